@@ -1,0 +1,343 @@
+/* SPDX-License-Identifier: GPL-2.0-only WITH Linux-syscall-note */
+/*
+ * /dev/sep: sampling of the whole machine.
+ *
+ * A session is an open file. Its release stops everything and leaves the machine as it was found.
+ *
+ *	SEP_IOC_INFO        what this machine can do
+ *	SEP_IOC_CONFIGURE   takes the lease and makes the rings; task records begin
+ *	mmap                the rings: offset 0, sep_config.map_size bytes, shared, read and write
+ *	SEP_IOC_LIST_TASKS  the tasks and mappings that were there before
+ *	SEP_IOC_START       samples begin
+ *	poll                POLLIN when a ring has become half full; use a time-out as well
+ *	SEP_IOC_STOP        samples and task records end and the lease is freed; drain once more
+ *
+ * A call out of this order fails with EBADFD. Reserved fields and unknown flags must be zero
+ * (EINVAL). A structure may grow at its end: the size in the ioctl's number says which one the
+ * caller has, and bytes that the driver does not know must be zero (E2BIG).
+ *
+ * Times are nanoseconds on CLOCK_MONOTONIC, and the ids in records are those of the machine's own
+ * pid namespace, whatever namespaces the caller is in.
+ */
+#ifndef _UAPI_SEP_H
+#define _UAPI_SEP_H
+
+#include <linux/ioctl.h>
+#include <linux/types.h>
+
+#include "../../pax/uapi/pax.h"
+
+#define SEP_DEVICE "/dev/sep"
+#define SEP_ABI_VERSION 1
+
+#define SEP_MAX_EVENTS 32
+#define SEP_MAX_TARGETS 1024
+#define SEP_CORE_TYPES 4
+#define SEP_RING_SIZE_MIN (1U << 12)
+#define SEP_RING_SIZE_MAX (1U << 26)
+
+/* The machine */
+
+enum sep_source {
+	SEP_SOURCE_NONE = 0, /* no core events, and no core lease */
+	SEP_SOURCE_PMU = 1, /* counters that interrupt as NMIs */
+	SEP_SOURCE_TIMER = 2, /* a timer on each CPU; blind where interrupts are off */
+};
+
+enum sep_pmu_state {
+	SEP_PMU_USABLE = 0,
+	SEP_PMU_ABSENT = 1, /* the CPU advertises none, or its registers do not answer */
+	SEP_PMU_SHARED = 2, /* the kernel's perf cannot be shut out of it */
+	SEP_PMU_HYBRID = 3, /* several core types, which the driver does not tell apart */
+};
+
+struct sep_core_type {
+	__u32 general_counters; /* a bit for each */
+	__u32 fixed_counters;
+	__u32 counter_bits;
+	__u32 reserved;
+};
+
+struct sep_info {
+	__u32 abi_version;
+	__u32 pmu_state; /* enum sep_pmu_state */
+	__u32 pmu_version; /* Intel: the architectural version. AMD: 2 with PerfMonV2, else 1 */
+	__u32 nr_core_types;
+	struct sep_core_type core_types[SEP_CORE_TYPES];
+	__u64 min_period; /* of a PMU event; twice that for retired instructions */
+	__u64 max_period;
+	__u32 max_rate_hz; /* samples a second on one CPU, above which it is throttled */
+	__u32 reserved;
+	char driver_version[16];
+	char pmu_name[16];
+};
+
+/* The session */
+
+#define SEP_EVENT_USER (1U << 0) /* count in user mode */
+#define SEP_EVENT_KERNEL (1U << 1) /* count in kernel mode */
+
+/* Intel's reference cycles, which have no event code and only a fixed counter. */
+#define SEP_CODE_INTEL_REF_CYCLES 0x0300
+
+/*
+ * code holds the vendor's event fields where perf's raw events have them: event, unit mask, edge,
+ * invert and counter mask. The timer has one event, with code 0, that counts nanoseconds.
+ *
+ * Each period is drawn at random within a quarter either way of the mean. With frequency_hz 0 the
+ * mean is period. Otherwise the driver steers the mean on each CPU towards that many samples a
+ * second, starting from period and never going below it.
+ */
+struct sep_event {
+	__u64 code[SEP_CORE_TYPES]; /* for each core type */
+	__u64 period;
+	__u32 frequency_hz;
+	__u32 flags;
+	__u64 reserved[4];
+};
+
+/* Why SEP_IOC_CONFIGURE failed, where the errno leaves doubt. */
+enum sep_refusal {
+	SEP_REFUSAL_NONE = 0,
+	SEP_REFUSAL_HELD = 1, /* EBUSY: see holder */
+	SEP_REFUSAL_LOCKDOWN = 2, /* EPERM: the kernel is locked down for confidentiality */
+	SEP_REFUSAL_NO_PMU = 3, /* EOPNOTSUPP: see sep_info.pmu_state */
+	SEP_REFUSAL_EVENT = 4, /* EINVAL: this CPU cannot count event number culprit */
+	SEP_REFUSAL_PERIOD = 5, /* ERANGE: the period or frequency of event number culprit */
+	SEP_REFUSAL_COUNTERS = 6, /* ENOSPC: no counter is left for event number culprit */
+	SEP_REFUSAL_CPU = 7, /* ENODEV: CPU number culprit is not present */
+	SEP_REFUSAL_TARGET = 8, /* ESRCH: no process has the id culprit */
+	SEP_REFUSAL_HOOKS = 9, /* the kernel lacks a tracepoint or kprobe that names depend on */
+	SEP_REFUSAL_SESSIONS = 10, /* EUSERS: culprit sessions are open, which is the limit */
+	SEP_REFUSAL_MEMORY = 11, /* ENOMEM: all rings together may have culprit MiB */
+};
+
+struct sep_config {
+	/* In */
+	__u32 source; /* enum sep_source */
+	__u32 flags;
+	__u64 events; /* address of struct sep_event[nr_events] */
+	__u64 cpus; /* address of a bitmap of the CPUs to sample, as for sched_setaffinity() */
+	__u64 targets; /* address of __u32[nr_targets]: process ids as the caller sees them */
+	__u32 nr_events;
+	__u32 cpus_size; /* in bytes; 0 for every CPU */
+	__u32 nr_targets; /* 0 for every task; else only these and the children that they make */
+	__u32 sample_ring_size; /* bytes for each CPU, a power of two */
+	__u32 task_ring_size;
+	__u32 reserved;
+
+	/* Out, on failure too */
+	__u64 map_size;
+	__u32 refusal; /* enum sep_refusal */
+	__u32 culprit;
+	struct pax_holder holder;
+};
+
+/* The rings */
+
+enum sep_ring_kind {
+	SEP_RING_SAMPLES = 1, /* one for each sampled CPU */
+	SEP_RING_TASKS = 2, /* one for each CPU, sampled or not */
+};
+
+/* At the start of the mapping. Offsets count from there. */
+struct sep_layout {
+	__u32 nr_rings;
+	__u32 ring_stride; /* from one struct sep_ring_layout to the next */
+	__u64 rings_offset;
+};
+
+struct sep_ring_layout {
+	__u32 kind; /* enum sep_ring_kind; skip the rings of an unknown one */
+	__u32 cpu;
+	__u64 control_offset; /* of its struct sep_ring_control */
+	__u64 data_offset;
+	__u64 data_size;
+};
+
+/*
+ * head and tail count bytes for ever; take them modulo data_size. Load head with acquire, read the
+ * records before it, and store tail with release. No record wraps around the end.
+ *
+ * Each ring is in order of time, but rings are unordered against each other. Read the clock before
+ * the heads: every record that led to one stamped before that watermark is then visible.
+ *
+ * In a sample ring, taken = stored + lost + filtered. The totals are exact once stopped.
+ */
+struct sep_ring_control {
+	/* The driver writes these, and never reads them. */
+	__u64 head;
+	__u64 taken; /* samples */
+	__u64 lost; /* records for which there was no room */
+	__u64 filtered; /* samples outside the targets, or in a mode that was not asked for */
+	__u64 handler_cycles; /* spent in the sampling handler, by the time stamp counter */
+	__u64 cycles_per_ms;
+	__u64 throttles;
+	__u64 throttled_ns;
+	__u64 lost_since_ns; /* when a loss began that no record has reported yet, else 0 */
+	__u64 reserved[7];
+
+	/* The reader writes this. */
+	__u64 tail;
+};
+
+/* Records. Skip those of an unknown type, and bytes past the fields that you know. */
+
+enum sep_record_type {
+	SEP_RECORD_PAD = 0, /* only the header: fills the end of the ring */
+	SEP_RECORD_SAMPLE = 1, /* struct sep_sample */
+	SEP_RECORD_LOST = 2, /* struct sep_gap: count records did not fit in this ring */
+	SEP_RECORD_THROTTLE = 3, /* struct sep_gap: this CPU takes no samples for a while */
+
+	/* struct sep_task */
+	SEP_RECORD_FORK = 4, /* a new thread; if tid is pid, a process with its parent's mappings */
+	SEP_RECORD_EXEC = 5, /* a new name, and no mappings until the next records give some */
+	SEP_RECORD_NAME = 6, /* a thread's name, new or listed */
+	SEP_RECORD_EXIT = 7, /* the thread may still be sampled, in the kernel, for a short time */
+	SEP_RECORD_PROCESS = 8, /* listed: the mappings that follow replace all earlier ones */
+
+	SEP_RECORD_MAPPING = 9, /* struct sep_mapping */
+	SEP_RECORD_KERNEL_MODULE = 10, /* struct sep_kernel_module */
+};
+
+struct sep_record {
+	__u16 type; /* enum sep_record_type */
+	__u16 size; /* of the whole record, a multiple of 8 */
+	__u16 flags; /* their meaning depends on the type */
+	__u16 event; /* in a sample, the index of its event */
+};
+
+#define SEP_SAMPLE_KERNEL (1U << 0) /* the CPU was in kernel mode */
+#define SEP_SAMPLE_GUEST (1U << 1) /* it was running a virtual machine; ip is 0 */
+
+struct sep_sample {
+	struct sep_record header;
+	__u64 time_ns;
+	__u32 pid; /* both 0 in the idle task */
+	__u32 tid;
+	__u64 ip; /* 0 where the interrupt came late, in a kernel that was not to be counted */
+	__u64 period; /* the mean when this period was drawn: the sample's weight */
+};
+
+struct sep_gap {
+	struct sep_record header;
+	__u64 time_ns; /* when it began */
+	__u64 end_ns;
+	__u64 count;
+};
+
+#define SEP_TASK_LAST (1U << 0) /* in an exit: the process has no thread left */
+
+struct sep_task {
+	struct sep_record header;
+	__u64 time_ns;
+	__u32 pid;
+	__u32 tid;
+	__u32 parent_pid; /* in a fork, the task that called it; else 0 */
+	__u32 parent_tid;
+	char name[16];
+};
+
+#define SEP_MAPPING_FILE (1U << 0) /* it has a file; path is its name as it was then */
+#define SEP_MAPPING_VDSO (1U << 1)
+
+/*
+ * Executable memory. It replaces whatever was at those addresses; unmapping is not reported.
+ *
+ * One file_id is one content, and is never used for another in the session. It is 0 for a file that
+ * is not a regular one, or that came when the driver already held as many as it may.
+ */
+struct sep_mapping {
+	struct sep_record header;
+	__u64 time_ns;
+	__u32 pid;
+	__u32 reserved;
+	__u64 start;
+	__u64 end;
+	__u64 file_offset;
+	__u64 file_id;
+	__u64 file_size;
+	char path[]; /* ends with a zero; empty where there is none or it is too long */
+};
+
+#define SEP_KERNEL_MODULE_GONE (1U << 0) /* else it has come */
+
+struct sep_kernel_module {
+	struct sep_record header;
+	__u64 time_ns;
+	char name[64];
+};
+
+/* Names */
+
+#define SEP_LIST_BUFFER_MIN (1U << 13)
+#define SEP_LIST_DONE (1U << 0)
+
+/*
+ * Lists the session's live tasks as PROCESS, NAME and MAPPING records, each true at its own time:
+ * merge them by time with those in the rings. Start with a cursor of zeros and repeat the call
+ * until SEP_LIST_DONE. Listing again repairs a loss in a task ring.
+ */
+struct sep_task_list {
+	__u64 buffer; /* in: its address */
+	__u32 buffer_size; /* in */
+	__u32 used; /* out: bytes of whole records */
+	__u32 only_pid; /* in: list just this process's PROCESS and MAPPING records; else 0 */
+	__u32 flags; /* out */
+	__u64 cursor[2]; /* in and out */
+};
+
+#define SEP_FILE_READ_MAX (1U << 20)
+
+/*
+ * Reads a mapped file, even one that was deleted or lies in another mount namespace, and returns
+ * the number of bytes. ENOENT: no such id. EACCES: the file's mode forbids the caller to read it.
+ * ENOEXEC: not an ELF file. ESTALE: it was written to after it was mapped.
+ */
+struct sep_file_read {
+	__u64 file_id;
+	__u64 offset;
+	__u64 buffer;
+	__u32 size;
+	__u32 reserved;
+};
+
+/*
+ * A held file pins its mount, so let each go once no live mapping or unnamed sample needs it.
+ * EAGAIN: it stays held, since a mapping record at or after seen_until_ns has named it again.
+ */
+struct sep_file_release {
+	__u64 file_id;
+	__u64 seen_until_ns;
+};
+
+enum sep_symbol_owner {
+	SEP_SYMBOL_KERNEL = 0,
+	SEP_SYMBOL_MODULE = 1,
+	SEP_SYMBOL_DYNAMIC = 2, /* BPF programs and trampolines, which come and go unreported */
+};
+
+/* Names the kernel function that is at an address now. ENOENT: there is none. */
+struct sep_kernel_symbol {
+	__u64 address; /* in; all else is out */
+	__u64 start;
+	__u64 size;
+	__u64 loaded_ns; /* the name is wrong for a sample before this time */
+	__u32 owner; /* enum sep_symbol_owner */
+	__u32 reserved;
+	char module[64];
+	char name[512];
+};
+
+#define SEP_IOC_TYPE 0xbe
+
+#define SEP_IOC_INFO _IOR(SEP_IOC_TYPE, 0x10, struct sep_info)
+#define SEP_IOC_CONFIGURE _IOWR(SEP_IOC_TYPE, 0x11, struct sep_config)
+#define SEP_IOC_START _IO(SEP_IOC_TYPE, 0x12)
+#define SEP_IOC_STOP _IO(SEP_IOC_TYPE, 0x13)
+#define SEP_IOC_LIST_TASKS _IOWR(SEP_IOC_TYPE, 0x14, struct sep_task_list)
+#define SEP_IOC_READ_FILE _IOW(SEP_IOC_TYPE, 0x15, struct sep_file_read)
+#define SEP_IOC_RELEASE_FILE _IOW(SEP_IOC_TYPE, 0x16, struct sep_file_release)
+#define SEP_IOC_KERNEL_SYMBOL _IOWR(SEP_IOC_TYPE, 0x17, struct sep_kernel_symbol)
+
+#endif
