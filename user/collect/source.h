@@ -1,0 +1,176 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Where samples come from: the one interface behind which the driver and perf_event_open stand.
+ *
+ * The collector creates a source, calls list_tasks and start, and then repeats: wait, read the
+ * clock as the watermark, read_tasks, read_samples up to the watermark. After stop it drains once
+ * more, with a watermark of UINT64_MAX. Times are nanoseconds on CLOCK_MONOTONIC.
+ */
+#ifndef SEP_COLLECT_SOURCE_H
+#define SEP_COLLECT_SOURCE_H
+
+#include <sys/types.h>
+
+#include "util/error.h"
+
+struct event;
+
+struct source_config {
+	const struct event *events;
+	size_t event_count;
+	uint64_t period; /* for every event; 0 to follow frequency_hz */
+	uint32_t frequency_hz;
+	const uint32_t *cpus; /* the CPUs to sample, in rising order; none for all */
+	size_t cpu_count;
+	const pid_t *pids; /* only these processes and the children that they make; none for all */
+	size_t pid_count;
+	bool pids_await_exec; /* the one pid is a held workload: sampling may wait for its exec */
+	size_t ring_size; /* bytes of samples for each CPU, a power of two; 0 for the default */
+};
+
+/* Samples */
+
+#define SOURCE_SAMPLE_KERNEL (1U << 0)
+#define SOURCE_SAMPLE_GUEST (1U << 1)
+
+/* Laid out as the driver's record is, so that its rings are read in place. */
+struct source_sample {
+	uint32_t unused;
+	uint16_t flags;
+	uint16_t event; /* an index into the config's events */
+	uint64_t time_ns;
+	uint32_t pid, tid; /* both 0 in the idle task */
+	uint64_t ip; /* 0 if unknown */
+	uint64_t period;
+};
+
+enum source_gap_kind {
+	SOURCE_GAP_RING_FULL, /* count samples were lost */
+	SOURCE_GAP_THROTTLE, /* none were taken */
+};
+
+struct source_gap {
+	enum source_gap_kind kind;
+	uint32_t cpu;
+	uint64_t start_ns, end_ns;
+	uint64_t count;
+};
+
+/* Tasks and mappings */
+
+enum task_event_kind {
+	TASK_FORK, /* a new thread; if tid is pid, a process with the mappings of parent_pid */
+	TASK_EXEC, /* a new name, and no mappings until the next events give some */
+	TASK_NAME, /* a thread's name, new or listed */
+	TASK_EXIT,
+	TASK_PROCESS, /* listed, with its name: the mappings that follow replace all earlier ones */
+	TASK_MAPPING, /* executable memory, which replaces whatever was at those addresses */
+	TASK_KERNEL_MODULE, /* kernel code came or went */
+	TASK_LOST, /* events may be missing from time_ns on; the collector lists the tasks again */
+};
+
+enum mapping_kind {
+	MAPPING_ANONYMOUS,
+	MAPPING_FILE,
+	MAPPING_VDSO,
+};
+
+struct task_event {
+	enum task_event_kind kind;
+	uint64_t time_ns; /* events of one time apply in the order in which they were handed over */
+	uint32_t pid, tid;
+	uint32_t parent_pid, parent_tid; /* in a fork */
+	char name[16]; /* empty in a fork: the parent's */
+	bool last; /* in an exit: the process is known to have no thread left */
+	uint64_t end_ns; /* in a loss: when it ended, or the present while it lasts */
+	struct {
+		enum mapping_kind kind;
+		uint64_t start, end, file_offset;
+		uint64_t file_id; /* one id is one content, for good; 0 if it cannot be read */
+		uint64_t file_size; /* 0 if unknown */
+		const char *path; /* or NULL */
+	} mapping;
+};
+
+/* What a source hands its findings to. Nothing passed needs to outlive the call. */
+struct source_sink {
+	void (*task)(struct source_sink *sink, const struct task_event *event);
+	void (*samples)(struct source_sink *sink, uint32_t cpu, const struct source_sample *samples,
+			size_t count);
+	void (*gap)(struct source_sink *sink, const struct source_gap *gap);
+};
+
+/* Names */
+
+enum kernel_code_owner {
+	KERNEL_CODE_IMAGE,
+	KERNEL_CODE_MODULE,
+	KERNEL_CODE_DYNAMIC, /* BPF programs and trampolines, which come and go unreported */
+};
+
+struct kernel_code {
+	enum kernel_code_owner owner;
+	uint64_t start, size; /* of the function */
+	uint64_t loaded_ns; /* the name is wrong for a sample before this time */
+	char module[64];
+	char name[512];
+};
+
+/* Totals */
+
+struct source_totals {
+	uint32_t cpu;
+	uint64_t lost, filtered; /* samples */
+	uint64_t throttles, throttled_ns;
+	bool has_taken; /* else only the samples that were stored or lost are known */
+	uint64_t taken;
+	bool has_handler_time;
+	uint64_t handler_ns;
+};
+
+struct source;
+
+struct source_ops {
+	/* Hands over the live tasks (only_pid, or all for 0) as PROCESS, NAME and MAPPING events. */
+	struct error *(*list_tasks)(struct source *source, uint32_t only_pid,
+				    struct source_sink *sink);
+	struct error *(*start)(struct source *source);
+	/* Hands over every task event that has not been handed over yet, in any order of time. */
+	struct error *(*read_tasks)(struct source *source, struct source_sink *sink);
+	/* Hands over gaps, and the samples stamped before until_ns. Later ones wait. */
+	struct error *(*read_samples)(struct source *source, uint64_t until_ns,
+				      struct source_sink *sink);
+	/* Ends sampling and frees the PMU. The rings, files and kernel names stay readable. */
+	void (*stop)(struct source *source);
+	/* For sampled CPU number index, below cpu_count. Exact after the last drain. */
+	void (*totals)(struct source *source, size_t index, struct source_totals *totals);
+
+	/* As pread(), but a failure is a negative errno: ESTALE if the content has changed. */
+	ssize_t (*read_file)(struct source *source, uint64_t file_id, void *buffer, size_t size,
+			     uint64_t offset);
+	/* Lets a file go, unless a mapping at or after seen_until_ns names it: then false. */
+	bool (*release_file)(struct source *source, uint64_t file_id, uint64_t seen_until_ns);
+	/* The function at an address now. 0, ENOENT for none, or another errno if it is hidden. */
+	int (*kernel_code)(struct source *source, uint64_t address, struct kernel_code *code);
+
+	void (*destroy)(struct source *source);
+};
+
+/* The first member of each source's own structure. */
+struct source {
+	const struct source_ops *ops;
+	int poll_fd; /* readable when a ring wants draining; an epoll descriptor will do */
+	size_t cpu_count; /* that are sampled */
+	size_t ring_size; /* as it came out */
+	bool is_timer; /* a timer takes the samples, and periods are nanoseconds */
+	bool user_only; /* the kernel was asked for too, but may not be sampled */
+	const char *note; /* whole sentences on a fallback within the source, or NULL */
+};
+
+/*
+ * Without a PMU, cycles fall back to cpu-clock (is_timer); any other hardware event is an error.
+ * Every descriptor is close-on-exec.
+ */
+struct error *perf_source_create(const struct source_config *config, struct source **source);
+
+#endif
