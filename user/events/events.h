@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: MIT */
+/* From the names of events to what the driver and perf_event_open need to count them. */
+#ifndef SEP_EVENTS_EVENTS_H
+#define SEP_EVENTS_EVENTS_H
+
+#include "util/error.h"
+#include "util/vec.h"
+
+#define EVENTS_DEFAULT "cycles"
+#define EVENTS_MAX 32
+
+enum cpu_vendor {
+	CPU_VENDOR_OTHER,
+	CPU_VENDOR_INTEL,
+	CPU_VENDOR_AMD,
+};
+
+struct cpu_model {
+	enum cpu_vendor vendor;
+	uint32_t family, model;
+};
+
+/* The CPU that this runs on. */
+struct cpu_model cpu_model_detect(void);
+
+enum event_kind {
+	EVENT_HARDWARE, /* needs a PMU */
+	EVENT_CLOCK, /* cpu-clock and task-clock: a timer, whose periods are nanoseconds */
+};
+
+struct event {
+	char *name; /* to show, in its usual spelling and with its modifier: "instructions:u" */
+	enum event_kind kind;
+	bool user, kernel; /* the modes to count: at least one */
+	bool modes_given; /* by a modifier, so they must not be changed */
+	bool is_cycles; /* generic cycles, for which a timer may stand in */
+	uint64_t period; /* from /period=N/, or 0 */
+	uint32_t frequency_hz; /* from /freq=N/, or 0 */
+
+	/* For struct sep_event. */
+	uint64_t code;
+	/* NULL, or why only perf can count it, to follow the name: "needs an extra register" */
+	const char *perf_only;
+
+	/* For struct perf_event_attr. */
+	uint32_t perf_type;
+	uint64_t perf_config, perf_config1;
+};
+
+/* All zeros is an empty list. */
+struct event_list {
+	struct event *items;
+	size_t count, capacity;
+};
+
+/*
+ * Adds the events of a list such as "cycles:u, cpu/event=0xc2,umask=1/k" (docs/events.md), so call
+ * it once for each -e. A mistake, or an event that this CPU lacks, is a usage error.
+ */
+struct error *event_list_parse(struct event_list *list, const char *text);
+struct error *event_list_parse_for(struct event_list *list, const char *text,
+				   const struct cpu_model *cpu);
+void event_list_free(struct event_list *list);
+
+/* Makes it cpu-clock, with the same modes, period and frequency: for a machine without a PMU. */
+void event_use_clock(struct event *event);
+
+/* Counts it in user mode only, and says so in its name. */
+void event_use_user_mode(struct event *event);
+
+#endif

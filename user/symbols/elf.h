@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: MIT */
+/* The identity and the functions of an ELF file that can only be read in pieces. */
+#ifndef SEP_SYMBOLS_ELF_H
+#define SEP_SYMBOLS_ELF_H
+
+#include <sys/types.h>
+
+#include "util/error.h"
+
+/* No read asks for more. */
+#define ELF_READ_MAX (1U << 20)
+#define ELF_IDENTITY_MAX 32
+#define ELF_DEBUG_ROOT "/usr/lib/debug"
+
+struct elf_reader {
+	/* Returns the number of bytes, which may be fewer than size, or -errno. */
+	ssize_t (*read)(void *context, uint64_t offset, void *buffer, size_t size);
+	void *context;
+	uint64_t size;
+};
+
+/* The descriptor stays the caller's. */
+struct elf_reader elf_reader_of_fd(int fd, uint64_t size);
+struct elf_reader elf_reader_of_memory(const void *memory, uint64_t size);
+
+/* This process's vDSO, which is that of every 64-bit process. False if there is none. */
+bool elf_reader_of_vdso(struct elf_reader *reader);
+
+enum elf_identity_kind {
+	ELF_IDENTITY_NONE,
+	ELF_IDENTITY_BUILD_ID,
+	ELF_IDENTITY_HASH, /* XXH3-128 of the whole file, big endian */
+};
+
+struct elf_identity {
+	enum elf_identity_kind kind;
+	uint32_t size;
+	uint8_t bytes[ELF_IDENTITY_MAX]; /* zero after size */
+};
+
+/*
+ * The cause of each error below is a short reason that does not name the file. Its number is the
+ * reader's errno, ENOEXEC for a file that is not ELF or is corrupt, or EFBIG for one past a limit.
+ */
+
+/* Reads a page or two of a file that has a build ID, and all of one that has none. */
+struct error *elf_identify(const struct elf_reader *reader, struct elf_identity *identity);
+
+/* The same without the hash: the kind is ELF_IDENTITY_NONE if there is no build ID. */
+struct error *elf_build_id(const struct elf_reader *reader, struct elf_identity *identity);
+
+/* The bytes at file offsets start <= offset < end. Names are as in the file: not demangled. */
+struct elf_symbol {
+	uint64_t start, end;
+	const char *name;
+};
+
+struct elf_symbols;
+
+/*
+ * Loads the functions of the file and of its debug file under debug_root (ELF_DEBUG_ROOT, or NULL
+ * for none). The table does not use the reader afterwards. A stripped file gives an empty one.
+ */
+struct error *elf_symbols_load(const struct elf_reader *reader, const char *debug_root,
+			       struct elf_symbols **symbols);
+void elf_symbols_destroy(struct elf_symbols *symbols);
+
+/* The function at a file offset, or NULL. Ranges never overlap. It lives as long as the table. */
+const struct elf_symbol *elf_symbols_find(const struct elf_symbols *symbols, uint64_t offset);
+size_t elf_symbols_count(const struct elf_symbols *symbols);
+
+#endif

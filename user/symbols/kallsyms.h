@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: MIT */
+/* Kernel functions from /proc, for collection without the driver. */
+#ifndef SEP_SYMBOLS_KALLSYMS_H
+#define SEP_SYMBOLS_KALLSYMS_H
+
+#include "util/error.h"
+
+/* The addresses start <= address < end. */
+struct kallsyms_symbol {
+	uint64_t start, end;
+	const char *name;
+	const char *module; /* NULL in the kernel itself */
+};
+
+struct kallsyms;
+
+/*
+ * Reads kallsyms and modules in the folder proc ("/proc"). That takes the kernel about a tenth of a
+ * second, so wait for the first kernel sample. The error says why if the addresses are hidden.
+ */
+struct error *kallsyms_load(const char *proc, struct kallsyms **kallsyms);
+void kallsyms_destroy(struct kallsyms *kallsyms);
+
+/* The function that was at an address when the table was loaded, or NULL. */
+const struct kallsyms_symbol *kallsyms_find(const struct kallsyms *kallsyms, uint64_t address);
+
+#endif
