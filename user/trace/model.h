@@ -1,0 +1,196 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * What a trace holds, for its writer and its reader. The enums' values are in the file: add to
+ * them, never renumber. A NULL string is written as an empty one, and read back as "".
+ * Times are nanoseconds on CLOCK_MONOTONIC unless their name says otherwise.
+ */
+#ifndef SEP_TRACE_MODEL_H
+#define SEP_TRACE_MODEL_H
+
+#include "util/base.h"
+
+/* A figure that was not measured, as opposed to one that is zero. */
+#define TRACE_UNKNOWN UINT64_MAX
+
+#define TRACE_MAX_EVENTS 256
+#define TRACE_MAX_IDENTITY 64
+#define TRACE_MAX_STRING 65535 /* a longer one is cut, and ends in "..." */
+
+enum trace_backend {
+	TRACE_BACKEND_UNKNOWN = 0,
+	TRACE_BACKEND_DRIVER = 1,
+	TRACE_BACKEND_PERF = 2,
+};
+
+enum trace_source {
+	TRACE_SOURCE_UNKNOWN = 0,
+	TRACE_SOURCE_PMU = 1,
+	TRACE_SOURCE_TIMER = 2,
+};
+
+#define TRACE_EVENT_USER (1U << 0) /* user mode was sampled */
+#define TRACE_EVENT_KERNEL (1U << 1) /* kernel mode was sampled */
+#define TRACE_EVENT_NANOSECONDS (1U << 2) /* its weights are CPU time */
+
+struct trace_event {
+	const char *name; /* of what was really sampled: "cycles:u", "cpu-clock" */
+	uint64_t period; /* the one asked for, or 0 with a frequency */
+	uint32_t frequency_hz;
+	uint32_t flags;
+};
+
+struct trace_session {
+	enum trace_backend backend;
+	enum trace_source source;
+	uint64_t start_ns; /* when the recording began */
+	uint64_t start_unix_ns; /* the same moment on CLOCK_REALTIME */
+	bool system_wide;
+	const char *command; /* the workload, as one line; empty if there was none */
+	const char *pids; /* the processes that were asked for: "12,345"; else empty */
+	const char *cpus; /* the sampled CPUs: "0-3,8" */
+	const char *host;
+	const char *kernel; /* its release */
+	const char *cpu_model;
+	const char *pmu;
+	const char *sep_version;
+	const char *driver_version;
+	const struct trace_event *events;
+	uint32_t nr_events;
+};
+
+enum trace_note_kind {
+	TRACE_NOTE_OTHER = 0, /* anything else that limits trust in the trace */
+	TRACE_NOTE_FALLBACK = 1, /* another back end, source, event or mode than the best */
+};
+
+/* Something that the collector announced, for the report to repeat. */
+struct trace_note {
+	enum trace_note_kind kind;
+	const char *text; /* what happened and why, without a full stop */
+	const char *remedy; /* whole sentences, or empty */
+};
+
+enum trace_module_kind {
+	TRACE_MODULE_UNKNOWN = 0,
+	TRACE_MODULE_FILE = 1,
+	TRACE_MODULE_KERNEL = 2,
+	TRACE_MODULE_KERNEL_MODULE = 3, /* path is its bare name: "ext4" */
+	TRACE_MODULE_KERNEL_DYNAMIC = 4, /* BPF programs and trampolines; path as above: "bpf" */
+	TRACE_MODULE_VDSO = 5,
+	TRACE_MODULE_ANONYMOUS = 6, /* offsets are addresses, which differ between processes */
+};
+
+enum trace_identity_kind {
+	TRACE_IDENTITY_NONE = 0,
+	TRACE_IDENTITY_BUILD_ID = 1,
+	TRACE_IDENTITY_HASH = 2, /* of the file's content */
+};
+
+/*
+ * One content of code. Stating an id again replaces what was said of it, and keeps its symbols.
+ * The report takes two ids for one module only if kind, path and identity (not none) all agree.
+ */
+struct trace_module {
+	uint32_t id; /* the collector's choice, not 0 */
+	enum trace_module_kind kind;
+	const char *path;
+	enum trace_identity_kind identity_kind;
+	uint32_t identity_size;
+	uint8_t identity[TRACE_MAX_IDENTITY];
+	const char *why_unnamed; /* if it lacks names, a clause: "the file is stripped" */
+};
+
+/*
+ * Names the offsets from start to start + size - 1, for the whole trace. Symbols of one module
+ * should not overlap: an offset that two different ones claim gets no name.
+ */
+struct trace_symbol {
+	uint32_t module;
+	uint64_t start;
+	uint64_t size;
+	const char *name;
+};
+
+/* The writer's own note of where a thread or mapping stands in the open block. */
+struct trace_slot {
+	uint64_t block;
+	uint32_t index;
+};
+
+/* Start with a slot of zeros, and zero it again after changing any other field. */
+struct trace_thread {
+	uint32_t pid, tid;
+	uint64_t process; /* the collector's id for one life of a pid, new at each fork and exec */
+	const char *name; /* empty if unknown */
+	const char *process_name;
+	struct trace_slot slot;
+};
+
+/* Why an address belongs to no module. */
+enum trace_unmapped {
+	TRACE_UNMAPPED_UNKNOWN = 0, /* no mapping is known there */
+	TRACE_UNMAPPED_GAP = 1, /* records of mappings were lost, so it may have changed */
+	TRACE_UNMAPPED_HIDDEN = 2, /* the source gave no address: a guest's, or a late interrupt */
+	TRACE_UNMAPPED_DENIED = 3, /* the collector was not allowed to read the mappings */
+};
+
+/*
+ * An address's offset in its module is address - start + file_offset. For the kernel, anonymous
+ * memory and module 0, leave both zero: offsets are then addresses. The slot is as in a thread.
+ */
+struct trace_mapping {
+	uint32_t module; /* 0 for none */
+	enum trace_unmapped unmapped; /* with module 0, the reason */
+	uint64_t start;
+	uint64_t file_offset;
+	struct trace_slot slot;
+};
+
+enum trace_mode {
+	TRACE_MODE_USER = 0,
+	TRACE_MODE_KERNEL = 1,
+	TRACE_MODE_GUEST = 2,
+};
+
+struct trace_sample {
+	uint64_t time_ns; /* kept to a microsecond */
+	uint64_t address;
+	uint64_t weight;
+	struct trace_thread *thread; /* never NULL */
+	struct trace_mapping *mapping; /* never NULL: use one with module 0 */
+	uint32_t cpu;
+	uint8_t event; /* an index into the session's */
+	uint8_t mode; /* enum trace_mode */
+};
+
+enum trace_gap_cause {
+	TRACE_GAP_RING_FULL = 1, /* count samples were lost */
+	TRACE_GAP_TASK_RECORDS = 2, /* count records of tasks and mappings were lost; no samples */
+	TRACE_GAP_THROTTLED = 3, /* no samples were taken for a while; count is 0 */
+	TRACE_GAP_DROPPED = 4, /* count samples were lost in the source for another reason */
+};
+
+struct trace_gap {
+	enum trace_gap_cause cause;
+	uint32_t cpu;
+	uint64_t start_ns;
+	uint64_t end_ns; /* or TRACE_UNKNOWN */
+	uint64_t count;
+};
+
+/* taken = stored + lost + filtered. Any may be TRACE_UNKNOWN. The last for a CPU counts. */
+struct trace_cpu_totals {
+	uint32_t cpu;
+	uint64_t taken, stored, lost, filtered;
+	uint64_t throttles, throttled_ns;
+	uint64_t handler_ns; /* overhead: time in the sampling handler */
+};
+
+/* Any may be TRACE_UNKNOWN. */
+struct trace_end {
+	uint64_t end_ns; /* when sampling stopped */
+	uint64_t collector_cpu_ns; /* overhead: the collector's own user and system time */
+	uint64_t command_status; /* as a shell gives it: 128 + N after signal N */
+};
+
+#endif

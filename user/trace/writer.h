@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Writes a trace: create, session, anything in any order with a flush now and then, finish.
+ *
+ * Every call copies what it is given. The first failed write is remembered and nothing is written
+ * after it, so the file stays a valid prefix; flush and finish then return that error.
+ */
+#ifndef SEP_TRACE_WRITER_H
+#define SEP_TRACE_WRITER_H
+
+#include "trace/model.h"
+#include "util/error.h"
+
+struct trace_writer;
+
+/* The caller opens and closes fd, which may be a pipe. path is for messages. Writes nothing yet. */
+struct trace_writer *trace_writer_create(int fd, const char *path);
+/* Drops what was not flushed. NULL is allowed. */
+void trace_writer_destroy(struct trace_writer *writer);
+
+/* Before any sample. Stating it again replaces it; its events must then keep their indexes. */
+void trace_write_session(struct trace_writer *writer, const struct trace_session *session);
+void trace_write_note(struct trace_writer *writer, const struct trace_note *note);
+
+/* Each once. They hold for the whole trace, so they may come before or after their samples. */
+void trace_write_module(struct trace_writer *writer, const struct trace_module *module);
+void trace_write_symbol(struct trace_writer *writer, const struct trace_symbol *symbol);
+
+/*
+ * Any order is allowed, but long runs from one CPU in order of time are cheapest. Threads and
+ * mappings must be valid during the call only, and their slots are written to. A full block is
+ * written at once, after the names given so far.
+ */
+void trace_write_samples(struct trace_writer *writer, const struct trace_sample *samples,
+			 size_t count);
+
+void trace_write_gap(struct trace_writer *writer, const struct trace_gap *gap);
+void trace_write_cpu_totals(struct trace_writer *writer, const struct trace_cpu_totals *totals);
+
+/* Hands everything so far to the kernel, where it survives kill -9. Free if nothing is new. */
+struct error *trace_writer_flush(struct trace_writer *writer);
+/* Flushes, and appends the block that marks the trace complete. */
+struct error *trace_writer_finish(struct trace_writer *writer, const struct trace_end *end);
+
+/* How much has been written. */
+uint64_t trace_writer_bytes(const struct trace_writer *writer);
+
+#endif
