@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: MIT */
+/* A subcommand's options: one table gives the parser, the errors and the text of --help. */
+#ifndef SEP_CLI_OPTIONS_H
+#define SEP_CLI_OPTIONS_H
+
+#include "util/error.h"
+
+/* The first key for options that have no letter. */
+#define OPTION_LONG_ONLY 256
+
+struct option_spec {
+	int key; /* its letter, or from OPTION_LONG_ONLY up */
+	const char *name; /* without the dashes */
+	const char *value; /* what --help calls its value, or NULL if it takes none */
+	const char *help; /* may have several lines; NULL hides the option */
+};
+
+struct command_spec {
+	const char *name; /* "record" */
+	const char *usage; /* what follows the name: "[OPTIONS] [-- COMMAND]" */
+	const char *about; /* printed before the options */
+	const char *notes; /* printed after them, or NULL */
+	const struct option_spec *options; /* ends with { 0 }; -h and --help are implied */
+	bool runs_command; /* options end at the first operand, and the rest is left as it is */
+	int max_operands; /* unless runs_command */
+
+	/* Called for each option in order. value is NULL if the option takes none. */
+	struct error *(*apply)(void *settings, int key, const char *value);
+};
+
+struct operands {
+	bool helped; /* the help was printed, and nothing else is to be done */
+	int count;
+	char **words; /* ends with NULL */
+};
+
+/* argv[0] is the subcommand's name. A usage error without a remedy gets "See sep help NAME." */
+struct error *options_parse(const struct command_spec *command, int argc, char **argv,
+			    void *settings, struct operands *operands);
+
+/* Finds word among choices, which ends with NULL, in any letter case. option is like "--format". */
+struct error *options_choose(const char *option, const char *word, const char *const *choices,
+			     int *index);
+
+#endif

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: MIT */
+/* Opening /dev/sep and /dev/pax, and saying in words why that failed or who is in the way. */
+#ifndef SEP_UTIL_DEVICE_H
+#define SEP_UTIL_DEVICE_H
+
+#include "pax/uapi/pax.h"
+#include "util/error.h"
+
+/*
+ * path is SEP_DEVICE or PAX_DEVICE, and access is O_RDONLY or O_RDWR. The descriptor is closed on
+ * exec. On failure it is -1 and the error has a remedy; its number is ENOENT if our module is not
+ * loaded, and EACCES if the caller may not use it.
+ */
+struct error *device_open(const char *path, int access, int *fd);
+
+/*
+ * "pid 812 (sep) of user alice, since 2025-03-01 14:02:11", or "the kernel's perf, or a virtual
+ * machine". The command is not escaped: notice() and error_report() do that. The caller frees it.
+ */
+char *device_describe_holder(const struct pax_holder *holder);
+
+/* The user's name, or the number if there is none. The caller frees it. */
+char *device_user_name(uid_t uid);
+
+#endif
