@@ -33,9 +33,14 @@ $(BUILD)/libsep.a: $(LIB_OBJECTS)
 	$(RM) $@
 	$(AR) qcs $@ $^
 
-$(BUILD)/obj/%.o: %.c VERSION
+$(BUILD)/obj/%.o: %.c VERSION | $(BUILD)/obj/libraries-found
 	@mkdir -p $(@D)
 	$(COMPILE) -c -o $@ $<
+
+$(BUILD)/obj/libraries-found:
+	@PKG_CONFIG='$(PKG_CONFIG)' scripts/check-libraries $(CC) $(SEP_CPPFLAGS) $(CPPFLAGS)
+	@mkdir -p $(@D)
+	@touch $@
 
 clean:
 	$(RM) -r $(BUILD)

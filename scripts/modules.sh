@@ -1,0 +1,92 @@
+# SPDX-License-Identifier: MIT
+# shellcheck shell=sh
+# What insmod-sep and rmmod-sep share. It needs no more than BusyBox.
+# shellcheck source=scripts/common.sh disable=SC2154
+. "$scripts/common.sh"
+
+PATH=$PATH:/usr/sbin:/sbin
+export LC_ALL=C
+UDEV_RULE=/run/udev/rules.d/99-sep-pax.rules
+
+tools_require() {
+	for tool; do
+		have "$tool" || die 255 "there is no '$tool' command." \
+			"Install kmod and coreutils, or BusyBox with its links."
+	done
+}
+
+# root_require STATUS
+root_require() {
+	[ "$(id -u)" = 0 ] || die "$1" "only root may load and unload modules." "Run it with sudo."
+}
+
+# Intel's kit has a pax too. Our sep cannot be loaded without our pax.
+is_loaded() {
+	[ -d "/sys/module/$1" ] && [ "$(cat /sys/module/pax/parameters/project 2>/dev/null)" = sep ]
+}
+
+# Succeeds, and says so, if a module of Intel's kit is loaded.
+intel_kit_report() {
+	kit=''
+	for module in /sys/module/sep[0-9]* /sys/module/socperf* /sys/module/pax; do
+		[ ! -d "$module" ] || kit="$kit ${module##*/}"
+	done
+	! is_loaded pax || kit=${kit% pax}
+	[ -n "$kit" ] && say "Intel's sampling driver kit is loaded, and is left alone:$kit." \
+		"The two cannot share the PMU. The kit's own rmmod-sep unloads it."
+}
+
+# A line for each process that has /dev/NAME open.
+holders_list() {
+	for process in /proc/[0-9]*; do printf '%s/fd\n' "$process"; done |
+		xargs ls -l 2>/dev/null |
+		awk -v node="/dev/$1" '
+			/^\/proc\// { split($0, part, "/") }
+			$10 == "->" && $11 == node && !seen[part[3]]++ { print part[3], $3 }' |
+		while read -r pid user; do
+			printf 'pid %s (%s) of user %s\n' "$pid" \
+				"$(tr -d '\n' <"/proc/$pid/comm" | tr -c '[:print:]' '?')" "$user"
+		done
+}
+
+is_in_use() {
+	is_loaded "$1" || return
+	allowed=0
+	if [ "$1" = pax ] && is_loaded sep; then allowed=1; fi
+	[ "$(cat "/sys/module/$1/refcnt" 2>/dev/null || echo 0)" -gt $allowed ]
+}
+
+# Succeeds, and names the holders, if the module is in use. A holder that was just killed may still
+# be giving the hardware back.
+holders_report() {
+	for _ in 1 2 3 4 5; do
+		is_in_use "$1" || return
+		holders=$(holders_list "$1" | sed '$!s/$/,/' | tr '\n' ' ')
+		[ -z "$holders" ] || break
+		sleep 1
+	done
+	holders=${holders% }
+	say "the $1 driver is in use by ${holders:-a process that cannot be seen from here}." \
+		"Let it finish, or end it, and try again."
+}
+
+udev_reload() {
+	if [ -S /run/udev/control ] && have udevadm; then
+		udevadm control --reload || true
+		udevadm settle --timeout=10 || true
+	fi
+}
+
+udev_rule_remove() {
+	[ -e "$UDEV_RULE" ] || return 0
+	rm -f "$UDEV_RULE"
+	udev_reload
+}
+
+# A node that mknod made would outlive the module, and its number may go to another device.
+module_unload() {
+	is_loaded "$1" || return 0
+	rmmod "$1" || return
+	[ ! -c "/dev/$1" ] || rm -f "/dev/$1"
+	[ "$1" != pax ] || udev_rule_remove
+}
