@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: MIT
+#include "trace/block_writer.h"
+
+#include <errno.h>
+#include <sys/random.h>
+#include <sys/uio.h>
+#include <xxhash.h>
+
+#include "util/vec.h"
+
+#define COMPRESSION_LEVEL 1
+
+void block_writer_init(struct block_writer *out, int fd, const char *path)
+{
+	*out = (struct block_writer){ .fd = fd, .path = xstrdup(path), .zstd = ZSTD_createCCtx() };
+	if (getrandom(&out->trace_id, sizeof(out->trace_id), GRND_NONBLOCK) < 0)
+		out->trace_id = (uint32_t)clock_ns(CLOCK_REALTIME);
+	if (!out->zstd) {
+		out->zstd_failure = "out of memory";
+		return;
+	}
+	ZSTD_CCtx_setParameter(out->zstd, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
+	/* In columns of noisy bytes, short matches cost both time and space. */
+	ZSTD_CCtx_setParameter(out->zstd, ZSTD_c_minMatch, 7);
+}
+
+void block_writer_free(struct block_writer *out)
+{
+	ZSTD_freeCCtx(out->zstd);
+	vec_free(&out->payload);
+	free(out->path);
+}
+
+static bool has_failed(const struct block_writer *out)
+{
+	return out->write_errno || out->zstd_failure;
+}
+
+static void write_all(struct block_writer *out, struct iovec *parts, int count)
+{
+	while (count && !has_failed(out)) {
+		ssize_t result = writev(out->fd, parts, count);
+		size_t written = result > 0 ? (size_t)result : 0;
+
+		if (result == 0 || (result < 0 && errno != EINTR))
+			out->write_errno = result ? errno : EIO;
+		out->bytes += written;
+		for (; count && written >= parts->iov_len; parts++, count--)
+			written -= parts->iov_len;
+		if (count) {
+			parts->iov_base = (char *)parts->iov_base + written;
+			parts->iov_len -= written;
+		}
+	}
+}
+
+static void header_seal(struct buffer *headers, size_t start)
+{
+	buffer_put_fixed(headers, XXH64(headers->items + start, headers->count - start, 0), 4);
+}
+
+void block_append(struct block_writer *out, uint32_t kind, const struct buffer *payload,
+		  size_t body_size)
+{
+	struct buffer headers = { 0 };
+	size_t start;
+
+	vec_reserve(&headers, FILE_HEADER_SIZE + BLOCK_HEADER_SIZE);
+	if (!out->bytes) {
+		buffer_put(&headers, FILE_MAGIC, FILE_MAGIC_SIZE);
+		buffer_put_fixed(&headers, TRACE_VERSION, 4);
+		header_seal(&headers, 0);
+	}
+	start = headers.count;
+	buffer_put(&headers, BLOCK_MARKER, BLOCK_MARKER_SIZE);
+	buffer_put_fixed(&headers, TRACE_VERSION, 2);
+	buffer_put_fixed(&headers, kind, 2);
+	buffer_put_fixed(&headers, out->trace_id, 4);
+	buffer_put_fixed(&headers, out->sequence++, 4);
+	buffer_put_fixed(&headers, payload->count, 4);
+	buffer_put_fixed(&headers, body_size, 4);
+	buffer_put_fixed(&headers, XXH64(payload->items, payload->count, 0), 8);
+	header_seal(&headers, start);
+
+	struct iovec parts[] = { { headers.items, headers.count },
+				 { payload->items, payload->count } };
+
+	write_all(out, parts, ARRAY_SIZE(parts));
+	vec_free(&headers);
+}
+
+void block_begin(struct block_writer *out, size_t body_size)
+{
+	out->payload.count = 0;
+	out->body_size = body_size;
+	if (!has_failed(out))
+		ZSTD_CCtx_setPledgedSrcSize(out->zstd, body_size);
+}
+
+static void compress(struct block_writer *out, const void *bytes, size_t size,
+		     ZSTD_EndDirective directive)
+{
+	ZSTD_inBuffer input = { bytes, size, 0 };
+	size_t pending = 1;
+
+	while (pending && !has_failed(out)) {
+		vec_reserve(&out->payload, out->payload.count + ZSTD_compressBound(size));
+
+		ZSTD_outBuffer output = { out->payload.items, out->payload.capacity,
+					  out->payload.count };
+
+		pending = ZSTD_compressStream2(out->zstd, &output, &input, directive);
+		out->payload.count = output.pos;
+		if (ZSTD_isError(pending))
+			out->zstd_failure = ZSTD_getErrorName(pending);
+	}
+}
+
+void block_add_part(struct block_writer *out, const void *bytes, size_t size)
+{
+	compress(out, bytes, size, ZSTD_e_flush);
+}
+
+void block_end(struct block_writer *out, uint32_t kind, const void *bytes, size_t size)
+{
+	compress(out, bytes, size, ZSTD_e_end);
+	block_append(out, kind, &out->payload, out->body_size);
+}
+
+struct error *block_writer_error(const struct block_writer *out)
+{
+	int number = out->write_errno;
+	struct error *error;
+
+	if (out->zstd_failure)
+		return error_create("cannot compress %s: %s", out->path, out->zstd_failure);
+	if (!number)
+		return NULL;
+	error = error_system(number, "cannot write %s", out->path);
+	if (number == ENOSPC || number == EDQUOT || number == EFBIG)
+		return error_remedy(error, "Make room, or record to another place with -o.%s",
+				    out->bytes ? " What was written so far can be reported." : "");
+	return error;
+}

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: MIT */
+/* Compresses, checksums and appends blocks. */
+#ifndef SEP_TRACE_BLOCK_WRITER_H
+#define SEP_TRACE_BLOCK_WRITER_H
+
+#include <zstd.h>
+
+#include "trace/buffer.h"
+#include "util/error.h"
+
+struct block_writer {
+	int fd;
+	char *path;
+	uint32_t trace_id, sequence;
+	uint64_t bytes;
+	ZSTD_CCtx *zstd;
+	struct buffer payload; /* of the open block, or else the last one */
+	size_t body_size;
+	int write_errno;
+	const char *zstd_failure;
+};
+
+void block_writer_init(struct block_writer *out, int fd, const char *path);
+void block_writer_free(struct block_writer *out);
+
+/* The parts must add up to body_size. Each is coded by its own statistics; the last writes. */
+void block_begin(struct block_writer *out, size_t body_size);
+void block_add_part(struct block_writer *out, const void *bytes, size_t size);
+void block_end(struct block_writer *out, uint32_t kind, const void *bytes, size_t size);
+
+/* Appends a block whose payload is compressed already. */
+void block_append(struct block_writer *out, uint32_t kind, const struct buffer *payload,
+		  size_t body_size);
+
+/* The first failure, after which nothing was written; or NULL. */
+struct error *block_writer_error(const struct block_writer *out);
+
+#endif

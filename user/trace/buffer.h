@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: MIT */
+/* Appends the format's numbers, strings and records to memory. All zeros is an empty buffer. */
+#ifndef SEP_TRACE_BUFFER_H
+#define SEP_TRACE_BUFFER_H
+
+#include "trace/format.h"
+
+struct buffer {
+	uint8_t *items;
+	size_t count, capacity;
+};
+
+void buffer_put(struct buffer *buffer, const void *bytes, size_t size);
+void buffer_put_fixed(struct buffer *buffer, uint64_t value, size_t size);
+void buffer_put_number(struct buffer *buffer, uint64_t value);
+void buffer_put_string(struct buffer *buffer, const char *text);
+
+/* What is put between the two calls becomes one record. Pass the first's result to the second. */
+size_t buffer_begin_record(struct buffer *buffer, enum record_type type);
+void buffer_end_record(struct buffer *buffer, size_t start);
+
+#endif

@@ -1,0 +1,231 @@
+// SPDX-License-Identifier: MIT
+#include "trace/reader.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <zstd.h>
+
+#include "trace/block_reader.h"
+#include "trace/records.h"
+#include "trace/sample_decoder.h"
+
+/* How far to look for a block in a file that does not begin as a trace. */
+#define SEARCH_LIMIT_BYTES ((uint64_t)2 * BLOCK_MAX_SIZE)
+
+struct reader {
+	const char *path;
+	const struct trace_visitor *visitors, *visitors_end;
+	struct trace_extent *extent;
+	struct block_reader in;
+	ZSTD_DCtx *zstd;
+	struct buffer body;
+	struct sample_decoder decoder;
+	bool recognised; /* as a trace, by its magic or by a block */
+	bool damaged, ended;
+	uint32_t trace_id;
+	uint64_t next_sequence;
+	uint64_t sound_until; /* the offset after the last thing that was accepted */
+};
+
+static void reader_free(struct reader *reader)
+{
+	sample_decoder_free(&reader->decoder);
+	vec_free(&reader->body);
+	ZSTD_freeDCtx(reader->zstd);
+	block_reader_free(&reader->in);
+}
+
+static void damage_announce(struct reader *reader, enum trace_damage_kind kind, uint64_t until)
+{
+	struct trace_damage damage = { kind, reader->sound_until, until - reader->sound_until };
+
+	for (const struct trace_visitor *v = reader->visitors; v < reader->visitors_end; v++)
+		if (v->damage)
+			v->damage(v->context, &damage);
+	reader->damaged = true;
+	reader->sound_until = until;
+}
+
+static struct error *version_refuse(const struct reader *reader, uint64_t version)
+{
+	return error_remedy(error_create("%s is a trace of format version %u, and this sep reads "
+					 "only version %u",
+					 reader->path, (unsigned int)version, TRACE_VERSION),
+			    "Read it with a newer sep, such as the one that recorded it.");
+}
+
+static struct error *file_header_read(struct reader *reader)
+{
+	struct cursor header = block_reader_peek(&reader->in, FILE_HEADER_SIZE);
+	bool sealed = header_is_sealed(header, FILE_HEADER_SIZE);
+	uint64_t version;
+
+	reader->recognised =
+		header.left && !memcmp(header.at, FILE_MAGIC, MIN(header.left, FILE_MAGIC_SIZE));
+	if (!reader->recognised || !sealed)
+		return NULL;
+	cursor_take(&header, FILE_MAGIC_SIZE);
+	version = cursor_fixed(&header, 4);
+	if (version != TRACE_VERSION)
+		return version_refuse(reader, version);
+	block_reader_skip(&reader->in, FILE_HEADER_SIZE);
+	reader->sound_until = FILE_HEADER_SIZE;
+	return NULL;
+}
+
+static bool block_is_wanted(const struct reader *reader, const struct block *block)
+{
+	if (block->kind == BLOCK_NAMES_COPY)
+		return reader->damaged || block->offset > reader->sound_until ||
+		       block->sequence > reader->next_sequence;
+	return block->kind >= BLOCK_NAMES && block->kind <= BLOCK_END;
+}
+
+static struct cursor body_cursor(const struct reader *reader)
+{
+	return (struct cursor){ .at = reader->body.items, .left = reader->body.count };
+}
+
+static bool block_decode(struct reader *reader, const struct block *block)
+{
+	static const struct trace_visitor nobody;
+
+	vec_reserve(&reader->body, block->body_size);
+	reader->body.count = block->body_size;
+	if (ZSTD_decompressDCtx(reader->zstd, reader->body.items, block->body_size,
+				block->payload.at, block->payload.left) != block->body_size)
+		return false;
+	if (block->kind == BLOCK_SAMPLES)
+		return sample_decoder_run(&reader->decoder, body_cursor(reader));
+	return records_visit(body_cursor(reader), &nobody);
+}
+
+static void block_deliver(struct reader *reader, const struct block *block)
+{
+	for (const struct trace_visitor *v = reader->visitors; v < reader->visitors_end; v++) {
+		if (block->kind != BLOCK_SAMPLES)
+			records_visit(body_cursor(reader), v);
+		else if (v->samples)
+			v->samples(v->context, reader->decoder.samples.items,
+				   reader->decoder.samples.count);
+	}
+}
+
+/* A block that is turned down here becomes part of the damage before the next. */
+static void block_accept(struct reader *reader, const struct block *block)
+{
+	bool wanted = block_is_wanted(reader, block);
+
+	if (reader->extent->blocks &&
+	    (block->trace_id != reader->trace_id || block->sequence < reader->next_sequence))
+		return;
+	if (block->version != TRACE_VERSION || (wanted && !block_decode(reader, block)))
+		return;
+
+	if (block->offset > reader->sound_until)
+		damage_announce(reader, TRACE_DAMAGE_CORRUPT, block->offset);
+	else if (block->sequence > reader->next_sequence)
+		damage_announce(reader, TRACE_DAMAGE_MISSING, block->offset);
+	if (wanted)
+		block_deliver(reader, block);
+	else if (block->kind != BLOCK_NAMES_COPY)
+		reader->extent->skipped_blocks++;
+	reader->extent->blocks++;
+	reader->trace_id = block->trace_id;
+	reader->next_sequence = (uint64_t)block->sequence + 1;
+	reader->sound_until = reader->in.offset;
+	reader->ended = block->kind == BLOCK_END;
+}
+
+static struct error *blocks_read(struct reader *reader)
+{
+	struct block block;
+
+	while (!reader->ended &&
+	       block_reader_next(&reader->in, reader->recognised ? UINT64_MAX : SEARCH_LIMIT_BYTES,
+				 &block)) {
+		if (!reader->sound_until && block.version > TRACE_VERSION)
+			return version_refuse(reader, block.version);
+		reader->recognised = true;
+		block_accept(reader, &block);
+	}
+	return NULL;
+}
+
+static void tail_judge(struct reader *reader)
+{
+	uint64_t end = reader->in.offset;
+
+	if (reader->ended) {
+		if (block_reader_peek(&reader->in, 1).left)
+			damage_announce(reader, TRACE_DAMAGE_TRAILING, end);
+	} else if (end < FILE_HEADER_SIZE ||
+		   (reader->in.cut_offset && reader->in.cut_offset == reader->sound_until)) {
+		damage_announce(reader, TRACE_DAMAGE_CUT, end);
+	} else if (end > reader->sound_until) {
+		damage_announce(reader, TRACE_DAMAGE_CORRUPT, end);
+	}
+}
+
+static struct error *file_judge(const struct reader *reader)
+{
+	const char *path = reader->path;
+
+	if (reader->in.read_errno == EISDIR)
+		return error_remedy(error_create("%s is a folder, not a trace", path),
+				    "Name the .tb file that sep record wrote.");
+	if (reader->in.read_errno)
+		return error_system(reader->in.read_errno, "cannot read %s", path);
+	if (!reader->in.offset)
+		return error_remedy(
+			error_create("%s is empty", path),
+			"Nothing was ever written to it. Record again with sep record.");
+	if (!reader->recognised)
+		return error_remedy(error_create("%s is not a sep trace", path),
+				    "Name a .tb file that sep record wrote. perf.data and Intel's "
+				    ".tb6 and .tb7 are other formats.");
+	return NULL;
+}
+
+struct error *trace_read(int fd, const char *path, const struct trace_visitor *visitors,
+			 size_t nr_visitors, struct trace_extent *extent)
+{
+	CLEANUP(reader_free)
+	struct reader reader = {
+		.path = path,
+		.visitors = visitors,
+		.visitors_end = visitors + nr_visitors,
+		.extent = extent,
+		.in.fd = fd,
+		.zstd = ZSTD_createDCtx(),
+	};
+	struct error *error;
+
+	*extent = (struct trace_extent){ .version = TRACE_VERSION };
+	if (!reader.zstd)
+		return error_system(ENOMEM, "cannot decompress %s", path);
+	error = file_header_read(&reader);
+	if (!error)
+		error = blocks_read(&reader);
+	if (!error)
+		error = file_judge(&reader);
+	if (error)
+		return error;
+	tail_judge(&reader);
+	extent->bytes = reader.in.offset;
+	return NULL;
+}
+
+bool trace_file_exists(const char *path)
+{
+	char magic[FILE_MAGIC_SIZE];
+	CLEANUP_CLOSE int fd = -1;
+	struct stat status;
+
+	if (stat(path, &status) || !S_ISREG(status.st_mode))
+		return false;
+	fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	return fd >= 0 && read(fd, magic, sizeof(magic)) == sizeof(magic) &&
+	       !memcmp(magic, FILE_MAGIC, sizeof(magic));
+}

@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: MIT */
+/* Reads a trace from start to end, holding one block at a time. */
+#ifndef SEP_TRACE_READER_H
+#define SEP_TRACE_READER_H
+
+#include "trace/model.h"
+#include "util/error.h"
+
+enum trace_damage_kind {
+	TRACE_DAMAGE_CORRUPT, /* bytes that are no sound block of this trace */
+	TRACE_DAMAGE_MISSING, /* whole blocks are gone from here; size is 0 */
+	TRACE_DAMAGE_CUT, /* the file ends inside a block */
+	TRACE_DAMAGE_TRAILING, /* bytes after the end block, which were not read; size is 0 */
+};
+
+struct trace_damage {
+	enum trace_damage_kind kind;
+	uint64_t offset, size;
+};
+
+/*
+ * Any callback may be NULL, and what it is given is valid only during the call. A block is checked
+ * whole before any of it is delivered. After damage, names may be delivered a second time.
+ */
+struct trace_visitor {
+	void *context;
+	/* Without its events, which come one by one. */
+	void (*session)(void *context, const struct trace_session *session);
+	void (*event)(void *context, uint32_t index, const struct trace_event *event);
+	void (*note)(void *context, const struct trace_note *note);
+	void (*module)(void *context, const struct trace_module *module);
+	void (*symbol)(void *context, const struct trace_symbol *symbol);
+	void (*samples)(void *context, const struct trace_sample *samples, size_t count);
+	void (*gap)(void *context, const struct trace_gap *gap);
+	void (*cpu_totals)(void *context, const struct trace_cpu_totals *totals);
+	void (*end)(void *context, const struct trace_end *end);
+	void (*damage)(void *context, const struct trace_damage *damage);
+};
+
+struct trace_extent {
+	uint32_t version;
+	uint64_t bytes, blocks;
+	uint64_t skipped_blocks; /* sound, but of a kind that this reader does not know */
+};
+
+/*
+ * Reads fd, which may be a pipe, and shows what it holds to each visitor in turn. Damage is no
+ * error: a file that is empty, no trace, too new or unreadable is. path is for messages.
+ */
+struct error *trace_read(int fd, const char *path, const struct trace_visitor *visitors,
+			 size_t nr_visitors, struct trace_extent *extent);
+
+/* Whether path is a regular file that begins as a trace does. */
+bool trace_file_exists(const char *path);
+
+static inline uint64_t trace_sample_offset(const struct trace_sample *sample)
+{
+	return sample->address - sample->mapping->start + sample->mapping->file_offset;
+}
+
+#endif

@@ -1,0 +1,140 @@
+// SPDX-License-Identifier: MIT
+#include "trace/records.h"
+
+static void session_visit(struct cursor *fields, const struct trace_visitor *visitor)
+{
+	struct trace_session session = { 0 };
+
+	session.backend = cursor_u32(fields);
+	session.source = cursor_u32(fields);
+	session.start_ns = cursor_number(fields);
+	session.start_unix_ns = cursor_number(fields);
+	session.system_wide = cursor_number(fields);
+	session.command = cursor_string(fields);
+	session.pids = cursor_string(fields);
+	session.cpus = cursor_string(fields);
+	session.host = cursor_string(fields);
+	session.kernel = cursor_string(fields);
+	session.cpu_model = cursor_string(fields);
+	session.pmu = cursor_string(fields);
+	session.sep_version = cursor_string(fields);
+	session.driver_version = cursor_string(fields);
+	if (visitor->session)
+		visitor->session(visitor->context, &session);
+}
+
+static void event_visit(struct cursor *fields, const struct trace_visitor *visitor)
+{
+	uint32_t index = (uint32_t)cursor_below(fields, TRACE_MAX_EVENTS);
+	struct trace_event event;
+
+	event.name = cursor_string(fields);
+	event.period = cursor_number(fields);
+	event.frequency_hz = cursor_u32(fields);
+	event.flags = cursor_u32(fields);
+	if (visitor->event)
+		visitor->event(visitor->context, index, &event);
+}
+
+static void note_visit(struct cursor *fields, const struct trace_visitor *visitor)
+{
+	struct trace_note note;
+
+	note.kind = cursor_u32(fields);
+	note.text = cursor_string(fields);
+	note.remedy = cursor_string(fields);
+	if (visitor->note)
+		visitor->note(visitor->context, &note);
+}
+
+static void module_visit(struct cursor *fields, const struct trace_visitor *visitor)
+{
+	struct trace_module module = { 0 };
+
+	module.id = cursor_u32(fields);
+	module.kind = cursor_u32(fields);
+	module.path = cursor_string(fields);
+	module.identity_kind = cursor_u32(fields);
+	module.identity_size = (uint32_t)cursor_below(fields, TRACE_MAX_IDENTITY + 1);
+	for (uint32_t i = 0; i < module.identity_size; i++)
+		module.identity[i] = (uint8_t)cursor_fixed(fields, 1);
+	module.why_unnamed = cursor_string(fields);
+	if (visitor->module)
+		visitor->module(visitor->context, &module);
+}
+
+static void symbol_visit(struct cursor *fields, const struct trace_visitor *visitor)
+{
+	struct trace_symbol symbol;
+
+	symbol.module = cursor_u32(fields);
+	symbol.start = cursor_number(fields);
+	symbol.size = cursor_number(fields);
+	symbol.name = cursor_string(fields);
+	if (visitor->symbol)
+		visitor->symbol(visitor->context, &symbol);
+}
+
+static void gap_visit(struct cursor *fields, const struct trace_visitor *visitor)
+{
+	struct trace_gap gap;
+
+	gap.cause = cursor_u32(fields);
+	gap.cpu = cursor_u32(fields);
+	gap.start_ns = cursor_number(fields);
+	gap.end_ns = cursor_number(fields);
+	gap.count = cursor_number(fields);
+	if (visitor->gap)
+		visitor->gap(visitor->context, &gap);
+}
+
+static void cpu_totals_visit(struct cursor *fields, const struct trace_visitor *visitor)
+{
+	struct trace_cpu_totals totals;
+
+	totals.cpu = cursor_u32(fields);
+	totals.taken = cursor_number(fields);
+	totals.stored = cursor_number(fields);
+	totals.lost = cursor_number(fields);
+	totals.filtered = cursor_number(fields);
+	totals.throttles = cursor_number(fields);
+	totals.throttled_ns = cursor_number(fields);
+	totals.handler_ns = cursor_number(fields);
+	if (visitor->cpu_totals)
+		visitor->cpu_totals(visitor->context, &totals);
+}
+
+static void end_visit(struct cursor *fields, const struct trace_visitor *visitor)
+{
+	struct trace_end end;
+
+	end.end_ns = cursor_number(fields);
+	end.collector_cpu_ns = cursor_number(fields);
+	end.command_status = cursor_number(fields);
+	if (visitor->end)
+		visitor->end(visitor->context, &end);
+}
+
+bool records_visit(struct cursor body, const struct trace_visitor *visitor)
+{
+	static void (*const parsers[])(struct cursor *, const struct trace_visitor *) = {
+		[RECORD_SESSION] = session_visit,
+		[RECORD_EVENT] = event_visit,
+		[RECORD_NOTE] = note_visit,
+		[RECORD_MODULE] = module_visit,
+		[RECORD_SYMBOL] = symbol_visit,
+		[RECORD_GAP] = gap_visit,
+		[RECORD_CPU_TOTALS] = cpu_totals_visit,
+		[RECORD_END] = end_visit,
+	};
+	struct cursor fields;
+	uint64_t type;
+
+	while (cursor_record(&body, &type, &fields)) {
+		if (type < ARRAY_SIZE(parsers) && parsers[type])
+			parsers[type](&fields, visitor);
+		if (fields.failed)
+			return false;
+	}
+	return !body.failed;
+}

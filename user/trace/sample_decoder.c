@@ -1,0 +1,178 @@
+// SPDX-License-Identifier: MIT
+#include "trace/sample_decoder.h"
+
+struct columns {
+	struct cursor runs, weights, long_steps, time_steps, site_indexes, offsets;
+};
+
+void sample_decoder_free(struct sample_decoder *decoder)
+{
+	vec_free(&decoder->threads);
+	vec_free(&decoder->mappings);
+	vec_free(&decoder->sites);
+	vec_free(&decoder->samples);
+}
+
+static void thread_decode(struct sample_decoder *decoder, struct cursor *fields)
+{
+	struct trace_thread thread = { 0 };
+
+	thread.pid = cursor_u32(fields);
+	thread.tid = cursor_u32(fields);
+	thread.process = cursor_number(fields);
+	thread.name = cursor_string(fields);
+	thread.process_name = cursor_string(fields);
+	vec_push(&decoder->threads, thread);
+}
+
+static void mapping_decode(struct sample_decoder *decoder, struct cursor *fields)
+{
+	struct trace_mapping mapping = { 0 };
+
+	mapping.module = cursor_u32(fields);
+	mapping.unmapped = cursor_u32(fields);
+	mapping.start = cursor_number(fields);
+	mapping.file_offset = cursor_number(fields);
+	vec_push(&decoder->mappings, mapping);
+}
+
+static void site_decode(struct sample_decoder *decoder, struct cursor *fields)
+{
+	struct decoded_site site;
+
+	site.mapping = (uint32_t)cursor_below(fields, decoder->mappings.count);
+	site.event = (uint8_t)cursor_below(fields, TRACE_MAX_EVENTS);
+	site.mode = (uint8_t)cursor_below(fields, UINT8_MAX + 1);
+	site.page = cursor_below(fields, UINT64_C(1) << (64 - PAGE_BITS));
+	vec_push(&decoder->sites, site);
+}
+
+static bool records_decode(struct sample_decoder *decoder, struct cursor body,
+			   struct columns *columns)
+{
+	struct cursor fields;
+	uint64_t type;
+
+	while (cursor_record(&body, &type, &fields)) {
+		if (type == RECORD_THREAD)
+			thread_decode(decoder, &fields);
+		else if (type == RECORD_MAPPING)
+			mapping_decode(decoder, &fields);
+		else if (type == RECORD_SITE)
+			site_decode(decoder, &fields);
+		else if (type == RECORD_RUNS)
+			columns->runs = fields;
+		else if (type == RECORD_WEIGHTS)
+			columns->weights = fields;
+		else if (type == RECORD_LONG_STEPS)
+			columns->long_steps = fields;
+		else if (type == RECORD_TIME_STEPS)
+			columns->time_steps = fields;
+		else if (type == RECORD_SITE_INDEXES)
+			columns->site_indexes = fields;
+		else if (type == RECORD_OFFSETS)
+			columns->offsets = fields;
+
+		if (fields.failed || decoder->threads.count > BLOCK_MAX_SAMPLES ||
+		    decoder->mappings.count > BLOCK_MAX_SAMPLES ||
+		    decoder->sites.count > BLOCK_MAX_SAMPLES)
+			return false;
+	}
+	return !body.failed;
+}
+
+/* The column has been checked to hold two bytes for each sample. */
+static uint32_t column_get(const struct cursor *column, size_t at)
+{
+	return column->at[at] | (uint32_t)column->at[column->left / 2 + at] << 8;
+}
+
+static bool places_decode(struct sample_decoder *decoder, const struct columns *columns)
+{
+	for (size_t i = 0; i < decoder->samples.count; i++) {
+		struct trace_sample *sample = &decoder->samples.items[i];
+		uint32_t index = column_get(&columns->site_indexes, i);
+		const struct decoded_site *site;
+		uint64_t offset;
+
+		if (index >= decoder->sites.count)
+			return false;
+		site = &decoder->sites.items[index];
+		offset = site->page << PAGE_BITS | column_get(&columns->offsets, i);
+		sample->mapping = &decoder->mappings.items[site->mapping];
+		sample->address = offset - sample->mapping->file_offset + sample->mapping->start;
+		sample->event = site->event;
+		sample->mode = site->mode;
+	}
+	return true;
+}
+
+static bool times_decode(struct sample_decoder *decoder, struct columns *columns)
+{
+	uint64_t time_us = 0;
+
+	for (size_t i = 0; i < decoder->samples.count; i++) {
+		uint64_t step_us = column_get(&columns->time_steps, i);
+
+		if (step_us == TIME_STEP_LONG)
+			step_us = zigzag_decode(cursor_number(&columns->long_steps));
+		time_us += step_us;
+		decoder->samples.items[i].time_ns = time_us * NS_PER_US;
+	}
+	return !columns->long_steps.failed && !columns->long_steps.left;
+}
+
+static bool runs_decode(struct sample_decoder *decoder, struct cursor *runs)
+{
+	size_t at = 0;
+
+	while (runs->left) {
+		uint64_t length = cursor_below(runs, decoder->samples.count - at + 1);
+		uint32_t cpu = cursor_u32(runs);
+		uint64_t thread = cursor_below(runs, decoder->threads.count);
+
+		if (runs->failed)
+			return false;
+		for (; length; length--, at++) {
+			decoder->samples.items[at].cpu = cpu;
+			decoder->samples.items[at].thread = &decoder->threads.items[thread];
+		}
+	}
+	return at == decoder->samples.count;
+}
+
+static bool weights_decode(struct sample_decoder *decoder, struct cursor *changes)
+{
+	uint64_t weight[TRACE_MAX_EVENTS] = { 0 };
+	size_t count = decoder->samples.count;
+	size_t next = changes->left ? cursor_below(changes, count) : count;
+
+	for (size_t i = 0; i < count; i++) {
+		struct trace_sample *sample = &decoder->samples.items[i];
+
+		if (i == next) {
+			weight[sample->event] += zigzag_decode(cursor_number(changes));
+			next = changes->left ? i + cursor_below(changes, count - i) : count;
+		}
+		sample->weight = weight[sample->event];
+	}
+	return !changes->failed && next == count;
+}
+
+bool sample_decoder_run(struct sample_decoder *decoder, struct cursor body)
+{
+	struct columns columns = { 0 };
+	size_t count;
+
+	decoder->threads.count = decoder->mappings.count = decoder->sites.count = 0;
+	if (!records_decode(decoder, body, &columns))
+		return false;
+	count = columns.offsets.left / 2;
+	if (count > BLOCK_MAX_SAMPLES || columns.offsets.left != 2 * count ||
+	    columns.site_indexes.left != 2 * count || columns.time_steps.left != 2 * count)
+		return false;
+	vec_reserve(&decoder->samples, count);
+	decoder->samples.count = count;
+	return places_decode(decoder, &columns) && times_decode(decoder, &columns) &&
+	       runs_decode(decoder, &columns.runs) && weights_decode(decoder, &columns.weights);
+}

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: MIT */
+/* Turns the body of a samples block back into samples. */
+#ifndef SEP_TRACE_SAMPLE_DECODER_H
+#define SEP_TRACE_SAMPLE_DECODER_H
+
+#include "trace/cursor.h"
+#include "util/vec.h"
+
+struct decoded_site {
+	uint64_t page;
+	uint32_t mapping;
+	uint8_t event, mode;
+};
+
+/* Start with zeros. It holds nothing from one block to the next but its memory. */
+struct sample_decoder {
+	VEC(struct trace_thread) threads;
+	VEC(struct trace_mapping) mappings;
+	VEC(struct decoded_site) sites;
+	VEC(struct trace_sample) samples; /* their strings point into the body */
+};
+
+/* False if the body is malformed. */
+bool sample_decoder_run(struct sample_decoder *decoder, struct cursor body);
+void sample_decoder_free(struct sample_decoder *decoder);
+
+#endif

@@ -1,0 +1,279 @@
+// SPDX-License-Identifier: MIT
+#include "trace/sample_encoder.h"
+
+#include <string.h>
+
+#include "util/vec.h"
+
+/* A block ends early at either limit, which keeps it well under BLOCK_MAX_SIZE. */
+#define MAX_SITES 4096
+#define MAX_TABLE_BYTES (1U << 20)
+
+#define SITE_HASH_BITS 13
+/* Below this many samples, statistics for each plane cost more bytes than they save. */
+#define MIN_SAMPLES_TO_SPLIT 128
+
+#define RARELY(condition) __builtin_expect(!!(condition), 0)
+#define OUT_OF_LINE __attribute__((noinline))
+
+/* What samples in the same 64 KiB of code share. */
+struct site {
+	uint64_t page;
+	uint32_t tag; /* mapping index, mode and event */
+};
+
+/* Sixteen bits for each sample: low bytes apart from high ones, since they compress unalike. */
+struct column {
+	uint8_t low[BLOCK_MAX_SAMPLES], high[BLOCK_MAX_SAMPLES];
+};
+
+struct sample_encoder {
+	struct buffer tables, runs, weights, long_steps;
+	uint64_t block; /* what a slot holds if it is of the open block */
+	struct {
+		size_t count, run_start, weight_changed_at;
+		uint32_t nr_threads, nr_mappings, nr_sites;
+		uint32_t run_cpu, run_thread;
+		uint64_t time_us;
+		uint64_t weight[TRACE_MAX_EVENTS];
+		uint16_t site_by_hash[1U << SITE_HASH_BITS]; /* index + 1, or 0 */
+	} open;
+	struct site sites[MAX_SITES];
+	struct column time_steps, site_indexes, offsets;
+};
+
+/* Unique among all encoders, so that a thread may go from one trace to the next. */
+static uint64_t block_number_next(void)
+{
+	static uint64_t last;
+
+	return __atomic_add_fetch(&last, 1, __ATOMIC_RELAXED);
+}
+
+struct sample_encoder *sample_encoder_create(void)
+{
+	struct sample_encoder *encoder = xcalloc(1, sizeof(*encoder));
+
+	encoder->block = block_number_next();
+	return encoder;
+}
+
+void sample_encoder_destroy(struct sample_encoder *encoder)
+{
+	vec_free(&encoder->tables);
+	vec_free(&encoder->runs);
+	vec_free(&encoder->weights);
+	vec_free(&encoder->long_steps);
+	free(encoder);
+}
+
+static void thread_state(struct sample_encoder *encoder, struct trace_thread *thread)
+{
+	struct buffer *tables = &encoder->tables;
+	size_t start = buffer_begin_record(tables, RECORD_THREAD);
+
+	buffer_put_number(tables, thread->pid);
+	buffer_put_number(tables, thread->tid);
+	buffer_put_number(tables, thread->process);
+	buffer_put_string(tables, thread->name);
+	buffer_put_string(tables, thread->process_name);
+	buffer_end_record(tables, start);
+	thread->slot = (struct trace_slot){ encoder->block, encoder->open.nr_threads++ };
+}
+
+static OUT_OF_LINE void mapping_state(struct sample_encoder *encoder, struct trace_mapping *mapping)
+{
+	struct buffer *tables = &encoder->tables;
+	size_t start = buffer_begin_record(tables, RECORD_MAPPING);
+
+	buffer_put_number(tables, mapping->module);
+	buffer_put_number(tables, mapping->unmapped);
+	buffer_put_number(tables, mapping->start);
+	buffer_put_number(tables, mapping->file_offset);
+	buffer_end_record(tables, start);
+	mapping->slot = (struct trace_slot){ encoder->block, encoder->open.nr_mappings++ };
+}
+
+static OUT_OF_LINE uint16_t site_state(struct sample_encoder *encoder, uint64_t page, uint32_t tag)
+{
+	struct buffer *tables = &encoder->tables;
+	size_t start = buffer_begin_record(tables, RECORD_SITE);
+
+	buffer_put_number(tables, tag >> 16);
+	buffer_put_number(tables, tag & 0xff);
+	buffer_put_number(tables, tag >> 8 & 0xff);
+	buffer_put_number(tables, page);
+	buffer_end_record(tables, start);
+	encoder->sites[encoder->open.nr_sites++] = (struct site){ page, tag };
+	return (uint16_t)encoder->open.nr_sites;
+}
+
+/* The site's index + 1, or 0 if there is no room for it. */
+static inline uint32_t site_find(struct sample_encoder *encoder, const struct trace_sample *sample,
+				 uint64_t page)
+{
+	uint32_t tag =
+		sample->mapping->slot.index << 16 | (uint32_t)sample->mode << 8 | sample->event;
+	size_t hash = ((page << 32) + tag) * UINT64_C(0x9e3779b97f4a7c15) >> (64 - SITE_HASH_BITS);
+
+	for (;; hash = (hash + 1) % ARRAY_SIZE(encoder->open.site_by_hash)) {
+		size_t found = encoder->open.site_by_hash[hash];
+
+		if (RARELY(!found))
+			break;
+		if (encoder->sites[found - 1].page == page && encoder->sites[found - 1].tag == tag)
+			return (uint32_t)found;
+	}
+	if (encoder->open.nr_sites == MAX_SITES)
+		return 0;
+	return encoder->open.site_by_hash[hash] = site_state(encoder, page, tag);
+}
+
+static void run_end(struct sample_encoder *encoder, size_t at)
+{
+	if (at == encoder->open.run_start)
+		return;
+	buffer_put_number(&encoder->runs, at - encoder->open.run_start);
+	buffer_put_number(&encoder->runs, encoder->open.run_cpu);
+	buffer_put_number(&encoder->runs, encoder->open.run_thread);
+	encoder->open.run_start = at;
+}
+
+/* Begins a run with this sample, unless it continues the open one. False if there is no room. */
+static bool run_enter(struct sample_encoder *encoder, const struct trace_sample *sample)
+{
+	struct trace_thread *thread = sample->thread;
+
+	if (thread->slot.block != encoder->block) {
+		if (encoder->tables.count >= MAX_TABLE_BYTES)
+			return false;
+		thread_state(encoder, thread);
+	}
+	if (sample->cpu != encoder->open.run_cpu || thread->slot.index != encoder->open.run_thread)
+		run_end(encoder, encoder->open.count);
+	encoder->open.run_cpu = sample->cpu;
+	encoder->open.run_thread = thread->slot.index;
+	return true;
+}
+
+static OUT_OF_LINE void weight_change(struct sample_encoder *encoder,
+				      const struct trace_sample *sample, size_t at)
+{
+	uint64_t *weight = &encoder->open.weight[sample->event];
+
+	buffer_put_number(&encoder->weights, at - encoder->open.weight_changed_at);
+	buffer_put_number(&encoder->weights, zigzag_encode(sample->weight - *weight));
+	encoder->open.weight_changed_at = at;
+	*weight = sample->weight;
+}
+
+static inline void column_set(struct column *column, size_t at, uint64_t value)
+{
+	column->low[at] = (uint8_t)value;
+	column->high[at] = (uint8_t)(value >> 8);
+}
+
+/* The loop that runs once a sample. Takes those of the first one's thread and CPU that fit. */
+static OUT_OF_LINE size_t run_add(struct sample_encoder *encoder, const struct trace_sample *first,
+				  const struct trace_sample *end)
+{
+	const struct trace_thread *thread = first->thread;
+	const struct trace_sample *sample = first;
+	uint64_t last_us = encoder->open.time_us;
+	size_t at = encoder->open.count;
+
+	for (; sample < end && sample->thread == thread && sample->cpu == encoder->open.run_cpu;
+	     sample++, at++) {
+		struct trace_mapping *mapping = sample->mapping;
+		uint64_t offset, step_us;
+		uint32_t site;
+
+		if (RARELY(mapping->slot.block != encoder->block))
+			mapping_state(encoder, mapping);
+		offset = sample->address - mapping->start + mapping->file_offset;
+		site = site_find(encoder, sample, offset >> PAGE_BITS);
+		if (RARELY(!site))
+			break;
+		column_set(&encoder->site_indexes, at, site - 1);
+		column_set(&encoder->offsets, at, offset);
+
+		step_us = sample->time_ns / NS_PER_US - last_us;
+		last_us += step_us;
+		if (RARELY(step_us >= TIME_STEP_LONG)) {
+			buffer_put_number(&encoder->long_steps, zigzag_encode(step_us));
+			step_us = TIME_STEP_LONG;
+		}
+		column_set(&encoder->time_steps, at, step_us);
+
+		if (RARELY(sample->weight != encoder->open.weight[sample->event]))
+			weight_change(encoder, sample, at);
+	}
+	encoder->open.time_us = last_us;
+	encoder->open.count = at;
+	return (size_t)(sample - first);
+}
+
+size_t sample_encoder_add(struct sample_encoder *encoder, const struct trace_sample *samples,
+			  size_t count)
+{
+	size_t most = MIN(count, BLOCK_MAX_SAMPLES - encoder->open.count);
+	size_t taken = 0;
+
+	while (taken < most && run_enter(encoder, &samples[taken])) {
+		size_t added = run_add(encoder, &samples[taken], &samples[most]);
+
+		if (!added)
+			break;
+		taken += added;
+	}
+	return taken;
+}
+
+static void stream_move(struct buffer *body, enum record_type type, struct buffer *stream)
+{
+	buffer_put_number(body, type);
+	buffer_put_number(body, stream->count);
+	buffer_put(body, stream->items, stream->count);
+	stream->count = 0;
+}
+
+/* Appends the column's record, and notes where each of its planes ends. */
+static void column_put(struct buffer *body, enum record_type type, const struct column *column,
+		       size_t count, size_t ends[2])
+{
+	buffer_put_number(body, type);
+	buffer_put_number(body, 2 * count);
+	buffer_put(body, column->low, count);
+	ends[0] = body->count;
+	buffer_put(body, column->high, count);
+	ends[1] = body->count;
+}
+
+void sample_encoder_write(struct sample_encoder *encoder, struct block_writer *out)
+{
+	struct buffer *body = &encoder->tables;
+	size_t count = encoder->open.count;
+	size_t ends[7], done = 0;
+
+	if (!count)
+		return;
+	run_end(encoder, count);
+	stream_move(body, RECORD_RUNS, &encoder->runs);
+	stream_move(body, RECORD_WEIGHTS, &encoder->weights);
+	stream_move(body, RECORD_LONG_STEPS, &encoder->long_steps);
+	ends[0] = body->count;
+	column_put(body, RECORD_TIME_STEPS, &encoder->time_steps, count, &ends[1]);
+	column_put(body, RECORD_SITE_INDEXES, &encoder->site_indexes, count, &ends[3]);
+	column_put(body, RECORD_OFFSETS, &encoder->offsets, count, &ends[5]);
+
+	block_begin(out, body->count);
+	for (size_t i = 0; count >= MIN_SAMPLES_TO_SPLIT && i + 1 < ARRAY_SIZE(ends); i++) {
+		block_add_part(out, body->items + done, ends[i] - done);
+		done = ends[i];
+	}
+	block_end(out, BLOCK_SAMPLES, body->items + done, body->count - done);
+
+	body->count = 0;
+	memset(&encoder->open, 0, sizeof(encoder->open));
+	encoder->block = block_number_next();
+}

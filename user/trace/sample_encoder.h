@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: MIT */
+/* Gathers samples into the tables and columns of one block. */
+#ifndef SEP_TRACE_SAMPLE_ENCODER_H
+#define SEP_TRACE_SAMPLE_ENCODER_H
+
+#include "trace/block_writer.h"
+
+struct sample_encoder;
+
+struct sample_encoder *sample_encoder_create(void);
+void sample_encoder_destroy(struct sample_encoder *encoder);
+
+/* Returns how many it took: fewer than count when the block is full. */
+size_t sample_encoder_add(struct sample_encoder *encoder, const struct trace_sample *samples,
+			  size_t count);
+
+/* Writes the block, unless it is empty, and begins the next. */
+void sample_encoder_write(struct sample_encoder *encoder, struct block_writer *out);
+
+#endif

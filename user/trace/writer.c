@@ -1,0 +1,223 @@
+// SPDX-License-Identifier: MIT
+#include "trace/writer.h"
+
+#include "trace/sample_encoder.h"
+#include "util/vec.h"
+
+/* A block of records is written once it is this large. No record takes it past the limit. */
+#define RECORDS_FULL_BYTES (256U << 10)
+#define MAX_SPARE_BYTES (4U << 20)
+
+/* A block of names, kept to be written again at the end: one bad page must not cost them all. */
+struct spare {
+	struct buffer payload;
+	size_t body_size;
+};
+
+struct trace_writer {
+	struct block_writer out;
+	struct sample_encoder *samples;
+	struct buffer names, health;
+	VEC(struct spare) spares;
+	size_t spare_bytes;
+};
+
+struct trace_writer *trace_writer_create(int fd, const char *path)
+{
+	struct trace_writer *writer = xcalloc(1, sizeof(*writer));
+
+	block_writer_init(&writer->out, fd, path);
+	writer->samples = sample_encoder_create();
+	return writer;
+}
+
+void trace_writer_destroy(struct trace_writer *writer)
+{
+	if (!writer)
+		return;
+	vec_for_each(spare, &writer->spares)
+		vec_free(&spare->payload);
+	vec_free(&writer->spares);
+	vec_free(&writer->health);
+	vec_free(&writer->names);
+	sample_encoder_destroy(writer->samples);
+	block_writer_free(&writer->out);
+	free(writer);
+}
+
+static void records_write(struct trace_writer *writer, enum block_kind kind, struct buffer *records)
+{
+	if (!records->count)
+		return;
+	block_begin(&writer->out, records->count);
+	block_end(&writer->out, kind, records->items, records->count);
+	records->count = 0;
+}
+
+static void names_write(struct trace_writer *writer)
+{
+	struct spare spare = { .body_size = writer->names.count };
+
+	if (!spare.body_size)
+		return;
+	records_write(writer, BLOCK_NAMES, &writer->names);
+	if (writer->spare_bytes >= MAX_SPARE_BYTES)
+		return;
+	buffer_put(&spare.payload, writer->out.payload.items, writer->out.payload.count);
+	writer->spare_bytes += sizeof(spare) + spare.payload.count;
+	vec_push(&writer->spares, spare);
+}
+
+static void name_end(struct trace_writer *writer, size_t start)
+{
+	buffer_end_record(&writer->names, start);
+	if (writer->names.count >= RECORDS_FULL_BYTES)
+		names_write(writer);
+}
+
+static void event_write(struct trace_writer *writer, uint32_t index,
+			const struct trace_event *event)
+{
+	struct buffer *out = &writer->names;
+	size_t start = buffer_begin_record(out, RECORD_EVENT);
+
+	buffer_put_number(out, index);
+	buffer_put_string(out, event->name);
+	buffer_put_number(out, event->period);
+	buffer_put_number(out, event->frequency_hz);
+	buffer_put_number(out, event->flags);
+	name_end(writer, start);
+}
+
+void trace_write_session(struct trace_writer *writer, const struct trace_session *session)
+{
+	struct buffer *out = &writer->names;
+	size_t start = buffer_begin_record(out, RECORD_SESSION);
+
+	buffer_put_number(out, session->backend);
+	buffer_put_number(out, session->source);
+	buffer_put_number(out, session->start_ns);
+	buffer_put_number(out, session->start_unix_ns);
+	buffer_put_number(out, session->system_wide);
+	buffer_put_string(out, session->command);
+	buffer_put_string(out, session->pids);
+	buffer_put_string(out, session->cpus);
+	buffer_put_string(out, session->host);
+	buffer_put_string(out, session->kernel);
+	buffer_put_string(out, session->cpu_model);
+	buffer_put_string(out, session->pmu);
+	buffer_put_string(out, session->sep_version);
+	buffer_put_string(out, session->driver_version);
+	name_end(writer, start);
+	for (uint32_t i = 0; i < MIN(session->nr_events, TRACE_MAX_EVENTS); i++)
+		event_write(writer, i, &session->events[i]);
+}
+
+void trace_write_note(struct trace_writer *writer, const struct trace_note *note)
+{
+	struct buffer *out = &writer->names;
+	size_t start = buffer_begin_record(out, RECORD_NOTE);
+
+	buffer_put_number(out, note->kind);
+	buffer_put_string(out, note->text);
+	buffer_put_string(out, note->remedy);
+	name_end(writer, start);
+}
+
+void trace_write_module(struct trace_writer *writer, const struct trace_module *module)
+{
+	struct buffer *out = &writer->names;
+	size_t start = buffer_begin_record(out, RECORD_MODULE);
+	size_t identity_size = MIN(module->identity_size, TRACE_MAX_IDENTITY);
+
+	buffer_put_number(out, module->id);
+	buffer_put_number(out, module->kind);
+	buffer_put_string(out, module->path);
+	buffer_put_number(out, module->identity_kind);
+	buffer_put_number(out, identity_size);
+	buffer_put(out, module->identity, identity_size);
+	buffer_put_string(out, module->why_unnamed);
+	name_end(writer, start);
+}
+
+void trace_write_symbol(struct trace_writer *writer, const struct trace_symbol *symbol)
+{
+	struct buffer *out = &writer->names;
+	size_t start = buffer_begin_record(out, RECORD_SYMBOL);
+
+	buffer_put_number(out, symbol->module);
+	buffer_put_number(out, symbol->start);
+	buffer_put_number(out, symbol->size);
+	buffer_put_string(out, symbol->name);
+	name_end(writer, start);
+}
+
+static void pending_write(struct trace_writer *writer)
+{
+	names_write(writer);
+	records_write(writer, BLOCK_HEALTH, &writer->health);
+	sample_encoder_write(writer->samples, &writer->out);
+}
+
+void trace_write_samples(struct trace_writer *writer, const struct trace_sample *samples,
+			 size_t count)
+{
+	for (size_t done = 0; done < count;) {
+		done += sample_encoder_add(writer->samples, samples + done, count - done);
+		if (done < count)
+			pending_write(writer);
+	}
+}
+
+static void numbers_put(struct buffer *out, enum record_type type, const uint64_t *numbers,
+			size_t count)
+{
+	size_t start = buffer_begin_record(out, type);
+
+	for (size_t i = 0; i < count; i++)
+		buffer_put_number(out, numbers[i]);
+	buffer_end_record(out, start);
+}
+
+void trace_write_gap(struct trace_writer *writer, const struct trace_gap *gap)
+{
+	const uint64_t fields[] = { gap->cause, gap->cpu, gap->start_ns, gap->end_ns, gap->count };
+
+	numbers_put(&writer->health, RECORD_GAP, fields, ARRAY_SIZE(fields));
+	if (writer->health.count >= RECORDS_FULL_BYTES)
+		pending_write(writer);
+}
+
+void trace_write_cpu_totals(struct trace_writer *writer, const struct trace_cpu_totals *totals)
+{
+	const uint64_t fields[] = { totals->cpu,	  totals->taken,     totals->stored,
+				    totals->lost,	  totals->filtered,  totals->throttles,
+				    totals->throttled_ns, totals->handler_ns };
+
+	numbers_put(&writer->health, RECORD_CPU_TOTALS, fields, ARRAY_SIZE(fields));
+	if (writer->health.count >= RECORDS_FULL_BYTES)
+		pending_write(writer);
+}
+
+struct error *trace_writer_flush(struct trace_writer *writer)
+{
+	pending_write(writer);
+	return block_writer_error(&writer->out);
+}
+
+struct error *trace_writer_finish(struct trace_writer *writer, const struct trace_end *end)
+{
+	const uint64_t fields[] = { end->end_ns, end->collector_cpu_ns, end->command_status };
+
+	pending_write(writer);
+	vec_for_each(spare, &writer->spares)
+		block_append(&writer->out, BLOCK_NAMES_COPY, &spare->payload, spare->body_size);
+	numbers_put(&writer->health, RECORD_END, fields, ARRAY_SIZE(fields));
+	records_write(writer, BLOCK_END, &writer->health);
+	return block_writer_error(&writer->out);
+}
+
+uint64_t trace_writer_bytes(const struct trace_writer *writer)
+{
+	return writer->out.bytes;
+}
