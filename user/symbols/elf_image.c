@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: MIT
+#include "symbols/elf_image.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "util/text.h"
+
+#define FILE_SIZE_MAX (UINT64_C(64) << 30)
+#define SECTIONS_MAX (1U << 17)
+
+/* Where the two tables of headers are, whatever the file's class. */
+struct tables {
+	uint64_t segments_offset, sections_offset;
+	uint64_t segment_count, section_count;
+	uint64_t segment_size, section_size;
+};
+
+static struct error *error_numbered(int number, struct error *error)
+{
+	error->number = number;
+	return error;
+}
+
+struct error *elf_error_corrupt(const char *part)
+{
+	return error_numbered(ENOEXEC, error_create("corrupt ELF file: %s", part));
+}
+
+struct error *elf_error_too_large(const char *part, uint64_t limit_bytes)
+{
+	return error_numbered(
+		EFBIG, error_create("%s is larger than %s", part, text_bytes(limit_bytes).text));
+}
+
+static struct error *range_check(const struct elf_reader *reader, uint64_t offset, uint64_t size)
+{
+	if (offset > reader->size || size > reader->size - offset)
+		return elf_error_corrupt("a part lies beyond its end");
+	return NULL;
+}
+
+struct error *elf_read(const struct elf_reader *reader, uint64_t offset, void *buffer,
+		       uint64_t size)
+{
+	struct error *error = range_check(reader, offset, size);
+
+	for (uint64_t done = 0; !error && done < size;) {
+		ssize_t got = reader->read(reader->context, offset + done, (char *)buffer + done,
+					   MIN(size - done, ELF_READ_MAX));
+
+		if (got > 0)
+			done += (uint64_t)got;
+		else if (!got)
+			error = elf_error_corrupt("it ends early");
+		else if (got != -EINTR)
+			error = error_system((int)-got, "cannot read the file");
+	}
+	return error;
+}
+
+struct error *elf_image_load(struct elf_image *image, uint64_t offset, uint64_t size)
+{
+	uint64_t slack = offset % (uint64_t)getpagesize();
+	struct error *error;
+
+	if (!size)
+		return NULL;
+	error = range_check(image->reader, offset, size);
+	if (error)
+		return error;
+	/* Only writable pages count against the limit on committed memory. */
+	if (mprotect(image->memory + offset - slack, size + slack, PROT_READ | PROT_WRITE))
+		return error_system(errno, "no memory for the file");
+	return elf_read(image->reader, offset, image->memory + offset, size);
+}
+
+#define TABLES_OF(bits, header)                           \
+	((struct tables){                                 \
+		.segments_offset = (header)->e_phoff,     \
+		.sections_offset = (header)->e_shoff,     \
+		.segment_count = (header)->e_phnum,       \
+		.section_count = (header)->e_shnum,       \
+		.segment_size = sizeof(Elf##bits##_Phdr), \
+		.section_size = sizeof(Elf##bits##_Shdr), \
+	})
+
+/* libelf allocates for each section as it opens a file, so their number is checked before. */
+static struct error *tables_load(struct elf_image *image)
+{
+	bool wide = image->memory[EI_CLASS] == ELFCLASS64;
+	struct tables tables = wide ? TABLES_OF(64, (const Elf64_Ehdr *)image->memory) :
+				      TABLES_OF(32, (const Elf32_Ehdr *)image->memory);
+
+	if (tables.sections_offset && !tables.section_count) {
+		/* A count that does not fit the file's header is the size of section zero. */
+		union {
+			Elf32_Shdr narrow;
+			Elf64_Shdr wide;
+		} first = { 0 };
+		struct error *error = elf_read(image->reader, tables.sections_offset, &first,
+					       tables.section_size);
+
+		if (error)
+			return error;
+		tables.section_count = wide ? first.wide.sh_size : first.narrow.sh_size;
+	}
+	if (tables.section_count > SECTIONS_MAX || tables.segment_count == PN_XNUM)
+		return elf_error_corrupt("too many sections or segments");
+	image->segment_count = tables.segment_count;
+	return elf_image_load(image, tables.segments_offset, tables.segment_count * tables.segment_size) ?:
+		       elf_image_load(image, tables.sections_offset,
+				      tables.section_count * tables.section_size);
+}
+
+static struct error *header_load(struct elf_image *image)
+{
+	struct error *error = elf_image_load(image, 0, sizeof(Elf64_Ehdr));
+	const char *ident = image->memory;
+
+	if (error)
+		return error;
+	if (memcmp(ident, ELFMAG, SELFMAG) != 0)
+		return error_numbered(ENOEXEC, error_create("not an ELF file"));
+	if (ident[EI_DATA] != ELFDATA2LSB ||
+	    (ident[EI_CLASS] != ELFCLASS32 && ident[EI_CLASS] != ELFCLASS64))
+		return elf_error_corrupt("a class or byte order that x86 does not have");
+	return NULL;
+}
+
+struct error *elf_image_open(struct elf_image *image, const struct elf_reader *reader)
+{
+	struct error *error;
+	void *memory;
+
+	*image = (struct elf_image){ .reader = reader };
+	if (reader->size < sizeof(Elf64_Ehdr))
+		return error_numbered(ENOEXEC, error_create("not an ELF file"));
+	if (reader->size > FILE_SIZE_MAX)
+		return elf_error_too_large("the file", FILE_SIZE_MAX);
+	memory = mmap(NULL, reader->size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (memory == MAP_FAILED)
+		return error_system(errno, "no address space for the file");
+	image->memory = memory;
+	error = header_load(image) ?: tables_load(image);
+	if (error)
+		return error;
+	elf_version(EV_CURRENT);
+	image->elf = elf_memory(image->memory, reader->size);
+	if (!image->elf || elf_kind(image->elf) != ELF_K_ELF)
+		return elf_error_corrupt("its header");
+	return NULL;
+}
+
+void elf_image_close(struct elf_image *image)
+{
+	elf_end(image->elf);
+	if (image->memory)
+		munmap(image->memory, image->reader->size);
+	*image = (struct elf_image){ 0 };
+}
