@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later OR MIT */
+/* What the emulated machines offer to tests, and no real CPU has. */
+#ifndef LAB_ABI_H
+#define LAB_ABI_H
+
+/* clang-format off */
+
+/* The events that the model counts. */
+#define LAB_EVENTS(X)                     \
+	X(INSTRUCTIONS, "instructions")   \
+	X(CYCLES, "cycles")               \
+	X(REF_CYCLES, "ref-cycles")       \
+	X(BRANCHES, "branches")           \
+	X(BRANCH_MISSES, "branch-misses") \
+	X(CACHE_REFS, "cache-references") \
+	X(CACHE_MISSES, "cache-misses")
+
+/* What else each CPU keeps count of. */
+#define LAB_TALLIES(X)                        \
+	X(INTERRUPTS, "interrupts")           \
+	X(READS, "reads")                     \
+	X(WRITES, "writes")                   \
+	X(OVERFLOWS, "overflows")             \
+	X(LATE, "late")                       \
+	X(DUPLICATES, "duplicates")           \
+	X(SPURIOUS, "spurious")               \
+	X(UNDELIVERED, "undelivered")         \
+	X(SHORT_PERIODS, "short-periods")     \
+	X(FIRMWARE_WRITES, "firmware-writes") \
+	X(FIRMWARE_PAUSES, "firmware-pauses")
+
+/* Each knob is the CPU property "lab-NAME", and a register: identifier, name, default, maximum. */
+#define LAB_KNOBS(X)                                                \
+	X(VERSION, "version", 0, 4)                                 \
+	X(COUNTERS, "counters", 0, 8)                               \
+	X(FIXED_COUNTERS, "fixed-counters", 0, 3)                   \
+	X(CPI, "cycles-per-instruction", 2, 1024)                   \
+	X(SKID, "skid", 256, UINT32_MAX)                            \
+	X(LATE_EVERY, "late-every", 64, UINT32_MAX)                 \
+	X(LATE_SKID, "late-skid", 2048, UINT32_MAX)                 \
+	X(DUPLICATE_EVERY, "duplicate-every", 0, UINT32_MAX)        \
+	X(STRAY_BITS, "stray-bits", 0, UINT64_MAX)                  \
+	X(STRAY_EVERY, "stray-every", 8, UINT32_MAX)                \
+	X(STATUS_BLOCKS, "status-blocks", 0, 1)                     \
+	X(UNMASK_REFIRES, "unmask-refires", 0, 1)                   \
+	X(MIN_PERIOD, "min-period", 0, UINT32_MAX)                  \
+	X(FIRMWARE_COUNTERS, "firmware-counters", 0, 0x7000000ffULL)
+
+#define LAB_EVENT_ID(id, ...) LAB_EVENT_##id,
+#define LAB_TALLY_ID(id, ...) LAB_TALLY_##id,
+#define LAB_KNOB_ID(id, ...) LAB_KNOB_##id,
+
+enum lab_ring { LAB_KERNEL, LAB_USER, LAB_RING_COUNT };
+enum lab_event { LAB_EVENTS(LAB_EVENT_ID) LAB_EVENT_COUNT };
+enum lab_tally { LAB_TALLIES(LAB_TALLY_ID) LAB_TALLY_COUNT };
+enum lab_knob { LAB_KNOBS(LAB_KNOB_ID) LAB_KNOB_COUNT };
+
+/* clang-format on */
+
+#define LAB_MSR_TALLY 0x4c414200 /* + tally; read-only */
+#define LAB_MSR_EVENT 0x4c414300 /* + 2 * event + ring; read-only */
+#define LAB_MSR_KNOB 0x4c414400 /* + knob */
+#define LAB_MSR_LVT 0x4c414500 /* the APIC's counter entry; read-only */
+
+/* The instruction `nopl LAB_MISS_MARK + N(%rax)` misses the cache N times, up to 255. */
+#define LAB_MISS_MARK 0x4c414200
+
+#endif

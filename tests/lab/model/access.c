@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* RDMSR, WRMSR and RDPMC: which part of the model answers, and which accesses fault. */
+#include "lab.h"
+#include "exec/exec-all.h"
+#include "exec/helper-proto.h"
+#include "tcg/helper-tcg.h"
+
+/* QEMU lets any unknown register be read and written. A PMU's must fault where it is absent. */
+static bool is_pmu_register(uint32_t msr)
+{
+	static const struct {
+		uint32_t base, count;
+	} ranges[] = {
+		{ 0xc1, 8 },	   { 0x186, 8 },       { 0x309, 7 },	  { 0x345, 1 },
+		{ 0x38d, 6 },	   { 0x4c1, 8 },       { 0x1900, 0x100 }, { 0xc0000300, 4 },
+		{ 0xc0010000, 8 }, { 0xc0010200, 16 },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(ranges); i++) {
+		if (lab_in_range(msr, ranges[i].base, ranges[i].count))
+			return true;
+	}
+	return false;
+}
+
+static bool is_lab_register(uint32_t msr)
+{
+	return msr >= LAB_MSR_TALLY && msr <= LAB_MSR_LVT;
+}
+
+static void result_put(CPUX86State *env, uint64_t value)
+{
+	env->regs[R_EAX] = (uint32_t)value;
+	env->regs[R_EDX] = value >> 32;
+}
+
+bool lab_rdmsr(CPUX86State *env, uintptr_t return_address)
+{
+	struct lab_cpu *cpu = env->lab;
+	uint32_t msr = env->regs[R_ECX];
+	uint64_t value;
+	bool exists;
+
+	if (!is_lab_register(msr) && !is_pmu_register(msr))
+		return false;
+	helper_lab_due(env);
+	if (is_lab_register(msr)) {
+		exists = lab_truth_read(cpu, msr, &value);
+	} else {
+		cpu->tally[LAB_TALLY_READS]++;
+		exists = cpu->knob[LAB_KNOB_VERSION] && cpu->vendor->read(cpu, msr, &value);
+	}
+	if (!exists)
+		raise_exception_ra(env, EXCP0D_GPF, return_address);
+	result_put(env, value);
+	return true;
+}
+
+bool lab_wrmsr(CPUX86State *env, uintptr_t return_address)
+{
+	struct lab_cpu *cpu = env->lab;
+	uint32_t msr = env->regs[R_ECX];
+	uint64_t value = deposit64(env->regs[R_EAX], 32, 32, env->regs[R_EDX]);
+	bool accepted;
+
+	if (!is_lab_register(msr) && !is_pmu_register(msr))
+		return false;
+	lab_counters_sync(cpu);
+	if (is_lab_register(msr)) {
+		accepted = lab_in_range(msr, LAB_MSR_KNOB, LAB_KNOB_COUNT) &&
+			   lab_knob_set(cpu, msr - LAB_MSR_KNOB, value);
+	} else {
+		cpu->tally[LAB_TALLY_WRITES]++;
+		accepted = cpu->knob[LAB_KNOB_VERSION] && cpu->vendor->write(cpu, msr, value);
+	}
+	lab_counters_decode(cpu);
+	lab_counters_arm(cpu);
+	if (!accepted)
+		raise_exception_ra(env, EXCP0D_GPF, return_address);
+	return true;
+}
+
+void helper_lab_rdpmc(CPUX86State *env)
+{
+	struct lab_cpu *cpu = env->lab;
+	bool allowed = env->cr[4] & CR4_PCE_MASK || !(env->hflags & HF_CPL_MASK);
+	int slot = cpu->vendor->rdpmc_slot(cpu, env->regs[R_ECX]);
+
+	if (!allowed || slot < 0 || !cpu->knob[LAB_KNOB_VERSION])
+		raise_exception_ra(env, EXCP0D_GPF, GETPC());
+	cpu->tally[LAB_TALLY_READS]++;
+	helper_lab_due(env);
+	result_put(env, cpu->value[slot]);
+}

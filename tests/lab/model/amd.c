@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The registers of AMD's core PMU. Version 2 (PerfMonV2) adds the global ones. */
+#include "lab.h"
+
+#define GLOBAL_STATUS 0xc0000300
+#define GLOBAL_CTRL 0xc0000301
+#define STATUS_CLEAR 0xc0000302
+#define LEGACY_SELECT0 0xc0010000 /* four selectors, then their four counters */
+#define SELECT0 0xc0010200 /* selectors and counters alternate */
+
+#define SELECT_GUEST_ONLY BIT_ULL(40)
+#define SELECT_HOST_ONLY BIT_ULL(41)
+
+static const struct lab_event_code codes[] = {
+	{ 0x00c0, LAB_EVENT_INSTRUCTIONS }, /* RETIRED_INSTRUCTIONS */
+	{ 0x0076, LAB_EVENT_CYCLES }, /* CYCLES_NOT_IN_HALT */
+	{ 0x00c2, LAB_EVENT_BRANCHES }, /* RETIRED_BRANCH_INSTRUCTIONS */
+	{ 0x00c3, LAB_EVENT_BRANCH_MISSES }, /* RETIRED_BRANCH_INSTRUCTIONS_MISPREDICTED */
+	{ 0xff60, LAB_EVENT_CACHE_REFS }, /* all requests to the L2 */
+	{ 0x0964, LAB_EVENT_CACHE_MISSES }, /* instruction and data misses in the L2 */
+	{ 0x100000120, LAB_EVENT_REF_CYCLES }, /* cycles at P0; last, as it came with version 2 */
+};
+
+static bool is_v2(const struct lab_cpu *cpu)
+{
+	return cpu->knob[LAB_KNOB_VERSION] >= 2;
+}
+
+static struct lab_setting amd_setting(const struct lab_cpu *cpu, int slot)
+{
+	uint64_t select = cpu->select[slot];
+
+	/* Both bits together mean the same as neither. */
+	if (select & SELECT_HOST_ONLY)
+		select &= ~(SELECT_HOST_ONLY | SELECT_GUEST_ONLY);
+	return lab_select_decode(select, codes, ARRAY_SIZE(codes) - !is_v2(cpu));
+}
+
+static int register_slot(const struct lab_cpu *cpu, uint32_t msr, bool *is_counter)
+{
+	if (lab_in_range(msr, SELECT0, 2 * cpu->knob[LAB_KNOB_COUNTERS])) {
+		*is_counter = msr & 1;
+		return (msr - SELECT0) / 2;
+	}
+	if (lab_in_range(msr, LEGACY_SELECT0, 8)) {
+		*is_counter = msr & 4;
+		return msr & 3;
+	}
+	return -1;
+}
+
+static bool amd_read(struct lab_cpu *cpu, uint32_t msr, uint64_t *value)
+{
+	bool is_counter;
+	int slot = register_slot(cpu, msr, &is_counter);
+
+	if (slot >= 0)
+		*value = is_counter ? cpu->value[slot] : cpu->select[slot];
+	else if (!is_v2(cpu) || !lab_in_range(msr, GLOBAL_STATUS, 3))
+		return false;
+	else if (msr == GLOBAL_STATUS)
+		*value = cpu->status;
+	else
+		*value = msr == GLOBAL_CTRL ? cpu->global_ctrl : 0;
+	return true;
+}
+
+static bool amd_write(struct lab_cpu *cpu, uint32_t msr, uint64_t value)
+{
+	bool is_counter;
+	int slot = register_slot(cpu, msr, &is_counter);
+
+	if (slot >= 0 && is_counter) {
+		lab_counter_load(cpu, slot, value);
+	} else if (slot >= 0) {
+		lab_firmware_note_write(cpu, slot);
+		cpu->select[slot] = value;
+	} else if (!is_v2(cpu) || !lab_in_range(msr, GLOBAL_STATUS, 3)) {
+		return false;
+	} else if (msr == GLOBAL_CTRL) {
+		lab_firmware_note_global(cpu, value);
+		cpu->global_ctrl = value;
+	} else if (msr == STATUS_CLEAR) {
+		lab_status_clear(cpu, value);
+	}
+	return true;
+}
+
+static int amd_rdpmc_slot(const struct lab_cpu *cpu, uint32_t ecx)
+{
+	return ecx < cpu->knob[LAB_KNOB_COUNTERS] ? (int)ecx : -1;
+}
+
+const struct lab_vendor lab_amd = {
+	.read = amd_read,
+	.write = amd_write,
+	.rdpmc_slot = amd_rdpmc_slot,
+	.setting = amd_setting,
+	.cycles_code = 0x76,
+};

@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* A CPU's model: its creation, its knobs and its dice. */
+#include "lab.h"
+#include "qapi/error.h"
+
+#define KNOB_ROW(id, name, initial, maximum) { "lab-" name, initial, maximum },
+
+static const struct {
+	const char *property;
+	uint64_t initial, maximum;
+} knobs[] = { LAB_KNOBS(KNOB_ROW) };
+
+void lab_cpu_create(X86CPU *x86)
+{
+	struct lab_cpu *cpu = g_new0(struct lab_cpu, 1);
+
+	x86->env.lab = cpu;
+	cpu->env = &x86->env;
+	cpu->sibling = cpu;
+	for (int i = 0; i < LAB_KNOB_COUNT; i++) {
+		cpu->knob[i] = knobs[i].initial;
+		object_property_add_uint64_ptr(OBJECT(x86), knobs[i].property, &cpu->knob[i],
+					       OBJ_PROP_FLAG_READWRITE);
+	}
+}
+
+static void core_join(X86CPU *x86)
+{
+	struct lab_cpu *cpu = x86->env.lab;
+	CPUState *state;
+
+	CPU_FOREACH(state)
+	{
+		X86CPU *other = X86_CPU(state);
+
+		if (other != x86 && other->socket_id == x86->socket_id &&
+		    other->die_id == x86->die_id && other->core_id == x86->core_id) {
+			cpu->sibling = other->env.lab->sibling;
+			other->env.lab->sibling = cpu;
+			return;
+		}
+	}
+}
+
+bool lab_cpu_realize(X86CPU *x86, Error **errp)
+{
+	struct lab_cpu *cpu = x86->env.lab;
+
+	for (int i = 0; i < LAB_KNOB_COUNT; i++) {
+		if (cpu->knob[i] > knobs[i].maximum) {
+			error_setg(errp, "%s is at most %" PRIu64, knobs[i].property,
+				   knobs[i].maximum);
+			return false;
+		}
+	}
+	core_join(x86);
+	cpu->vendor = IS_AMD_CPU(cpu->env) ? &lab_amd : &lab_intel;
+	cpu->random = x86->apic_id;
+	cpu->global_ctrl = (uint32_t)lab_slots(cpu);
+	cpu->status = cpu->knob[LAB_KNOB_STRAY_BITS];
+	lab_firmware_claim(cpu, cpu->knob[LAB_KNOB_FIRMWARE_COUNTERS]);
+	lab_counters_decode(cpu);
+	return true;
+}
+
+/* Turns a knob of a running CPU. What CPUID has advertised stays as it is. */
+bool lab_knob_set(struct lab_cpu *cpu, enum lab_knob knob, uint64_t value)
+{
+	if (value == cpu->knob[knob])
+		return true;
+	if (knob <= LAB_KNOB_FIXED_COUNTERS || value > knobs[knob].maximum)
+		return false;
+	if (knob == LAB_KNOB_FIRMWARE_COUNTERS)
+		lab_firmware_claim(cpu, value);
+	cpu->knob[knob] = value;
+	return true;
+}
+
+/* A number below bound, from a seeded sequence so that runs in exact time repeat. */
+uint64_t lab_random(struct lab_cpu *cpu, uint64_t bound)
+{
+	cpu->random = cpu->random * 6364136223846793005ULL + 1442695040888963407ULL;
+	return (cpu->random >> 32) * bound >> 32;
+}
+
+bool lab_one_in(struct lab_cpu *cpu, enum lab_knob every)
+{
+	return cpu->knob[every] && !lab_random(cpu, cpu->knob[every]);
+}

@@ -1,0 +1,134 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * A core PMU for QEMU's x86 software emulator.
+ *
+ * Translated code adds each block's length to env->lab_retired[ring], and calls the model once
+ * that passes env->lab_due[ring]. Counters are brought up to date only then and on register
+ * access. All CPUs take turns on one thread, so one may touch another's state without a lock.
+ */
+#ifndef LAB_H
+#define LAB_H
+
+#include "qemu/osdep.h"
+#include "cpu.h"
+#include "abi.h"
+#include "hooks.h"
+
+/* A counter's slot is its bit in the global control and status registers. */
+#define LAB_FIXED0 32
+#define LAB_SLOTS 35
+#define LAB_COUNTER_MASK MAKE_64BIT_MASK(0, 48)
+
+#define LAB_SELECT_USER BIT_ULL(16)
+#define LAB_SELECT_KERNEL BIT_ULL(17)
+#define LAB_SELECT_INTERRUPT BIT_ULL(20)
+#define LAB_SELECT_ENABLE BIT_ULL(22)
+
+/* Events are kept in 512ths, so that the rare ones have whole rates. */
+#define LAB_RATE_ONE 512
+
+struct lab_cpu;
+
+/* What a counter is set to do. */
+struct lab_setting {
+	enum lab_event event; /* LAB_EVENT_COUNT for one that never happens */
+	bool ring[LAB_RING_COUNT];
+	bool interrupts;
+	bool any_thread;
+};
+
+struct lab_event_code {
+	uint64_t code;
+	enum lab_event event;
+};
+
+struct lab_cpuid_regs {
+	uint32_t eax, ebx, ecx, edx;
+};
+
+/* A vendor's registers. read() and write() return false where the access faults. */
+struct lab_vendor {
+	bool (*read)(struct lab_cpu *cpu, uint32_t msr, uint64_t *value);
+	bool (*write)(struct lab_cpu *cpu, uint32_t msr, uint64_t value);
+	/* The slot that RDPMC reads, or -1. */
+	int (*rdpmc_slot)(const struct lab_cpu *cpu, uint32_t ecx);
+	/* Asked only of a counter whose global enable bit is set. */
+	struct lab_setting (*setting)(const struct lab_cpu *cpu, int slot);
+	uint64_t cycles_code;
+	bool masks_on_delivery;
+};
+
+struct lab_cpu {
+	CPUX86State *env;
+	const struct lab_vendor *vendor;
+	struct lab_cpu *sibling; /* a ring of the core's threads */
+	uint64_t knob[LAB_KNOB_COUNT];
+	uint64_t tally[LAB_TALLY_COUNT];
+	uint64_t random;
+
+	uint64_t value[LAB_SLOTS], select[LAB_FIXED0];
+	uint64_t fixed_ctrl, global_ctrl, status;
+
+	struct lab_setting setting[LAB_SLOTS];
+	uint64_t running; /* slots that count something */
+	uint64_t signalled; /* status bits that asked for an interrupt */
+	uint64_t too_short; /* slots loaded with less than the minimum period */
+	uint64_t synced[LAB_RING_COUNT]; /* the instructions that events[] covers */
+	uint64_t events[LAB_EVENT_COUNT][LAB_RING_COUNT]; /* in 512ths */
+
+	bool in_flight; /* an interrupt is on its way */
+	bool is_duplicate;
+	uint64_t arrival; /* in instructions retired */
+};
+
+#define lab_for_each_slot(slot, mask) \
+	for (uint64_t left_ = (mask), slot; left_ && (slot = ctz64(left_), 1); left_ &= left_ - 1)
+
+static inline bool lab_in_range(uint32_t msr, uint32_t base, uint64_t count)
+{
+	return msr - base < count;
+}
+
+static inline uint64_t lab_now(const struct lab_cpu *cpu)
+{
+	return cpu->env->lab_retired[LAB_KERNEL] + cpu->env->lab_retired[LAB_USER];
+}
+
+/* The slots that this CPU has. */
+static inline uint64_t lab_slots(const struct lab_cpu *cpu)
+{
+	return (BIT_ULL(cpu->knob[LAB_KNOB_COUNTERS]) - 1) |
+	       (BIT_ULL(cpu->knob[LAB_KNOB_FIXED_COUNTERS]) - 1) << LAB_FIXED0;
+}
+
+/* cpu.c */
+bool lab_knob_set(struct lab_cpu *cpu, enum lab_knob knob, uint64_t value);
+uint64_t lab_random(struct lab_cpu *cpu, uint64_t bound);
+bool lab_one_in(struct lab_cpu *cpu, enum lab_knob every);
+
+/* counters.c: a change of state comes between a sync and an arm. */
+void lab_counters_sync(struct lab_cpu *cpu);
+void lab_counters_arm(struct lab_cpu *cpu);
+void lab_counters_decode(struct lab_cpu *cpu);
+void lab_counter_load(struct lab_cpu *cpu, int slot, uint64_t value);
+void lab_status_clear(struct lab_cpu *cpu, uint64_t bits);
+struct lab_setting lab_select_decode(uint64_t select, const struct lab_event_code *codes,
+				     size_t count);
+
+/* interrupt.c */
+void lab_interrupt_request(struct lab_cpu *cpu);
+void lab_interrupt_poll(struct lab_cpu *cpu);
+uint32_t *lab_lvt(const struct lab_cpu *cpu);
+
+/* firmware.c */
+void lab_firmware_claim(struct lab_cpu *cpu, uint64_t slots);
+void lab_firmware_note_write(struct lab_cpu *cpu, int slot);
+void lab_firmware_note_global(struct lab_cpu *cpu, uint64_t global_ctrl);
+
+/* truth.c */
+bool lab_truth_read(struct lab_cpu *cpu, uint32_t msr, uint64_t *value);
+
+/* intel.c, amd.c */
+extern const struct lab_vendor lab_intel, lab_amd;
+
+#endif

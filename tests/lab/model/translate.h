@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What the model adds to translated code. Included by QEMU's x86 translator alone. */
+#ifndef LAB_TRANSLATE_H
+#define LAB_TRANSLATE_H
+
+#include "abi.h"
+
+/* The addition whose operand is the block's length, which is known only at the block's end. */
+static __thread TCGOp *lab_length_op;
+
+static void lab_block_start(DisasContextBase *block)
+{
+	int ring = CPL(container_of(block, DisasContext, base)) ? LAB_USER : LAB_KERNEL;
+	TCGLabel *not_due = gen_new_label();
+	TCGv_i64 retired = tcg_temp_new_i64();
+	TCGv_i64 due = tcg_temp_new_i64();
+
+	tcg_gen_ld_i64(retired, cpu_env, offsetof(CPUX86State, lab_retired[ring]));
+	tcg_gen_add_i64(retired, retired, tcg_constant_i64(0));
+	lab_length_op = tcg_last_op();
+	tcg_gen_st_i64(retired, cpu_env, offsetof(CPUX86State, lab_retired[ring]));
+	tcg_gen_ld_i64(due, cpu_env, offsetof(CPUX86State, lab_due[ring]));
+	tcg_gen_brcond_i64(TCG_COND_LTU, retired, due, not_due);
+	gen_helper_lab_due(cpu_env);
+	gen_set_label(not_due);
+	tcg_temp_free_i64(retired);
+	tcg_temp_free_i64(due);
+}
+
+static void lab_block_end(DisasContextBase *block)
+{
+	tcg_set_insn_param(lab_length_op, 2, tcgv_i64_arg(tcg_constant_i64(block->num_insns)));
+}
+
+/* Called once a long NOP is decoded. Mode 0x80 is %rax with a 32-bit displacement. */
+static void lab_long_nop(CPUX86State *env, DisasContext *context, int modrm)
+{
+	uint32_t misses;
+
+	if (modrm != 0x80 || !CODE64(context))
+		return;
+	misses = translator_ldl(env, &context->base, context->pc - 4) - LAB_MISS_MARK;
+	if (misses <= UINT8_MAX)
+		gen_helper_lab_miss(cpu_env, tcg_constant_i32(misses));
+}
+
+#endif
