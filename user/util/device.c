@@ -17,6 +17,11 @@ char *device_user_name(uid_t uid)
 	return user ? xstrdup(user->pw_name) : xasprintf("%u", uid);
 }
 
+static bool has_sysfs(void)
+{
+	return access("/sys/module", F_OK) == 0;
+}
+
 static bool module_is_loaded(const char *name)
 {
 	CLEANUP_FREE char *path = xasprintf("/sys/module/%s", name);
@@ -95,7 +100,7 @@ struct error *device_open(const char *path, int access, int *fd)
 
 	/* A node that outlived its module may have the number of some other device by now. */
 	*fd = -1;
-	if (pax_is_foreign() || (module_is_loaded("") && !module_is_loaded(module)))
+	if (pax_is_foreign() || (has_sysfs() && !module_is_loaded(module)))
 		return error_with_number(explain_absence(path, module), ENOENT);
 
 	*fd = open(path, access | O_CLOEXEC);
