@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-# Builds the program. The modules are built by scripts/build-driver.
+# Builds the program; 'make help' lists the rest. The modules are built by scripts/build-driver.
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
@@ -21,7 +21,7 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 CLI_OBJECTS := $(call objects,$(wildcard user/cli/*.c))
 LIB_OBJECTS := $(call objects,$(filter-out user/cli/%,$(wildcard user/*/*.c)))
 
-.PHONY: all clean
+.PHONY: all clean help demo demo-lab test-quick test test-full bench lint print-cppflags
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/sep
@@ -44,6 +44,62 @@ $(BUILD)/obj/libraries-found:
 
 clean:
 	$(RM) -r $(BUILD)
+
+help:
+	@echo 'make             Build $(BUILD)/sep'
+	@echo 'make demo        Profile a real workload on this machine'
+	@echo 'make demo-lab    Load the driver and profile with it, in a guest'
+	@echo 'make test-quick  Run the host tests'
+	@echo 'make test        Run the host and guest tests'
+	@echo 'make test-full   The same, with the longer runs'
+	@echo 'make bench       Measure the cost of a sample, beside perf'
+	@echo 'make lint        Run the linters'
+	@echo 'All but the first install the Debian packages that they lack.'
+
+# Each builds in a second make, which starts once the packages are there.
+REMAKE = $(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+
+demo:
+	@scripts/install-deps build
+	+@$(REMAKE) -s all $(BUILD)/demo/compress
+	@tests/demo/run
+
+demo-lab:
+	@scripts/install-deps build lab
+	+@$(REMAKE) -s $(BUILD)/workloads/split
+	@tests/demo/lab
+
+test-quick:
+	@scripts/install-deps test
+	+@$(REMAKE) -s test-programs
+	@tests/run unit cli
+
+test-full: export SEP_TEST_FULL = 1
+test test-full:
+	@scripts/install-deps test lab
+	+@$(REMAKE) -s test-programs $(BUILD)/udev
+	@tests/run unit cli guest
+
+bench:
+	@scripts/install-deps build lab
+	+@$(REMAKE) -s all workloads
+	@tests/bench/run
+
+lint:
+	@scripts/install-deps lint lab
+	+@tests/lint
+
+print-cppflags:
+	@printf '%s\n' $(SEP_CPPFLAGS)
+
+# Linked statically, zstd keeps the names of its inner functions, which Debian's library lacks.
+$(BUILD)/demo/compress: tests/demo/compress.c
+	@mkdir -p $(@D)
+	$(COMPILE) $(LDFLAGS) -o $@ $< -l:libzstd.a -pthread
+
+$(BUILD)/udev:
+	@mkdir -p $(@D)
+	folder=$$(tests/unpack udev) && ln -sfn "$$folder" $@
 
 include tests/build.mk
 -include $(CLI_OBJECTS:.o=.d) $(LIB_OBJECTS:.o=.d)
