@@ -45,6 +45,7 @@ struct event {
 	/* For struct perf_event_attr. */
 	uint32_t perf_type;
 	uint64_t perf_config, perf_config1;
+	bool is_vendor; /* libpfm4 chose the code, for the biggest of a hybrid CPU's core types */
 };
 
 /* All zeros is an empty list. */

@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: MIT
+/* Events given by their codes, and which codes the driver takes. */
+#include <inttypes.h>
+#include <linux/perf_event.h>
+#include <string.h>
+
+#include "driver/uapi/sep.h"
+#include "events/encode.h"
+#include "util/parse.h"
+
+/* Event, unit mask, edge, invert and counter mask. */
+#define FIELDS_COMMON UINT64_C(0xff84ffff)
+#define FIELDS_AMD (FIELDS_COMMON | UINT64_C(0xf) << 32)
+/* Any thread, the two transaction filters, and the second unit mask. */
+#define FIELDS_INTEL_PERF (UINT64_C(1) << 21 | UINT64_C(3) << 32 | UINT64_C(0xff) << 40)
+
+#define INTEL_PSEUDO_CYCLES 0x0200
+#define INTEL_CYCLES 0x003c
+/* It can rise by more in a cycle than one counter can add. */
+#define ZEN_FLOPS 0x003
+
+static const struct field {
+	const char *term;
+	uint8_t shift, bits;
+	bool is_extra; /* it goes into the event's second register */
+} fields[] = {
+	{ "event", 0, 8, false },    { "umask", 8, 8, false },	 { "edge", 18, 1, false },
+	{ "any", 21, 1, false },     { "inv", 23, 1, false },	 { "cmask", 24, 8, false },
+	{ "config", 0, 64, false },  { "config1", 0, 64, true }, { "offcore_rsp", 0, 64, true },
+	{ "frontend", 0, 24, true },
+};
+
+static const struct field *field_find(const char *term)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
+		if (!strcasecmp(fields[i].term, term))
+			return &fields[i];
+	return NULL;
+}
+
+bool raw_is_term(const char *term)
+{
+	return field_find(term);
+}
+
+bool raw_scan(const char *name, struct raw_code *raw)
+{
+	size_t digits;
+
+	if (*name != 'r' && *name != 'R')
+		return false;
+	name += strncasecmp(name + 1, "0x", 2) ? 1 : 3;
+	digits = strspn(name, "0123456789abcdefABCDEF");
+	if (!digits || digits > 16 || name[digits])
+		return false;
+	raw->select = strtoull(name, NULL, 16);
+	return true;
+}
+
+struct error *raw_apply_term(struct raw_code *raw, const char *term, const char *value,
+			     const struct cpu_model *cpu)
+{
+	const struct field *field = field_find(term);
+	uint64_t *word = field->is_extra ? &raw->extra : &raw->select;
+	uint64_t mask = UINT64_MAX >> (64 - field->bits), number = 1;
+	/* AMD's event number has four more bits, far from the others. */
+	bool is_split = cpu->vendor == CPU_VENDOR_AMD && !strcmp(field->term, "event");
+
+	if (value || field->bits > 1) {
+		struct error *error = parse_integer(field->term, value ?: "", 0,
+						    is_split ? 0xfff : mask, &number);
+
+		if (error)
+			return error;
+	}
+	if (is_split) {
+		mask |= UINT64_C(0xf) << 32;
+		number = (number & 0xff) | number >> 8 << 32;
+	}
+	*word = (*word & ~(mask << field->shift)) | number << field->shift;
+	return NULL;
+}
+
+static const char *intel_perf_only(struct raw_code raw)
+{
+	if (raw.extra)
+		return "needs an extra register";
+	if (raw.select & FIELDS_INTEL_PERF)
+		return "needs a field that the driver does not program";
+	if (!(raw.select & 0xff) && raw.select != SEP_CODE_INTEL_REF_CYCLES)
+		return "needs a fixed counter that the driver does not program";
+	return NULL;
+}
+
+static const char *perf_only(struct raw_code raw, const struct cpu_model *cpu)
+{
+	if (cpu->vendor == CPU_VENDOR_INTEL)
+		return intel_perf_only(raw);
+	if (cpu->vendor == CPU_VENDOR_OTHER)
+		return "is for a CPU that the driver does not know";
+	if (cpu->family >= 0x17 && (raw.select & UINT64_C(0xf000000ff)) == ZEN_FLOPS)
+		return "needs a pair of counters";
+	return NULL;
+}
+
+struct error *raw_encode(struct raw_code raw, const struct cpu_model *cpu, struct event *event)
+{
+	bool is_amd = cpu->vendor == CPU_VENDOR_AMD;
+	uint64_t known = is_amd ? FIELDS_AMD : FIELDS_COMMON | FIELDS_INTEL_PERF;
+
+	/* Tools print codes with these set; perf ignores them too. */
+	raw.select &= ~SELECT_CONTROL;
+	if (raw.select & ~known)
+		return error_remedy(error_usage("the event %s sets the bits %#" PRIx64
+						", which are not event fields on this CPU",
+						event->name, raw.select & ~known),
+				    "The fields are event, umask, edge, inv and cmask.");
+	if (raw.extra && is_amd)
+		return error_remedy(
+			error_usage("the event %s sets an extra register, which this CPU lacks",
+				    event->name),
+			"The fields are event, umask, edge, inv and cmask.");
+	if (cpu->vendor == CPU_VENDOR_INTEL && raw.select == INTEL_PSEUDO_CYCLES)
+		raw.select = INTEL_CYCLES;
+	event->code = raw.select;
+	event->perf_only = perf_only(raw, cpu);
+	event->perf_type = PERF_TYPE_RAW;
+	event->perf_config = raw.select;
+	event->perf_config1 = raw.extra;
+	return NULL;
+}
