@@ -1,0 +1,115 @@
+# SPDX-License-Identifier: MIT
+# shellcheck shell=bash
+# What every guest test can use. docs/lab.md tells how to write one.
+
+# fail MESSAGE: ends the test, naming the line of the test file that led here.
+fail() {
+	local frame=1
+	while [[ ${BASH_SOURCE[frame]:-} == "${BASH_SOURCE[0]}" ]]; do frame=$((frame + 1)); done
+	echo "${BASH_SOURCE[frame]##*/}:${BASH_LINENO[frame - 1]}: $*" >&2
+	exit 1
+}
+
+skip() {
+	echo "${*:-no reason given}" >"$SKIP_FILE"
+	exit 0
+}
+
+# only_on MACHINE...
+only_on() { [[ " $* " == *" $MACHINE "* ]] || skip "only on $*"; }
+
+has_pmu() { [[ $MACHINE != nopmu ]]; }
+needs_pmu() { has_pmu || skip "no PMU"; }
+
+# defer COMMAND...: runs when the test ends in any way, last first. Its failure fails the test.
+deferred=()
+defer() { deferred=("${*@Q}" "${deferred[@]}"); }
+
+deferred_run() {
+	local status=$? command
+	for command in "${deferred[@]}"; do
+		(eval "$command") || { echo "cleaning up failed: $command" >&2 && status=1; }
+	done
+	exit "$status"
+}
+
+# Each assertion takes what was found, then what is wanted, and last an optional description.
+
+assert_equal() { [[ $1 == "$2" ]] || fail "${3:-value}: found '$1', wanted '$2'"; }
+assert_contains() { [[ $1 == *"$2"* ]] || fail "${3:-text} lacks '$2': $1"; }
+assert_lacks() { [[ $1 != *"$2"* ]] || fail "${3:-text} has '$2': $1"; }
+assert_matches() { [[ $1 =~ $2 ]] || fail "${3:-text} does not match '$2': $1"; }
+
+# holds CONDITION A B C: tests a condition in awk on numbers a, b and c, which may have fractions.
+holds() {
+	local number
+	for number in "${@:2}"; do
+		[[ $number =~ ^-?[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?$ ]] || return 1
+	done
+	awk -v a="$2" -v b="$3" -v c="$4" "BEGIN { exit !($1) }"
+}
+
+# assert_between FOUND LOW HIGH
+assert_between() {
+	holds 'b <= a && a <= c' "$1" "$2" "$3" || fail "${4:-value}: found '$1', wanted $2 to $3"
+}
+
+# assert_near FOUND WANTED PERCENT
+assert_near() {
+	holds '(a - b) ^ 2 <= (b * c / 100) ^ 2' "$1" "$2" "$3" ||
+		fail "${4:-value}: found '$1', wanted $2 within $3%"
+}
+
+# run COMMAND...: never fails. Sets $status, and $output to both of the command's streams.
+run() {
+	status=0
+	output=$("$@" 2>&1) || status=$?
+}
+
+# assert_status STATUS COMMAND...: sets $output as run does.
+assert_status() {
+	run "${@:2}"
+	[[ $status == "$1" ]] || fail "'${*:2}' exited with $status, not $1: $output"
+}
+
+# wait_until SECONDS COMMAND...
+wait_until() {
+	local deadline=$((SECONDS + $1))
+	until "${@:2}"; do
+		((SECONDS <= deadline)) || fail "'${*:2}' did not come true in $1 s"
+		sleep 0.1
+	done
+}
+
+# Two users with no privilege; only `member` is in the group vtune. With & the functions are a
+# shell of their own, so use the arrays where $! must be the command: "${AS_MEMBER[@]}" sep ... &
+AS_MEMBER=(setpriv --reuid=61001 --regid=61001 --groups=61000 --inh-caps=-all --)
+AS_OUTSIDER=(setpriv --reuid=61002 --regid=61002 --clear-groups --inh-caps=-all --)
+as_member() { "${AS_MEMBER[@]}" "$@"; }
+as_outsider() { "${AS_OUTSIDER[@]}" "$@"; }
+
+# truth_during NAME COMMAND...: sets $grown to what the command added to a truth, on all CPUs.
+truth_during() {
+	local before
+	before=$(truth "$1")
+	"${@:2}"
+	# shellcheck disable=SC2034
+	grown=$(($(truth "$1") - before))
+}
+
+# knob_set NAME VALUE: turns a knob of the model on every CPU, until the test ends.
+knob_set() {
+	local before
+	before=$(msr -c 0 knob "$1")
+	defer msr knob "$1" "$before"
+	msr knob "$1" "$2"
+}
+
+# sysctl_set NAME VALUE: until the test ends.
+sysctl_set() {
+	local file=/proc/sys/${1//.//}
+	defer file_write "$file" "$(<"$file")"
+	file_write "$file" "$2"
+}
+
+file_write() { echo "$2" >"$1"; }
