@@ -9,7 +9,7 @@
  *	mmap                the rings: offset 0, sep_config.map_size bytes, shared, read and write
  *	SEP_IOC_LIST_TASKS  the tasks and mappings that were there before
  *	SEP_IOC_START       samples begin
- *	poll                POLLIN when a ring has become half full; use a time-out as well
+ *	poll                wakes when a ring is half full; use a time-out as well
  *	SEP_IOC_STOP        samples and task records end and the lease is freed; drain once more
  *
  * A call out of this order fails with EBADFD. Reserved fields and unknown flags must be zero
@@ -304,7 +304,8 @@ struct sep_file_read {
 
 /*
  * A held file pins its mount, so let each go once no live mapping or unnamed sample needs it.
- * EAGAIN: it stays held, since a mapping record at or after seen_until_ns has named it again.
+ * seen_until_ns is the watermark of the last drain. EAGAIN: it stays held, since a mapping record
+ * that was not in a ring by then has named it; if that one does not need it either, ask again.
  */
 struct sep_file_release {
 	__u64 file_id;

@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Each section compiles only on a kernel that has the interface. Never linked: see probes.mk. */
+#include <linux/fs.h>
+#include <linux/hrtimer.h>
+#include <linux/mm.h>
+#include <asm/msr.h>
+
+static inline void probe(void)
+{
+#ifdef PROBE_FILE_USER_PATH
+	file_user_path(NULL);
+#endif
+#ifdef PROBE_HRTIMER_SETUP
+	hrtimer_setup(NULL, NULL, CLOCK_MONOTONIC, HRTIMER_MODE_REL);
+#endif
+#ifdef PROBE_INODE_GET_CTIME
+	inode_get_ctime(NULL);
+#endif
+#ifdef PROBE_INODE_GET_MTIME
+	inode_get_mtime(NULL);
+#endif
+#ifdef PROBE_VM_FLAGS_SET
+	vm_flags_set(NULL, 0);
+#endif
+#ifdef PROBE_WRMSRQ
+	wrmsrq(0, 0);
+#endif
+}

@@ -1,0 +1,212 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* /dev/sep: the module, its file operations, and the copying of each ioctl's argument. */
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
+#include <linux/miscdevice.h>
+#include <linux/module.h>
+#include <linux/poll.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+
+#include "list.h"
+#include "pmu/pmu.h"
+#include "sampling.h"
+#include "session.h"
+
+static long ioctl_info(struct sep_session *session, void *argument)
+{
+	struct sep_info *info = argument;
+
+	info->abi_version = SEP_ABI_VERSION;
+	info->max_rate_hz = sep_max_rate_hz();
+	strscpy(info->driver_version, SEP_VERSION, sizeof(info->driver_version));
+	sep_pmu_describe(info);
+	return 0;
+}
+
+static long ioctl_configure(struct sep_session *session, void *argument)
+{
+	return sep_session_configure(session, argument);
+}
+
+static long ioctl_start(struct sep_session *session, void *argument)
+{
+	return sep_session_start(session);
+}
+
+static long ioctl_stop(struct sep_session *session, void *argument)
+{
+	return sep_session_stop(session);
+}
+
+static long ioctl_list_tasks(struct sep_session *session, void *argument)
+{
+	return sep_list_tasks(session->plan->targets, session->files, argument);
+}
+
+static long ioctl_read_file(struct sep_session *session, void *argument)
+{
+	return sep_files_read(session->files, argument);
+}
+
+static long ioctl_release_file(struct sep_session *session, void *argument)
+{
+	return sep_files_release(session->files, argument);
+}
+
+static long ioctl_kernel_symbol(struct sep_session *session, void *argument)
+{
+	struct sep_kernel_symbol *symbol = argument;
+
+	if (symbol->reserved)
+		return -EINVAL;
+	memset_after(symbol, 0, address);
+	return sep_ksyms_find(&session->loads, symbol);
+}
+
+struct sep_ioctl {
+	unsigned int command;
+	long (*run)(struct sep_session *session, void *argument);
+	bool needs_configuration;
+};
+
+static const struct sep_ioctl ioctls[] = {
+	{ SEP_IOC_INFO, ioctl_info },
+	{ SEP_IOC_CONFIGURE, ioctl_configure },
+	{ SEP_IOC_START, ioctl_start },
+	{ SEP_IOC_STOP, ioctl_stop },
+	{ SEP_IOC_LIST_TASKS, ioctl_list_tasks, true },
+	{ SEP_IOC_READ_FILE, ioctl_read_file, true },
+	{ SEP_IOC_RELEASE_FILE, ioctl_release_file, true },
+	{ SEP_IOC_KERNEL_SYMBOL, ioctl_kernel_symbol, true },
+};
+
+static const struct sep_ioctl *ioctl_find(unsigned int command)
+{
+	u32 i;
+
+	for (i = 0; i < ARRAY_SIZE(ioctls); i++)
+		if (!((ioctls[i].command ^ command) & ~IOCSIZE_MASK))
+			return &ioctls[i];
+	return NULL;
+}
+
+/* The caller's structure may be newer than ours, and so longer. What we write, we write whole. */
+static long ioctl_run(const struct sep_ioctl *ioctl, struct sep_session *session, void *argument,
+		      void __user *user, size_t user_size)
+{
+	size_t size = _IOC_SIZE(ioctl->command);
+	long result;
+
+	if (ioctl->command & IOC_IN) {
+		result = copy_struct_from_user(argument, size, user, user_size);
+		if (result)
+			return result;
+	}
+	result = ioctl->run(session, argument);
+	if (ioctl->command & IOC_OUT &&
+	    (copy_to_user(user, argument, size) || clear_user(user + size, user_size - size)))
+		return -EFAULT;
+	return result;
+}
+
+static long sep_ioctl(struct file *file, unsigned int command, unsigned long user)
+{
+	const struct sep_ioctl *ioctl = ioctl_find(command);
+	struct sep_session *session = file->private_data;
+	void *argument;
+	long result;
+
+	if (!ioctl)
+		return -ENOTTY;
+	if (_IOC_SIZE(command) < _IOC_SIZE(ioctl->command))
+		return -EINVAL;
+	if (ioctl->command != SEP_IOC_INFO && !(file->f_mode & FMODE_WRITE))
+		return -EBADF;
+	if (ioctl->needs_configuration && !sep_session_is_configured(session))
+		return -EBADFD;
+
+	argument = kzalloc(_IOC_SIZE(ioctl->command), GFP_KERNEL);
+	if (!argument)
+		return -ENOMEM;
+	result = ioctl_run(ioctl, session, argument, (void __user *)user, _IOC_SIZE(command));
+	kfree(argument);
+	return result;
+}
+
+static int sep_mmap(struct file *file, struct vm_area_struct *vma)
+{
+	struct sep_session *session = file->private_data;
+
+	return sep_session_is_configured(session) ? sep_area_mmap(session->area, vma) : -EBADFD;
+}
+
+static __poll_t sep_poll(struct file *file, poll_table *table)
+{
+	struct sep_session *session = file->private_data;
+
+	poll_wait(file, &session->readers, table);
+	if (!sep_session_is_configured(session))
+		return EPOLLERR;
+	return sep_area_is_filling(session->area) ? EPOLLIN | EPOLLRDNORM : 0;
+}
+
+static int sep_open(struct inode *inode, struct file *file)
+{
+	file->private_data = sep_session_create();
+	return file->private_data ? nonseekable_open(inode, file) : -ENOMEM;
+}
+
+static int sep_release(struct inode *inode, struct file *file)
+{
+	sep_session_destroy(file->private_data);
+	return 0;
+}
+
+static const struct file_operations sep_operations = {
+	.owner = THIS_MODULE,
+	.open = sep_open,
+	.release = sep_release,
+	.unlocked_ioctl = sep_ioctl,
+	.compat_ioctl = compat_ptr_ioctl,
+	.mmap = sep_mmap,
+	.poll = sep_poll,
+};
+
+static struct miscdevice sep_device = {
+	.minor = MISC_DYNAMIC_MINOR,
+	.name = "sep",
+	.fops = &sep_operations,
+	.mode = 0600,
+};
+
+static int __init sep_init(void)
+{
+	int err;
+
+	/* There the locks of the file system sleep, and the mapping hook may not. */
+	if (IS_ENABLED(CONFIG_PREEMPT_RT)) {
+		pr_err("real-time kernels are not supported: use the perf back end\n");
+		return -EOPNOTSUPP;
+	}
+	sep_pmu_probe();
+	err = sep_sampling_init();
+	if (err)
+		return err;
+	err = misc_register(&sep_device);
+	if (err)
+		sep_sampling_exit();
+	return err;
+}
+module_init(sep_init);
+
+static void __exit sep_exit(void)
+{
+	misc_deregister(&sep_device);
+	sep_sampling_exit();
+}
+module_exit(sep_exit);
+
+MODULE_DESCRIPTION("System-wide sampling profiler");
+MODULE_VERSION(SEP_VERSION);
+MODULE_LICENSE("GPL");

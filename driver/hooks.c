@@ -1,0 +1,261 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Reports forks, execs, names, exits, executable mappings and kernel modules as they happen.
+ *
+ * Every hook runs in process context and writes with preemption off, so a task ring has one writer
+ * at a time. Samples have rings of their own, and cannot crowd these records out.
+ */
+#include <linux/kprobes.h>
+#include <linux/module.h>
+#include <linux/percpu.h>
+#include <linux/sched/signal.h>
+#include <linux/slab.h>
+#include <linux/tracepoint.h>
+
+#include "hooks.h"
+#include "records.h"
+#include "targets.h"
+
+enum {
+	HOOK_FORK,
+	HOOK_RENAME,
+	HOOK_EXIT,
+	HOOK_TRACEPOINTS
+};
+
+struct path_scratch {
+	char bytes[PATH_MAX];
+};
+
+struct sep_hooks {
+	struct sep_targets *targets;
+	struct sep_area *area;
+	struct sep_files *files;
+	struct sep_module_loads *loads;
+	struct path_scratch __percpu *scratch;
+	struct tracepoint *tracepoints[HOOK_TRACEPOINTS];
+	struct kprobe mmap_probe;
+	struct notifier_block module_notifier;
+};
+
+static struct sep_ring *hooks_get_ring(const struct sep_hooks *hooks)
+{
+	return sep_area_ring(hooks->area, get_cpu(), SEP_RING_TASKS);
+}
+
+static void hooks_put_ring(void)
+{
+	put_cpu();
+}
+
+/* Stamps a record of fixed size, here where the ring's order is that of time, and writes it. */
+static void hooks_write(const struct sep_hooks *hooks, const void *record, u32 size, u64 *time_ns)
+{
+	struct sep_ring *ring = hooks_get_ring(hooks);
+	void *room;
+
+	*time_ns = ktime_get_ns();
+	room = sep_ring_reserve(ring, size, *time_ns);
+	if (room) {
+		memcpy(room, record, size);
+		sep_ring_commit(ring, size);
+	}
+	hooks_put_ring();
+}
+
+static void hook_fork(void *data, struct task_struct *parent, struct task_struct *child)
+{
+	const struct sep_hooks *hooks = data;
+	struct sep_task record;
+
+	sep_targets_inherit(hooks->targets, parent, child);
+	if (!sep_targets_include(hooks->targets, child))
+		return;
+	sep_task_fill(&record, SEP_RECORD_FORK, child, child->comm, 0);
+	record.parent_pid = parent->tgid;
+	record.parent_tid = parent->pid;
+	hooks_write(hooks, &record, sizeof(record), &record.time_ns);
+}
+
+/*
+ * An exec renames its task after the old address space has gone and before the new program is
+ * mapped. The exec tracepoint comes after those mappings, too late to say "forget the others".
+ */
+static void hook_rename(void *data, struct task_struct *task, const char *name)
+{
+	const struct sep_hooks *hooks = data;
+	bool exec = task == current && task->in_execve;
+	struct sep_task record;
+
+	if (!sep_targets_include(hooks->targets, task))
+		return;
+	sep_task_fill(&record, exec ? SEP_RECORD_EXEC : SEP_RECORD_NAME, task, name, 0);
+	hooks_write(hooks, &record, sizeof(record), &record.time_ns);
+}
+
+static void hook_exit(void *data, struct task_struct *task)
+{
+	const struct sep_hooks *hooks = data;
+	struct sep_task record;
+
+	if (!sep_targets_include(hooks->targets, task))
+		return;
+	sep_task_fill(&record, SEP_RECORD_EXIT, task, task->comm, 0);
+	if (!atomic_read(&task->signal->live))
+		record.header.flags = SEP_TASK_LAST;
+	hooks_write(hooks, &record, sizeof(record), &record.time_ns);
+}
+
+static void hooks_write_mapping(const struct sep_hooks *hooks, struct vm_area_struct *vma)
+{
+	struct sep_ring *ring = hooks_get_ring(hooks);
+	struct sep_mapping_draft draft =
+		sep_mapping_draft(vma, this_cpu_ptr(hooks->scratch)->bytes);
+	u64 now_ns = ktime_get_ns();
+	struct sep_mapping *record = sep_ring_reserve(ring, draft.size, now_ns);
+
+	/* Hold the file only if the collector will hear of it, and so let it go. */
+	if (record) {
+		u64 id = vma->vm_file ? sep_files_hold(hooks->files, vma->vm_file) : 0;
+
+		sep_mapping_fill(record, &draft, current->tgid, id, now_ns);
+		sep_ring_commit(ring, draft.size);
+		sep_files_reported(hooks->files, id);
+	}
+	hooks_put_ring();
+}
+
+/* perf_event_mmap() is called for every new or reprotected mapping, with its mm locked. */
+static int hook_mmap(struct kprobe *probe, struct pt_regs *regs)
+{
+	const struct sep_hooks *hooks = container_of(probe, struct sep_hooks, mmap_probe);
+	struct vm_area_struct *vma = (struct vm_area_struct *)regs_get_kernel_argument(regs, 0);
+
+	if (vma->vm_flags & VM_EXEC && vma->vm_mm == current->mm &&
+	    sep_targets_include(hooks->targets, current))
+		hooks_write_mapping(hooks, vma);
+	return 0;
+}
+
+static int hook_module(struct notifier_block *notifier, unsigned long state, void *data)
+{
+	const struct sep_hooks *hooks = container_of(notifier, struct sep_hooks, module_notifier);
+	struct sep_kernel_module record = {
+		.header = { .type = SEP_RECORD_KERNEL_MODULE, .size = sizeof(record) },
+	};
+	const struct module *module = data;
+
+	if (state == MODULE_STATE_COMING)
+		sep_module_loads_note(hooks->loads, module->name);
+	else if (state == MODULE_STATE_GOING)
+		record.header.flags = SEP_KERNEL_MODULE_GONE;
+	else
+		return NOTIFY_DONE;
+	strscpy(record.name, module->name, sizeof(record.name));
+	hooks_write(hooks, &record, sizeof(record), &record.time_ns);
+	return NOTIFY_OK;
+}
+
+static const struct {
+	const char *name;
+	void *hook;
+} tracepoint_hooks[HOOK_TRACEPOINTS] = {
+	[HOOK_FORK] = { "sched_process_fork", hook_fork },
+	[HOOK_RENAME] = { "task_rename", hook_rename },
+	[HOOK_EXIT] = { "sched_process_exit", hook_exit },
+};
+
+static void tracepoint_match(struct tracepoint *tracepoint, void *data)
+{
+	struct sep_hooks *hooks = data;
+	u32 i;
+
+	for (i = 0; i < HOOK_TRACEPOINTS; i++)
+		if (!strcmp(tracepoint->name, tracepoint_hooks[i].name))
+			hooks->tracepoints[i] = tracepoint;
+}
+
+static void tracepoints_detach(struct sep_hooks *hooks, u32 count)
+{
+	while (count--)
+		tracepoint_probe_unregister(hooks->tracepoints[count], tracepoint_hooks[count].hook,
+					    hooks);
+	tracepoint_synchronize_unregister();
+}
+
+static int tracepoints_attach(struct sep_hooks *hooks)
+{
+	u32 i;
+
+	for_each_kernel_tracepoint(tracepoint_match, hooks);
+	for (i = 0; i < HOOK_TRACEPOINTS; i++) {
+		struct tracepoint *tracepoint = hooks->tracepoints[i];
+		int err = -ENOENT;
+
+		if (tracepoint)
+			err = tracepoint_probe_register(tracepoint, tracepoint_hooks[i].hook,
+							hooks);
+		if (err) {
+			tracepoints_detach(hooks, i);
+			return err;
+		}
+	}
+	return 0;
+}
+
+static int hooks_attach(struct sep_hooks *hooks)
+{
+	int err = tracepoints_attach(hooks);
+
+	if (err)
+		return err;
+	hooks->mmap_probe.symbol_name = "perf_event_mmap";
+	hooks->mmap_probe.pre_handler = hook_mmap;
+	err = register_kprobe(&hooks->mmap_probe);
+	if (err)
+		goto detach_tracepoints;
+	hooks->module_notifier.notifier_call = hook_module;
+	err = register_module_notifier(&hooks->module_notifier);
+	if (err)
+		goto detach_kprobe;
+	return 0;
+
+detach_kprobe:
+	unregister_kprobe(&hooks->mmap_probe);
+detach_tracepoints:
+	tracepoints_detach(hooks, HOOK_TRACEPOINTS);
+	return err;
+}
+
+struct sep_hooks *sep_hooks_create(struct sep_targets *targets, struct sep_area *area,
+				   struct sep_files *files, struct sep_module_loads *loads,
+				   struct sep_config *config)
+{
+	struct sep_hooks *hooks = kzalloc(sizeof(*hooks), GFP_KERNEL_ACCOUNT);
+	int err;
+
+	if (!hooks)
+		return ERR_PTR(-ENOMEM);
+	hooks->targets = targets;
+	hooks->area = area;
+	hooks->files = files;
+	hooks->loads = loads;
+	hooks->scratch = alloc_percpu_gfp(struct path_scratch, GFP_KERNEL_ACCOUNT);
+	err = hooks->scratch ? hooks_attach(hooks) : -ENOMEM;
+	if (!err)
+		return hooks;
+
+	free_percpu(hooks->scratch);
+	kfree(hooks);
+	return ERR_PTR(err == -ENOMEM ? err : sep_refuse(config, err, SEP_REFUSAL_HOOKS, 0));
+}
+
+/* Each of the three steps waits for the hooks of its kind that are still running. */
+void sep_hooks_destroy(struct sep_hooks *hooks)
+{
+	unregister_module_notifier(&hooks->module_notifier);
+	unregister_kprobe(&hooks->mmap_probe);
+	tracepoints_detach(hooks, HOOK_TRACEPOINTS);
+	free_percpu(hooks->scratch);
+	kfree(hooks);
+}

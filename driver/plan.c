@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Copies a session's configuration from user space, once, and checks it. */
+#include <linux/log2.h>
+#include <linux/module.h>
+#include <linux/sizes.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+
+#include "plan.h"
+#include "pmu/source.h"
+#include "targets.h"
+
+#define EVENT_FLAGS (SEP_EVENT_USER | SEP_EVENT_KERNEL)
+#define CPUS_SIZE_MAX SZ_8K
+
+static uint max_rate_hz = 100000;
+module_param(max_rate_hz, uint, 0644);
+MODULE_PARM_DESC(max_rate_hz, "Samples a second on one CPU above which it is throttled");
+
+u32 sep_max_rate_hz(void)
+{
+	return clamp(READ_ONCE(max_rate_hz), 1000U, 10000000U);
+}
+
+static bool ring_size_is_valid(u32 size)
+{
+	return is_power_of_2(size) && size >= SEP_RING_SIZE_MIN && size <= SEP_RING_SIZE_MAX;
+}
+
+static int plan_read_events(struct sep_plan *plan, struct sep_config *config)
+{
+	u32 i;
+
+	if (!config->nr_events || config->nr_events > SEP_MAX_EVENTS)
+		return -EINVAL;
+	plan->nr_events = config->nr_events;
+	if (copy_from_user(plan->events, u64_to_user_ptr(config->events),
+			   plan->nr_events * sizeof(plan->events[0])))
+		return -EFAULT;
+
+	for (i = 0; i < plan->nr_events; i++) {
+		const struct sep_event *event = &plan->events[i];
+
+		if (!event->flags || event->flags & ~EVENT_FLAGS ||
+		    memchr_inv(event->reserved, 0, sizeof(event->reserved)))
+			return -EINVAL;
+		if (event->frequency_hz > plan->max_rate_hz)
+			return sep_refuse(config, -ERANGE, SEP_REFUSAL_PERIOD, i);
+	}
+	return 0;
+}
+
+static int plan_set_cpus(struct sep_plan *plan, struct sep_config *config,
+			 const unsigned long *asked)
+{
+	unsigned int cpu;
+
+	for_each_set_bit(cpu, asked, config->cpus_size * BITS_PER_BYTE) {
+		if (cpu >= nr_cpu_ids || !cpu_present(cpu))
+			return sep_refuse(config, -ENODEV, SEP_REFUSAL_CPU, cpu);
+		cpumask_set_cpu(cpu, &plan->cpus);
+	}
+	return cpumask_empty(&plan->cpus) ? -EINVAL : 0;
+}
+
+static int plan_read_cpus(struct sep_plan *plan, struct sep_config *config)
+{
+	unsigned long *asked;
+	int err = -EFAULT;
+
+	if (!config->cpus_size) {
+		cpumask_copy(&plan->cpus, cpu_present_mask);
+		return 0;
+	}
+	if (config->cpus_size > CPUS_SIZE_MAX)
+		return -EINVAL;
+	asked = bitmap_zalloc(config->cpus_size * BITS_PER_BYTE, GFP_KERNEL);
+	if (!asked)
+		return -ENOMEM;
+	if (!copy_from_user(asked, u64_to_user_ptr(config->cpus), config->cpus_size))
+		err = plan_set_cpus(plan, config, asked);
+	bitmap_free(asked);
+	return err;
+}
+
+static int plan_read_sampling(struct sep_plan *plan, struct sep_config *config)
+{
+	int err;
+
+	switch (config->source) {
+	case SEP_SOURCE_NONE:
+		return config->nr_events ? -EINVAL : 0;
+	case SEP_SOURCE_PMU:
+		plan->source = &sep_counters_source;
+		break;
+	case SEP_SOURCE_TIMER:
+		plan->source = &sep_timer_source;
+		break;
+	default:
+		return -EINVAL;
+	}
+	if (!ring_size_is_valid(config->sample_ring_size))
+		return -EINVAL;
+	plan->sample_ring_size = config->sample_ring_size;
+	err = plan_read_events(plan, config);
+	if (err)
+		return err;
+	err = plan_read_cpus(plan, config);
+	if (err)
+		return err;
+	return plan->source->check(plan, config);
+}
+
+struct sep_plan *sep_plan_create(struct sep_config *config)
+{
+	struct sep_plan *plan;
+	int err;
+
+	if (config->flags || config->reserved || !ring_size_is_valid(config->task_ring_size))
+		return ERR_PTR(-EINVAL);
+	plan = kzalloc(sizeof(*plan), GFP_KERNEL_ACCOUNT);
+	if (!plan)
+		return ERR_PTR(-ENOMEM);
+	plan->task_ring_size = config->task_ring_size;
+	plan->max_rate_hz = sep_max_rate_hz();
+
+	err = plan_read_sampling(plan, config);
+	if (!err && config->nr_targets) {
+		plan->targets = sep_targets_create(config);
+		err = PTR_ERR_OR_ZERO(plan->targets);
+	}
+	if (err) {
+		kfree(plan);
+		return ERR_PTR(err);
+	}
+	return plan;
+}
+
+void sep_plan_destroy(struct sep_plan *plan)
+{
+	sep_targets_destroy(plan->targets);
+	kfree(plan);
+}

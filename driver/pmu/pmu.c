@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Finds the core PMU, and decides which of its counters counts what. */
+#include <linux/bitops.h>
+#include <asm/cpufeature.h>
+#include <asm/perf_event.h>
+
+#include "../../pax/pax.h"
+#include "../compat/compat.h"
+#include "pmu.h"
+
+#define MIN_DISTANCE 32
+#define FIXED_ENABLE_BITS 0x3
+
+struct sep_pmu sep_pmu __ro_after_init;
+
+/* Hypervisors advertise counters that they do not have. */
+static bool __init pmu_answers(void)
+{
+	unsigned long general = sep_pmu.slots & SEP_GENERAL_SLOTS;
+	u64 value;
+	u32 slot;
+
+	for_each_set_bit(slot, &general, SEP_FIRST_FIXED_SLOT)
+		if (rdmsrq_safe(sep_pmu_select_msr(slot), &value))
+			return false;
+	if (sep_pmu.slots != general && rdmsrq_safe(MSR_CORE_PERF_FIXED_CTR_CTRL, &value))
+		return false;
+	return !sep_pmu.global_control_msr || !rdmsrq_safe(sep_pmu.global_control_msr, &value);
+}
+
+static enum sep_pmu_state __init pmu_find(void)
+{
+	/* A paravirtual Xen guest gets the PMU's interrupts by another way than NMIs. */
+	if (!boot_cpu_has(X86_FEATURE_APIC) || boot_cpu_has(X86_FEATURE_XENPV))
+		return SEP_PMU_ABSENT;
+	if (!sep_intel_probe(&sep_pmu) && !sep_amd_probe(&sep_pmu))
+		return SEP_PMU_ABSENT;
+	if (!pax_core_is_exclusive())
+		return SEP_PMU_SHARED;
+	if (boot_cpu_has(X86_FEATURE_HYBRID_CPU))
+		return SEP_PMU_HYBRID;
+	return pmu_answers() ? SEP_PMU_USABLE : SEP_PMU_ABSENT;
+}
+
+void __init sep_pmu_probe(void)
+{
+	sep_pmu.state = pmu_find();
+}
+
+void sep_pmu_describe(struct sep_info *info)
+{
+	info->pmu_state = sep_pmu.state;
+	if (sep_pmu.state == SEP_PMU_ABSENT)
+		return;
+	strscpy(info->pmu_name, sep_pmu.name, sizeof(info->pmu_name));
+	info->pmu_version = sep_pmu.version;
+	info->nr_core_types = 1;
+	info->core_types[0].general_counters = lower_32_bits(sep_pmu.slots);
+	info->core_types[0].fixed_counters = upper_32_bits(sep_pmu.slots);
+	info->core_types[0].counter_bits = sep_pmu.general_bits;
+	info->min_period = SEP_MIN_PERIOD;
+	info->max_period = sep_pmu.max_period;
+}
+
+struct sep_demands sep_pmu_demands(u64 code)
+{
+	struct sep_demands demands = {
+		.slots = SEP_GENERAL_SLOTS,
+		.min_period = SEP_MIN_PERIOD,
+		.min_distance = MIN_DISTANCE,
+		.grain = 1,
+	};
+
+	sep_pmu.event_demands(code, &demands);
+	demands.slots &= sep_pmu.slots;
+	return demands;
+}
+
+/*
+ * An event that a fixed counter can take goes there, which leaves the general ones for the rest.
+ * Those fill from the lowest, since on many CPUs the higher ones cannot count every event.
+ */
+int sep_pmu_assign(const struct sep_plan *plan, u64 free, u8 *slots, struct sep_config *config)
+{
+	u32 i;
+
+	for (i = 0; i < plan->nr_events; i++) {
+		u64 possible = sep_pmu_demands(plan->events[i].code[0]).slots & free;
+
+		if (!possible)
+			return sep_refuse(config, -ENOSPC, SEP_REFUSAL_COUNTERS, i);
+		slots[i] = __ffs64(possible & ~SEP_GENERAL_SLOTS ?: possible);
+		free &= ~BIT_ULL(slots[i]);
+	}
+	return 0;
+}
+
+static bool slot_is_enabled(u32 slot)
+{
+	if (slot < SEP_FIRST_FIXED_SLOT)
+		return native_rdmsrq(sep_pmu_select_msr(slot)) & ARCH_PERFMON_EVENTSEL_ENABLE;
+	return native_rdmsrq(MSR_CORE_PERF_FIXED_CTR_CTRL) &
+	       sep_pmu_fixed_field(slot, FIXED_ENABLE_BITS);
+}
+
+u64 sep_pmu_busy_slots(void)
+{
+	unsigned long slots = sep_pmu.slots;
+	u64 busy = 0;
+	u32 slot;
+
+	for_each_set_bit(slot, &slots, BITS_PER_LONG)
+		if (slot_is_enabled(slot))
+			busy |= BIT_ULL(slot);
+	return busy;
+}

@@ -1,0 +1,74 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef SEP_PMU_H
+#define SEP_PMU_H
+
+#include <linux/bits.h>
+
+#include "../plan.h"
+
+/*
+ * A counter's slot is its bit in the global control and status registers: general counters from
+ * 0, and fixed ones from here.
+ */
+#define SEP_FIRST_FIXED_SLOT 32
+#define SEP_GENERAL_SLOTS GENMASK_ULL(SEP_FIRST_FIXED_SLOT - 1, 0)
+
+/* The least mean period. Three quarters of it is still above what Nehalem and Haswell need. */
+#define SEP_MIN_PERIOD 128
+
+/* What the hardware demands of one event. */
+struct sep_demands {
+	u64 slots; /* the counters that can count it; none if the CPU cannot */
+	u32 min_period;
+	u32 min_distance; /* from a counter's first value to its overflow */
+	u32 grain; /* that distance is a multiple of this power of two */
+};
+
+/* The core PMU, as data: the vendors differ in addresses far more than in behaviour. */
+struct sep_pmu {
+	enum sep_pmu_state state;
+	const char *name;
+	u32 version;
+	u64 slots;
+	u32 general_bits;
+	u32 fixed_bits;
+	u64 max_period;
+
+	u32 select_msr; /* of general counter 0 */
+	u32 counter_msr;
+	u32 msr_stride;
+	u32 global_control_msr; /* both 0 where there is none */
+	u32 global_clear_msr;
+
+	/* Narrows demands, which start as those of an ordinary event on any general counter. */
+	void (*event_demands)(u64 code, struct sep_demands *demands);
+};
+
+extern struct sep_pmu sep_pmu;
+
+void sep_pmu_probe(void);
+void sep_pmu_describe(struct sep_info *info);
+struct sep_demands sep_pmu_demands(u64 code);
+
+/* Gives each event one of the free slots, or refuses. */
+int sep_pmu_assign(const struct sep_plan *plan, u64 free, u8 *slots, struct sep_config *config);
+
+/* The slots that someone has enabled on this CPU. Under the lease, that can only be firmware. */
+u64 sep_pmu_busy_slots(void);
+
+/* Each fills in pmu, if the CPU is its vendor's and advertises counters. */
+bool sep_intel_probe(struct sep_pmu *pmu);
+bool sep_amd_probe(struct sep_pmu *pmu);
+
+static inline u32 sep_pmu_select_msr(u32 slot)
+{
+	return sep_pmu.select_msr + slot * sep_pmu.msr_stride;
+}
+
+/* A fixed counter's four bits in its control register. */
+static inline u64 sep_pmu_fixed_field(u32 slot, u64 bits)
+{
+	return bits << 4 * (slot - SEP_FIRST_FIXED_SLOT);
+}
+
+#endif

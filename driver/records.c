@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Describes tasks and mappings in the ABI's terms. */
+#include <linux/dcache.h>
+#include <linux/mm.h>
+
+#include "compat/compat.h"
+#include "records.h"
+
+void sep_task_fill(struct sep_task *record, enum sep_record_type type,
+		   const struct task_struct *task, const char *name, u64 now_ns)
+{
+	*record = (struct sep_task){
+		.header = { .type = type, .size = sizeof(*record) },
+		.time_ns = now_ns,
+		.pid = task->tgid,
+		.tid = task->pid,
+	};
+	memcpy(record->name, name, strnlen(name, sizeof(record->name) - 1));
+}
+
+static const char *mapping_path(struct vm_area_struct *vma, char *scratch)
+{
+	const char *path = NULL;
+
+	if (vma->vm_file)
+		path = d_path(file_user_path(vma->vm_file), scratch, PATH_MAX);
+	else if (vma->vm_ops && vma->vm_ops->name)
+		path = vma->vm_ops->name(vma);
+	return IS_ERR_OR_NULL(path) ? "" : path;
+}
+
+struct sep_mapping_draft sep_mapping_draft(struct vm_area_struct *vma, char *scratch)
+{
+	struct sep_mapping_draft draft = { .vma = vma, .path = mapping_path(vma, scratch) };
+
+	draft.path_length = strnlen(draft.path, PATH_MAX - 1);
+	draft.size = ALIGN(sizeof(struct sep_mapping) + draft.path_length + 1, 8);
+	return draft;
+}
+
+void sep_mapping_fill(struct sep_mapping *record, const struct sep_mapping_draft *draft, pid_t pid,
+		      u64 file_id, u64 now_ns)
+{
+	const struct vm_area_struct *vma = draft->vma;
+	struct sep_mapping fixed = {
+		.header = { .type = SEP_RECORD_MAPPING, .size = draft->size },
+		.time_ns = now_ns,
+		.pid = pid,
+		.start = vma->vm_start,
+		.end = vma->vm_end,
+		.file_id = file_id,
+	};
+
+	if (vma->vm_file) {
+		fixed.header.flags = SEP_MAPPING_FILE;
+		fixed.file_offset = (u64)vma->vm_pgoff << PAGE_SHIFT;
+		fixed.file_size = i_size_read(file_inode(vma->vm_file));
+	} else if (!strcmp(draft->path, "[vdso]")) {
+		fixed.header.flags = SEP_MAPPING_VDSO;
+	}
+	*record = fixed;
+	memcpy_and_pad(record->path, draft->size - sizeof(*record), draft->path, draft->path_length,
+		       0);
+}

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Task and mapping records, whether they go to a ring or to a list. Nothing here sleeps. */
+#ifndef SEP_RECORDS_H
+#define SEP_RECORDS_H
+
+#include <linux/mm_types.h>
+#include <linux/sched.h>
+
+#include "uapi/sep.h"
+
+void sep_task_fill(struct sep_task *record, enum sep_record_type type,
+		   const struct task_struct *task, const char *name, u64 now_ns);
+
+/* A mapping on its way into a record. The address space stays locked meanwhile. */
+struct sep_mapping_draft {
+	struct vm_area_struct *vma;
+	const char *path;
+	u32 path_length;
+	u32 size; /* of the record */
+};
+
+/* The path is built in scratch, which has PATH_MAX bytes. */
+struct sep_mapping_draft sep_mapping_draft(struct vm_area_struct *vma, char *scratch);
+void sep_mapping_fill(struct sep_mapping *record, const struct sep_mapping_draft *draft, pid_t pid,
+		      u64 file_id, u64 now_ns);
+
+#endif

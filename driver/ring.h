@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef SEP_RING_H
+#define SEP_RING_H
+
+#include <linux/cache.h>
+#include <linux/irq_work.h>
+#include <linux/wait.h>
+
+#include "uapi/sep.h"
+
+/*
+ * A ring has one writer at a time, on its own CPU, and so no lock. User space can write to all of
+ * its pages; of those only the tail is read, and nonsense there just makes the ring look full.
+ */
+struct sep_ring {
+	void *data;
+	struct sep_ring_control *control;
+	u64 head;
+	u64 limit; /* the head may advance this far with no wrap, wake-up or look at the tail */
+	u32 size;
+
+	u64 lost;
+	struct sep_gap loss; /* not yet reported, if its count is nonzero */
+
+	u64 woken_tail;
+	struct irq_work wake;
+	wait_queue_head_t *readers;
+
+	u32 nr_pages;
+	struct page **pages; /* the control page, then the data */
+} ____cacheline_aligned;
+
+struct sep_ring *sep_ring_create(unsigned int cpu, u32 size, wait_queue_head_t *readers);
+void sep_ring_destroy(struct sep_ring *ring);
+
+void *sep_ring_reserve_slowly(struct sep_ring *ring, u32 size, u64 now_ns);
+
+/* Room for a record, or NULL with the loss counted. Safe in an NMI. */
+static __always_inline void *sep_ring_reserve(struct sep_ring *ring, u32 size, u64 now_ns)
+{
+	if (likely(ring->head + size <= ring->limit))
+		return ring->data + (ring->head & (ring->size - 1));
+	return sep_ring_reserve_slowly(ring, size, now_ns);
+}
+
+static __always_inline void sep_ring_commit(struct sep_ring *ring, u32 size)
+{
+	ring->head += size;
+	/* Pairs with the collector's acquire: bytes before head are whole records. */
+	smp_store_release(&ring->control->head, ring->head);
+}
+
+/* Writes the record if there is room. It is not counted as lost otherwise, being no sample. */
+void sep_ring_note(struct sep_ring *ring, const struct sep_gap *gap);
+
+/* Once the writer has stopped: reports the last loss, if there is room now. */
+void sep_ring_flush(struct sep_ring *ring);
+
+bool sep_ring_is_filling(const struct sep_ring *ring);
+
+static inline u32 sep_ring_pages(u32 size)
+{
+	return 1 + size / PAGE_SIZE;
+}
+
+#endif

@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The rarer paths of one CPU's sampling: set-up, steering and throttling. */
+#include <linux/random.h>
+#include <linux/slab.h>
+#include <asm/tsc.h>
+
+#include "pmu/source.h"
+#include "sampler.h"
+
+/* The mean is judged after this many samples, or the fewer if they come far too fast. */
+#define WINDOW_SAMPLES 32
+#define WINDOW_SAMPLES_MIN 4
+
+#define MAX_COST_NS (250 * NSEC_PER_USEC)
+
+static u64 cycles_from_ns(u64 ns)
+{
+	/* Where the counter could not be calibrated, 2 GHz is near enough for a budget. */
+	return div_u64(ns * (tsc_khz ?: 2000000), NSEC_PER_MSEC);
+}
+
+static void pace_init(struct sep_pace *pace, const struct sep_plan *plan, u16 index)
+{
+	const struct sep_event *event = &plan->events[index];
+
+	pace->event = index;
+	pace->counts_kernel = event->flags & SEP_EVENT_KERNEL;
+	pace->mean = event->period;
+	if (event->frequency_hz)
+		plan->source->set_frequency(pace, NSEC_PER_SEC / event->frequency_hz);
+}
+
+struct sep_sampler *sep_sampler_create(const struct sep_plan *plan, unsigned int cpu,
+				       struct sep_ring *ring)
+{
+	struct sep_sampler *sampler;
+	u16 i;
+
+	sampler = kzalloc_node(L1_CACHE_ALIGN(struct_size(sampler, paces, plan->nr_events)),
+			       GFP_KERNEL_ACCOUNT, cpu_to_node(cpu));
+	if (!sampler)
+		return NULL;
+	sampler->ring = ring;
+	sampler->plan = plan;
+	sampler->targets = plan->targets;
+	sampler->random = get_random_u64();
+	sampler->min_charge = cycles_from_ns(NSEC_PER_SEC / plan->max_rate_hz);
+	sampler->max_cost = cycles_from_ns(MAX_COST_NS);
+	sampler->max_debt = cycles_from_ns(SEP_THROTTLE_NS);
+	ring->control->cycles_per_ms = tsc_khz;
+	hrtimer_setup(&sampler->timer, plan->source->timer_expired, CLOCK_MONOTONIC,
+		      SEP_TIMER_MODE);
+	for (i = 0; i < plan->nr_events; i++)
+		pace_init(&sampler->paces[i], plan, i);
+	return sampler;
+}
+
+void sep_sampler_destroy(struct sep_sampler *sampler)
+{
+	kfree(sampler);
+}
+
+void sep_sampler_restart(struct sep_sampler *sampler)
+{
+	u64 now_ns = ktime_get_mono_fast_ns();
+	u32 i;
+
+	sampler->paid_until = 0;
+	for (i = 0; i < sampler->plan->nr_events; i++) {
+		sampler->paces[i].window_start_ns = now_ns;
+		sampler->paces[i].window_samples = 0;
+	}
+}
+
+void sep_sampler_throttle(struct sep_sampler *sampler)
+{
+	struct sep_ring_control *control = sampler->ring->control;
+	u64 now_ns = ktime_get_mono_fast_ns();
+	struct sep_gap gap = {
+		.header = { .type = SEP_RECORD_THROTTLE, .size = sizeof(gap) },
+		.time_ns = now_ns,
+		.end_ns = now_ns + SEP_THROTTLE_NS,
+	};
+
+	sampler->throttles++;
+	WRITE_ONCE(control->throttles, sampler->throttles);
+	WRITE_ONCE(control->throttled_ns, sampler->throttles * SEP_THROTTLE_NS);
+	sep_ring_note(sampler->ring, &gap);
+}
+
+/*
+ * The mean depends only on periods that have ended, so the weights stay unbiased. It is left alone
+ * while it is nearly right: a weight that does not change costs the trace nothing.
+ */
+void sep_pace_steer(struct sep_pace *pace, u64 now_ns)
+{
+	u64 wanted_ns = (u64)++pace->window_samples * pace->interval_ns;
+	u64 elapsed_ns = max_t(s64, now_ns - pace->window_start_ns, 1);
+	bool too_fast = pace->window_samples >= WINDOW_SAMPLES_MIN && elapsed_ns < wanted_ns / 4;
+	bool too_slow = elapsed_ns > 2ULL * WINDOW_SAMPLES * pace->interval_ns;
+	u64 ideal;
+
+	if (pace->window_samples < WINDOW_SAMPLES && !too_fast && !too_slow)
+		return;
+	pace->window_samples = 0;
+	pace->window_start_ns = now_ns;
+
+	/* The lower bound also keeps the quotient within 64 bits, past which it would trap. */
+	elapsed_ns = clamp(elapsed_ns, wanted_ns / 1024 + 1, wanted_ns * 16);
+	ideal = mul_u64_u64_div_u64(pace->mean, wanted_ns, elapsed_ns);
+	if (abs((s64)(ideal - pace->mean)) > pace->mean / 16)
+		pace->mean = clamp(ideal, pace->min_mean, pace->max_mean);
+}

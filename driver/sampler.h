@@ -1,0 +1,140 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * What every source does with an interrupt on one CPU: store the sample, draw the next period,
+ * and judge whether the CPU can afford more. All of it is safe in an NMI, and the common path is
+ * inline because it is the cost of a sample.
+ */
+#ifndef SEP_SAMPLER_H
+#define SEP_SAMPLER_H
+
+#include <linux/hrtimer.h>
+#include <linux/math64.h>
+#include <linux/ptrace.h>
+#include <linux/timekeeping.h>
+#include <asm/msr.h>
+
+#include "plan.h"
+#include "ring.h"
+#include "targets.h"
+
+/* How long a CPU may run over its budget, and how long it then rests. */
+#define SEP_THROTTLE_NS (10 * NSEC_PER_MSEC)
+
+/* One event on one CPU. */
+struct sep_pace {
+	u64 mean;
+	u16 event;
+	bool counts_kernel;
+
+	/* Steering towards a frequency, where interval_ns is nonzero. */
+	u32 interval_ns;
+	u32 window_samples;
+	u64 window_start_ns;
+	u64 min_mean;
+	u64 max_mean;
+};
+
+struct sep_sampler {
+	struct sep_ring *ring;
+	const struct sep_targets *targets;
+	const struct sep_plan *plan;
+	u64 random;
+	u64 taken;
+	u64 filtered;
+
+	/* By the time stamp counter. */
+	u64 handler_cycles;
+	u64 paid_until; /* when the handler's work so far would be within its budget */
+	u64 min_charge;
+	u64 max_cost;
+	u64 max_debt;
+	u64 throttles;
+
+	struct hrtimer timer; /* the source's to use */
+	struct sep_pace paces[];
+} ____cacheline_aligned;
+
+struct sep_sampler *sep_sampler_create(const struct sep_plan *plan, unsigned int cpu,
+				       struct sep_ring *ring);
+void sep_sampler_destroy(struct sep_sampler *sampler);
+
+/* Before sampling begins or resumes: forgets the time when there was none. */
+void sep_sampler_restart(struct sep_sampler *sampler);
+
+/* Records that the source takes no sample for SEP_THROTTLE_NS from now. */
+void sep_sampler_throttle(struct sep_sampler *sampler);
+
+void sep_pace_steer(struct sep_pace *pace, u64 now_ns);
+
+/* A period within a quarter either way of the mean, so that sampling never locks onto a loop. */
+static __always_inline u64 sep_sampler_draw(struct sep_sampler *sampler,
+					    const struct sep_pace *pace)
+{
+	u64 reach = pace->mean / 4;
+
+	/* Knuth's 64-bit linear congruential generator, of which the high half is good. */
+	sampler->random = sampler->random * 6364136223846793005ULL + 1;
+	return pace->mean - reach + mul_u64_u32_shr(2 * reach + 1, sampler->random >> 32, 32);
+}
+
+static __always_inline void sep_sampler_store(struct sep_sampler *sampler,
+					      const struct sep_pace *pace, struct pt_regs *regs,
+					      u64 now_ns)
+{
+	struct sep_sample *sample = sep_ring_reserve(sampler->ring, sizeof(*sample), now_ns);
+	struct sep_record header = { SEP_RECORD_SAMPLE, sizeof(*sample), 0, pace->event };
+	u64 ip = instruction_pointer(regs);
+
+	if (unlikely(!sample))
+		return;
+	if (!user_mode(regs)) {
+		/* An interrupt in a virtual machine is handed on from the host's entry code. */
+		bool guest = current->flags & PF_VCPU;
+
+		header.flags = guest ? SEP_SAMPLE_GUEST : SEP_SAMPLE_KERNEL;
+		if (guest || !pace->counts_kernel)
+			ip = 0;
+	}
+	sample->header = header;
+	sample->time_ns = now_ns;
+	sample->pid = current->tgid;
+	sample->tid = current->pid;
+	sample->ip = ip;
+	sample->period = pace->mean;
+	sep_ring_commit(sampler->ring, sizeof(*sample));
+}
+
+/* Accounts for one period's end. wanted is false where the source has its own reason to filter. */
+static __always_inline void sep_sampler_take(struct sep_sampler *sampler, struct sep_pace *pace,
+					     struct pt_regs *regs, bool wanted)
+{
+	struct sep_ring_control *control = sampler->ring->control;
+	u64 now_ns = ktime_get_mono_fast_ns();
+
+	WRITE_ONCE(control->taken, ++sampler->taken);
+	if (wanted && sep_targets_include(sampler->targets, current))
+		sep_sampler_store(sampler, pace, regs, now_ns);
+	else
+		WRITE_ONCE(control->filtered, ++sampler->filtered);
+	if (pace->interval_ns)
+		sep_pace_steer(pace, now_ns);
+}
+
+/*
+ * Ends an interrupt that began at the given time stamp, and tells whether to throttle. The handler
+ * may have a quarter of the CPU, and no more than the top rate. One slow interrupt counts for
+ * little, since its cause is usually firmware or a hypervisor that took the CPU away.
+ */
+static __always_inline bool sep_sampler_charge(struct sep_sampler *sampler, u64 began)
+{
+	u64 ended = rdtsc();
+	u64 cost = ended - began;
+	u64 charge = max(cost + 3 * min(cost, sampler->max_cost), sampler->min_charge);
+
+	sampler->handler_cycles += cost;
+	WRITE_ONCE(sampler->ring->control->handler_cycles, sampler->handler_cycles);
+	sampler->paid_until = max(sampler->paid_until, began) + charge;
+	return sampler->paid_until - ended > sampler->max_debt;
+}
+
+#endif

@@ -1,0 +1,173 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The life of a session: what it acquires, in what order, and how all of it is given back. */
+#include <linux/security.h>
+#include <linux/slab.h>
+
+#include "hooks.h"
+#include "sampling.h"
+#include "session.h"
+
+/* Each adds hooks to every fork and mmap, and may have its own share of every CPU. */
+#define MAX_SESSIONS 4
+
+static atomic_t sessions_in_use;
+
+struct sep_session *sep_session_create(void)
+{
+	struct sep_session *session = kzalloc(sizeof(*session), GFP_KERNEL_ACCOUNT);
+
+	if (!session)
+		return NULL;
+	mutex_init(&session->lock);
+	init_waitqueue_head(&session->readers);
+	return session;
+}
+
+static void session_enter(struct sep_session *session, enum sep_session_state state)
+{
+	/* Pairs with the acquire in sep_session_is_configured(). */
+	smp_store_release(&session->state, state);
+}
+
+/* Takes the hardware and hooks into the kernel. */
+static int session_attach(struct sep_session *session, struct sep_config *config)
+{
+	struct sep_sampling *sampling = NULL;
+	struct sep_hooks *hooks;
+
+	if (session->plan->source) {
+		sampling = sep_sampling_create(session->plan, session->area, config);
+		if (IS_ERR(sampling))
+			return PTR_ERR(sampling);
+	}
+	hooks = sep_hooks_create(session->plan->targets, session->area, session->files,
+				 &session->loads, config);
+	if (IS_ERR(hooks)) {
+		if (sampling)
+			sep_sampling_destroy(sampling);
+		return PTR_ERR(hooks);
+	}
+	session->sampling = sampling;
+	session->hooks = hooks;
+	return 0;
+}
+
+/*
+ * The one way out, for a clean stop and for kill -9 alike. It cannot fail or be interrupted, and
+ * needs nothing of the calling task, which may have lost its memory and its files already.
+ * Sampling ends first, so that no sample outlives the records that name it.
+ */
+static void session_detach(struct sep_session *session)
+{
+	if (session->sampling)
+		sep_sampling_destroy(session->sampling);
+	sep_hooks_destroy(session->hooks);
+	sep_area_flush(session->area);
+	session->sampling = NULL;
+	session->hooks = NULL;
+}
+
+static int session_build(struct sep_session *session, struct sep_config *config)
+{
+	int err;
+
+	session->plan = sep_plan_create(config);
+	if (IS_ERR(session->plan))
+		return PTR_ERR(session->plan);
+	session->area = sep_area_create(session->plan, &session->readers, config);
+	err = PTR_ERR_OR_ZERO(session->area);
+	if (err)
+		goto destroy_plan;
+	session->files = sep_files_create();
+	err = session->files ? 0 : -ENOMEM;
+	if (err)
+		goto destroy_area;
+	err = session_attach(session, config);
+	if (err)
+		goto destroy_files;
+	config->map_size = session->area->size;
+	return 0;
+
+destroy_files:
+	sep_files_destroy(session->files);
+destroy_area:
+	sep_area_destroy(session->area);
+destroy_plan:
+	sep_plan_destroy(session->plan);
+	return err;
+}
+
+static int session_configure(struct sep_session *session, struct sep_config *config)
+{
+	int err;
+
+	if (session->state != SEP_SESSION_NEW)
+		return -EBADFD;
+	if (security_locked_down(LOCKDOWN_PERF))
+		return sep_refuse(config, -EPERM, SEP_REFUSAL_LOCKDOWN, 0);
+	if (!atomic_add_unless(&sessions_in_use, 1, MAX_SESSIONS))
+		return sep_refuse(config, -EUSERS, SEP_REFUSAL_SESSIONS, MAX_SESSIONS);
+	err = session_build(session, config);
+	if (err)
+		atomic_dec(&sessions_in_use);
+	else
+		session_enter(session, SEP_SESSION_CONFIGURED);
+	return err;
+}
+
+int sep_session_configure(struct sep_session *session, struct sep_config *config)
+{
+	int err;
+
+	config->map_size = 0;
+	config->refusal = SEP_REFUSAL_NONE;
+	config->culprit = 0;
+	memset(&config->holder, 0, sizeof(config->holder));
+
+	mutex_lock(&session->lock);
+	err = session_configure(session, config);
+	mutex_unlock(&session->lock);
+	return err;
+}
+
+int sep_session_start(struct sep_session *session)
+{
+	int err = -EBADFD;
+
+	mutex_lock(&session->lock);
+	if (session->state == SEP_SESSION_CONFIGURED) {
+		if (session->sampling)
+			sep_sampling_start(session->sampling);
+		session_enter(session, SEP_SESSION_STARTED);
+		err = 0;
+	}
+	mutex_unlock(&session->lock);
+	return err;
+}
+
+int sep_session_stop(struct sep_session *session)
+{
+	int err = -EBADFD;
+
+	mutex_lock(&session->lock);
+	if (session->state == SEP_SESSION_CONFIGURED || session->state == SEP_SESSION_STARTED) {
+		session_detach(session);
+		session_enter(session, SEP_SESSION_STOPPED);
+		err = 0;
+	}
+	mutex_unlock(&session->lock);
+	return err;
+}
+
+void sep_session_destroy(struct sep_session *session)
+{
+	if (session->state != SEP_SESSION_NEW) {
+		sep_session_stop(session);
+		sep_files_destroy(session->files);
+		sep_area_destroy(session->area);
+		sep_plan_destroy(session->plan);
+		atomic_dec(&sessions_in_use);
+	}
+	mutex_destroy(&session->lock);
+	kfree(session);
+}
