@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: MIT
+#include "collect/perf_error.h"
+
+#include <errno.h>
+#include <sys/resource.h>
+
+#include "util/parse.h"
+#include "util/text.h"
+
+int perf_paranoia(void)
+{
+	return (int)read_number("/proc/sys/kernel/perf_event_paranoid", 2);
+}
+
+bool perf_has_pmu(void)
+{
+	return !access("/sys/bus/event_source/devices/cpu", F_OK) ||
+	       !access("/sys/bus/event_source/devices/cpu_core", F_OK) ||
+	       !access("/sys/bus/event_source/devices/cpu_atom", F_OK);
+}
+
+bool perf_is_unsupported(int number)
+{
+	return number == ENOENT || number == EOPNOTSUPP || number == ENXIO;
+}
+
+static struct error *permission_remedy(struct error *error, const struct perf_event_attr *attr,
+				       pid_t tid)
+{
+	int paranoia = perf_paranoia(), needed = tid < 0 ? 0 : attr->exclude_kernel ? 2 : 1;
+	static const char *const acts[] = { "the whole machine", "the kernel", "anything" };
+
+	if (paranoia > needed && geteuid())
+		return error_remedy(
+			error,
+			"kernel.perf_event_paranoid is %d, and sampling %s needs %d or less. Load the driver (insmod-sep), run as root, or run 'sudo sysctl kernel.perf_event_paranoid=%d'.",
+			paranoia, acts[needed], needed, needed);
+	if (tid > 0 && geteuid())
+		return error_remedy(
+			error,
+			"perf samples only processes that you may trace. Load the driver (insmod-sep), or run as root.");
+	return error_remedy(
+		error,
+		"A container's seccomp filter, a missing CAP_PERFMON or a security module forbids it. Allow the call, or load the driver (insmod-sep).");
+}
+
+static struct error *descriptors_remedy(struct error *error)
+{
+	struct rlimit limit = { 0 };
+
+	getrlimit(RLIMIT_NOFILE, &limit);
+	return error_remedy(
+		error,
+		"perf needs a descriptor for each event, thread and CPU, and the limit is %s. Raise it (ulimit -Hn), sample with -a, or load the driver.",
+		text_count(limit.rlim_cur).text);
+}
+
+struct error *perf_open_error(int number, const char *what, const struct perf_event_attr *attr,
+			      pid_t tid, uint32_t cpu)
+{
+	struct error *error =
+		tid > 0 ? error_system(number, "perf_event_open for %s of task %d", what, tid) :
+			  error_system(number, "perf_event_open for %s on CPU %u", what, cpu);
+	bool is_hardware = attr->type != PERF_TYPE_SOFTWARE;
+
+	if (number == EACCES || number == EPERM)
+		return permission_remedy(error, attr, tid);
+	if (number == EMFILE)
+		return descriptors_remedy(error);
+	if (number == EBUSY)
+		return error_remedy(
+			error,
+			"Something else holds the PMU: see 'sep pax'. '-e cpu-clock' works without it.");
+	if (number == ESRCH)
+		return error_remedy(error, "The process has ended.");
+	if (number == ENODEV)
+		return error_remedy(error, "The CPU may have gone offline.");
+	if (number == ENOSYS)
+		return error_remedy(
+			error,
+			"This kernel or sandbox has no perf events. Load the driver (insmod-sep).");
+	if (is_hardware && !perf_has_pmu())
+		return error_remedy(
+			error,
+			"This machine has no PMU, like most virtual machines. Use '-e cpu-clock'.");
+	if (is_hardware && (perf_is_unsupported(number) || number == EINVAL))
+		return error_remedy(
+			error,
+			"This CPU cannot sample that event, or not at that period. 'sep list' shows the events.");
+	return error;
+}

@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: MIT
+#include "collect/perf_kernel.h"
+
+#include <errno.h>
+
+#define LOOK_INTERVAL_NS (200 * NS_PER_MS)
+
+/* A module's names are trusted only from the time when it was first seen at its address. */
+static void modules_look(struct perf_kernel *kernel)
+{
+	struct loaded_modules modules = loaded_modules_read("/proc");
+	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+	bool changed = modules.count != kernel->modules.count;
+
+	vec_for_each(module, &modules) {
+		const struct loaded_module *old =
+			loaded_modules_find(&kernel->modules, module->name);
+		bool is_new = !old || old->start != module->start || old->size != module->size;
+
+		module->seen_ns = !kernel->looked_ns ? 0 : is_new ? now_ns : old->seen_ns;
+		changed = changed || is_new;
+	}
+	if (changed && kernel->looked_ns) {
+		kernel->is_outdated = true;
+		kernel->changed_ns = kernel->changed_ns ?: kernel->looked_ns;
+	}
+	vec_free(&kernel->modules);
+	kernel->modules = modules;
+	kernel->looked_ns = now_ns;
+}
+
+void perf_kernel_watch(struct perf_kernel *kernel, struct source_sink *sink)
+{
+	if (!kernel->failure && clock_ns(CLOCK_MONOTONIC) - kernel->looked_ns >= LOOK_INTERVAL_NS)
+		modules_look(kernel);
+	if (!kernel->changed_ns)
+		return;
+	sink->task(sink, &(struct task_event){ .kind = TASK_KERNEL_MODULE,
+					       .time_ns = kernel->changed_ns });
+	kernel->changed_ns = 0;
+}
+
+static void symbols_load(struct perf_kernel *kernel)
+{
+	struct error *error;
+
+	kallsyms_destroy(kernel->kallsyms);
+	modules_look(kernel);
+	kernel->is_outdated = false;
+	error = kallsyms_load("/proc", &kernel->kallsyms);
+	if (!error)
+		return;
+	notice("kernel code stays unnamed: %s. %s", error->cause, error->remedy ?: "");
+	/* ENOENT would say that the address is in no function. */
+	kernel->failure = error->number == ENOENT ? ENOSYS : error->number;
+	error_destroy(error);
+}
+
+int perf_kernel_code(struct perf_kernel *kernel, uint64_t address, struct kernel_code *code)
+{
+	const struct kallsyms_symbol *symbol =
+		kernel->kallsyms ? kallsyms_find(kernel->kallsyms, address) : NULL;
+	const struct loaded_module *module = NULL;
+	bool is_lasting = symbol && !symbol->module;
+
+	if (!kernel->failure && !is_lasting && (!kernel->kallsyms || kernel->is_outdated)) {
+		symbols_load(kernel);
+		symbol = kernel->kallsyms ? kallsyms_find(kernel->kallsyms, address) : NULL;
+	}
+	if (symbol && symbol->module)
+		module = loaded_modules_find(&kernel->modules, symbol->module);
+	if (!symbol || (symbol->module && !module))
+		return kernel->failure ?: ENOENT;
+	*code = (struct kernel_code){
+		.owner = module ? KERNEL_CODE_MODULE : KERNEL_CODE_IMAGE,
+		.start = symbol->start,
+		.size = symbol->end - symbol->start,
+		.loaded_ns = module ? module->seen_ns : 0,
+	};
+	snprintf(code->module, sizeof(code->module), "%s", module ? module->name : "");
+	snprintf(code->name, sizeof(code->name), "%s", symbol->name);
+	return 0;
+}
+
+void perf_kernel_free(struct perf_kernel *kernel)
+{
+	kallsyms_destroy(kernel->kallsyms);
+	vec_free(&kernel->modules);
+}

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: MIT */
+/* Kernel names without the driver. perf does not report modules, so /proc/modules is watched. */
+#ifndef SEP_COLLECT_PERF_KERNEL_H
+#define SEP_COLLECT_PERF_KERNEL_H
+
+#include "collect/source.h"
+#include "symbols/kallsyms.h"
+#include "symbols/kernel_modules.h"
+
+/* All zeros is the state before the first look. */
+struct perf_kernel {
+	struct kallsyms *kallsyms; /* NULL until it is needed */
+	int failure; /* why it cannot be had */
+	bool is_outdated; /* for modules */
+	struct loaded_modules modules;
+	uint64_t looked_ns;
+	uint64_t changed_ns; /* when a change began that has not been handed over, or 0 */
+};
+
+/* Hands over TASK_KERNEL_MODULE if one has come or gone. Call it first before sampling begins. */
+void perf_kernel_watch(struct perf_kernel *kernel, struct source_sink *sink);
+
+/* As kernel_code of a source. */
+int perf_kernel_code(struct perf_kernel *kernel, uint64_t address, struct kernel_code *code);
+
+void perf_kernel_free(struct perf_kernel *kernel);
+
+#endif

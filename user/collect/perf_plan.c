@@ -1,0 +1,266 @@
+// SPDX-License-Identifier: MIT
+#include "collect/perf_plan.h"
+
+#include <errno.h>
+#include <sys/syscall.h>
+
+#include "collect/perf_error.h"
+#include "util/parse.h"
+#include "util/text.h"
+
+/* The kernel stretches a shorter period to this, but goes on reporting the short one. */
+#define CLOCK_PERIOD_MIN_NS 10000
+/* Where a generic event's config names the PMU of one core type. */
+#define CONFIG_PMU_SHIFT 32
+
+static const char *const core_type_names[PERF_CORE_TYPES] = { "cpu_core", "cpu_atom",
+							      "cpu_lowpower" };
+
+void perf_plan_note(struct perf_plan *plan, const char *format, ...)
+{
+	CLEANUP_FREE char *before = plan->note;
+	CLEANUP_FREE char *sentence = NULL;
+	va_list arguments;
+
+	va_start(arguments, format);
+	sentence = xvasprintf(format, arguments);
+	va_end(arguments);
+	plan->note = before ? xasprintf("%s %s", before, sentence) : TAKE(sentence);
+}
+
+struct perf_event_attr perf_plan_dummy(void)
+{
+	return (struct perf_event_attr){
+		.size = sizeof(struct perf_event_attr),
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_DUMMY,
+		.disabled = 1,
+		.exclude_kernel = 1,
+		.exclude_hv = 1,
+		.use_clockid = 1,
+		.clockid = CLOCK_MONOTONIC,
+	};
+}
+
+int perf_plan_open(const struct perf_plan *plan, const struct perf_event_attr *attr, pid_t tid,
+		   uint32_t cpu, int group_fd)
+{
+	struct perf_event_attr local = *attr;
+	long fd;
+
+	/* An event that does not name the PMU of a CPU's own core type stays silent there. */
+	for (size_t i = 0; i < PERF_CORE_TYPES; i++) {
+		const struct perf_core_type *type = &plan->core_types[i];
+
+		if (cpus_has(&type->cpus, cpu) && attr->type == PERF_TYPE_HARDWARE)
+			local.config |= (uint64_t)type->pmu_type << CONFIG_PMU_SHIFT;
+		else if (cpus_has(&type->cpus, cpu) && attr->type == PERF_TYPE_RAW)
+			local.type = type->pmu_type;
+	}
+	fd = syscall(SYS_perf_event_open, &local, tid, (int)cpu, group_fd, PERF_FLAG_FD_CLOEXEC);
+	return fd < 0 ? -errno : (int)fd;
+}
+
+static void core_types_read(struct perf_plan *plan)
+{
+	for (size_t i = 0; i < PERF_CORE_TYPES; i++) {
+		CLEANUP_FREE char *folder =
+			xasprintf("/sys/bus/event_source/devices/%s", core_type_names[i]);
+		CLEANUP_FREE char *type_path = xasprintf("%s/type", folder);
+		CLEANUP_FREE char *cpus_path = xasprintf("%s/cpus", folder);
+
+		plan->core_types[i].pmu_type = (uint32_t)read_number(type_path, 0);
+		if (plan->core_types[i].pmu_type)
+			error_destroy(cpus_read(cpus_path, &plan->core_types[i].cpus));
+	}
+}
+
+/* One code is one event on one core type only. */
+static struct error *core_types_check(const struct perf_plan *plan, const struct event *event)
+{
+	CLEANUP_FREE char *big_cpus = NULL;
+	unsigned int types = 0;
+
+	for (size_t i = 0; i < PERF_CORE_TYPES; i++)
+		cpus_for_each(cpu, &plan->core_types[i].cpus) types |=
+			(unsigned int)cpus_has(&plan->sampled, cpu) << i;
+	if (event->perf_type != PERF_TYPE_RAW || types <= 1 ||
+	    (!event->is_vendor && __builtin_popcount(types) == 1))
+		return NULL;
+	big_cpus = cpus_format(&plan->core_types[0].cpus);
+	return error_remedy(
+		error_create("the code of %s may mean another event on this CPU's other core type",
+			     event->name),
+		"Use a generic event, or sample only the performance cores with '-C %s'.",
+		big_cpus);
+}
+
+static struct perf_event_attr event_attr(const struct event *event,
+					 const struct source_config *config)
+{
+	struct perf_event_attr attr = perf_plan_dummy();
+	bool has_own_rate = event->period || event->frequency_hz;
+	uint64_t period = has_own_rate ? event->period : config->period;
+
+	attr.type = event->perf_type;
+	attr.config = event->perf_config;
+	attr.config1 = event->perf_config1;
+	attr.freq = !period;
+	attr.sample_period = period ?: has_own_rate ? event->frequency_hz : config->frequency_hz;
+	attr.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID |
+			   PERF_SAMPLE_PERIOD;
+	attr.sample_id_all = 1;
+	attr.exclude_user = !event->user;
+	attr.exclude_kernel = !event->kernel;
+	attr.exclude_hv = 0;
+	attr.inherit = config->pid_count > 0;
+	attr.enable_on_exec = config->pids_await_exec;
+	return attr;
+}
+
+/* Opens and closes it for this thread, or for all if tid is -1. Returns 0 or an errno. */
+static int attr_try(const struct perf_plan *plan, const struct perf_event_attr *attr, pid_t tid)
+{
+	CLEANUP_CLOSE int fd = perf_plan_open(plan, attr, tid, cpus_next(&plan->sampled, 0), -1);
+
+	return fd < 0 ? -fd : 0;
+}
+
+static void frequency_limit(struct perf_plan *plan, struct perf_event_attr *attr, const char *name)
+{
+	uint64_t limit_hz =
+		(uint64_t)read_number("/proc/sys/kernel/perf_event_max_sample_rate", INT64_MAX);
+
+	if (!attr->freq || attr->sample_freq <= limit_hz)
+		return;
+	attr->sample_freq = limit_hz;
+	perf_plan_note(plan, "%s is sampled at %s Hz, which is kernel.perf_event_max_sample_rate.",
+		       name, text_count(limit_hz).text);
+}
+
+static void clock_period_limit(struct perf_plan *plan, struct perf_event_attr *attr)
+{
+	if (attr->type != PERF_TYPE_SOFTWARE ||
+	    (attr->freq ? NS_PER_S / attr->sample_freq : attr->sample_period) >=
+		    CLOCK_PERIOD_MIN_NS)
+		return;
+	attr->freq = 0;
+	attr->sample_period = CLOCK_PERIOD_MIN_NS;
+	perf_plan_note(plan, "The timer's period is %s ns, the shortest that perf has.",
+		       text_count(CLOCK_PERIOD_MIN_NS).text);
+}
+
+static struct error *event_plan(struct perf_plan *plan, const struct source_config *config,
+				size_t index)
+{
+	const struct event *event = &config->events[index];
+	struct perf_event_attr *attr = &plan->events[index];
+	pid_t tid = config->pid_count ? 0 : -1;
+	int failure;
+
+	plan->names[index] = event->name;
+	*attr = event_attr(event, config);
+	frequency_limit(plan, attr, event->name);
+	failure = attr_try(plan, attr, tid);
+	if ((failure == EACCES || failure == EPERM) && !event->modes_given && event->kernel) {
+		attr->exclude_kernel = 1;
+		plan->user_only = true;
+		failure = attr_try(plan, attr, tid);
+	}
+	if (perf_is_unsupported(failure) && event->is_cycles) {
+		attr->type = PERF_TYPE_SOFTWARE;
+		attr->config = PERF_COUNT_SW_CPU_CLOCK;
+		failure = attr_try(plan, attr, tid);
+	}
+	if (failure)
+		return perf_open_error(failure, event->name, attr, tid,
+				       cpus_next(&plan->sampled, 0));
+	clock_period_limit(plan, attr);
+	plan->is_timer = plan->is_timer && attr->type == PERF_TYPE_SOFTWARE;
+	return core_types_check(plan, event);
+}
+
+/*
+ * perf would take turns with events that do not fit the counters together, and their totals would
+ * come out low. It checks the fit only for a group, so they are opened once as one.
+ */
+static struct error *counters_check(const struct perf_plan *plan)
+{
+	uint32_t cpu = cpus_next(&plan->sampled, 0);
+	struct error *error = NULL;
+	int fds[EVENTS_MAX];
+	size_t count = 0;
+
+	for (size_t i = 0; !error && i < plan->event_count; i++) {
+		struct perf_event_attr attr = plan->events[i];
+		int fd;
+
+		if (attr.type == PERF_TYPE_SOFTWARE)
+			continue;
+		attr.disabled = !count;
+		fd = perf_plan_open(plan, &attr, 0, cpu, count ? fds[0] : -1);
+		if (fd >= 0)
+			fds[count++] = fd;
+		else if (fd == -EINVAL)
+			error = error_remedy(
+				error_create("no counter is left for %s", plan->names[i]),
+				"Record fewer events at once.");
+	}
+	while (count)
+		close(fds[--count]);
+	return error;
+}
+
+/* Build IDs in mappings came with Linux 5.12, and totals of lost records with 6.0. */
+static void tracker_plan(struct perf_plan *plan, const struct source_config *config)
+{
+	struct perf_event_attr *tracker = &plan->tracker, trial = perf_plan_dummy();
+
+	*tracker = perf_plan_dummy();
+	tracker->disabled = 0;
+	tracker->inherit = config->pid_count > 0;
+	tracker->sample_id_all = 1;
+	tracker->sample_type = PERF_SAMPLE_TIME;
+	tracker->task = tracker->comm = tracker->comm_exec = tracker->mmap = tracker->mmap2 = 1;
+	trial.build_id = 1;
+	tracker->build_id = !attr_try(plan, &trial, 0);
+	trial.read_format = PERF_READ_LOST;
+	if (!attr_try(plan, &trial, 0))
+		for (size_t i = 0; i < plan->event_count; i++)
+			plan->events[i].read_format = PERF_READ_LOST;
+}
+
+struct error *perf_plan_make(struct perf_plan *plan, const struct source_config *config)
+{
+	struct error *error = cpus_online(&plan->online);
+
+	if (!error && !config->cpu_count)
+		error = cpus_online(&plan->sampled);
+	for (size_t i = 0; i < config->cpu_count; i++) {
+		cpus_add(&plan->sampled, config->cpus[i]);
+		cpus_add(&plan->online, config->cpus[i]);
+	}
+	core_types_read(plan);
+	plan->event_count = MIN(config->event_count, EVENTS_MAX);
+	plan->is_timer = true;
+	for (size_t i = 0; !error && i < plan->event_count; i++)
+		error = event_plan(plan, config, i);
+	if (error)
+		return error;
+	if (plan->user_only)
+		perf_plan_note(
+			plan,
+			"Only user mode is sampled: kernel.perf_event_paranoid is %d, and the kernel needs 1 or less, or the driver.",
+			perf_paranoia());
+	tracker_plan(plan, config);
+	return counters_check(plan);
+}
+
+void perf_plan_free(struct perf_plan *plan)
+{
+	cpus_free(&plan->online);
+	cpus_free(&plan->sampled);
+	for (size_t i = 0; i < PERF_CORE_TYPES; i++)
+		cpus_free(&plan->core_types[i].cpus);
+	free(plan->note);
+}

@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: MIT */
+/* What to ask of perf_event_open: the user's events, as far as this machine and user allow. */
+#ifndef SEP_COLLECT_PERF_PLAN_H
+#define SEP_COLLECT_PERF_PLAN_H
+
+#include <linux/perf_event.h>
+
+#include "collect/source.h"
+#include "events/events.h"
+#include "util/cpus.h"
+
+#define PERF_CORE_TYPES 3
+/* PERF_FORMAT_LOST, which the headers of Linux 5 lack. */
+#define PERF_READ_LOST (1U << 4)
+
+/* What the attributes make the kernel write. */
+struct perf_sample_record {
+	struct perf_event_header header;
+	uint64_t ip;
+	uint32_t pid, tid;
+	uint64_t time_ns, id, period;
+};
+
+struct perf_core_type {
+	uint32_t pmu_type;
+	struct cpus cpus;
+};
+
+struct perf_plan {
+	struct perf_event_attr events[EVENTS_MAX];
+	const char *names[EVENTS_MAX];
+	size_t event_count;
+	struct perf_event_attr tracker; /* reports tasks and mappings */
+	struct cpus online, sampled;
+	struct perf_core_type core_types[PERF_CORE_TYPES]; /* no CPUs unless the CPU is hybrid */
+	bool is_timer, user_only;
+	char *note;
+};
+
+/* Tries each event. Free the plan after a failure too. */
+struct error *perf_plan_make(struct perf_plan *plan, const struct source_config *config);
+void perf_plan_free(struct perf_plan *plan);
+
+/* Adds a sentence to the note. */
+void perf_plan_note(struct perf_plan *plan, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* A user-mode event that counts nothing, on the clock of all the others. */
+struct perf_event_attr perf_plan_dummy(void);
+
+/* Opens it for one thread (0: this one, -1: all) on one CPU. Returns a descriptor or -errno. */
+int perf_plan_open(const struct perf_plan *plan, const struct perf_event_attr *attr, pid_t tid,
+		   uint32_t cpu, int group_fd);
+
+#endif

@@ -1,0 +1,266 @@
+// SPDX-License-Identifier: MIT
+#include "collect/perf_session.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <sys/epoll.h>
+#include <sys/ioctl.h>
+#include <sys/resource.h>
+
+#include "collect/perf_error.h"
+#include "collect/perf_proc.h"
+#include "util/parse.h"
+#include "util/text.h"
+
+/* With its task ring, this fits the 516 KiB a CPU that perf_event_mlock_kb gives by default. */
+#define SAMPLE_RING_PLAIN (256U << 10)
+#define SAMPLE_RING_DEFAULT (512U << 10)
+#define TASK_RING_MIN (16U << 10)
+#define TASK_RING_MAX (1U << 20)
+#define ATTACH_ATTEMPTS 4
+
+/* The workload has been forked already, and keeps its own limit. */
+static void descriptor_limit_raise(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit))
+		return;
+	limit.rlim_cur = limit.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+/*
+ * The owner is an idle event of our own thread. A target's event would hang up when its thread
+ * ends, and could not be closed to free the PMU while its ring is still being read.
+ */
+static struct error *ring_open(struct perf_session *session, struct perf_ring *ring, uint32_t cpu,
+			       size_t size)
+{
+	struct perf_event_attr attr = perf_plan_dummy();
+	struct epoll_event readable = { .events = EPOLLIN };
+	int failure;
+
+	attr.watermark = 1;
+	attr.wakeup_watermark = (uint32_t)(size / 4);
+	ring->fd = perf_plan_open(&session->plan, &attr, 0, cpu, -1);
+	if (ring->fd < 0)
+		return perf_open_error(-ring->fd, "a ring", &attr, 0, cpu);
+	failure = perf_ring_map(ring, size);
+	if (failure)
+		return error_remedy(
+			error_system(failure, "mmap of a perf ring of %s", text_bytes(size).text),
+			"All of a user's perf sessions share kernel.perf_event_mlock_kb (%" PRId64
+			" a CPU) and then 'ulimit -l'. Raise either, or end another session.",
+			read_number("/proc/sys/kernel/perf_event_mlock_kb", 0));
+	if (epoll_ctl(session->poll_fd, EPOLL_CTL_ADD, ring->fd, &readable))
+		return error_system(errno, "epoll_ctl");
+	return NULL;
+}
+
+static void rings_close(struct perf_session *session)
+{
+	vec_for_each(samples, &session->sample_rings)
+		perf_ring_close(&samples->ring);
+	vec_for_each(tasks, &session->task_rings)
+		perf_ring_close(&tasks->ring);
+}
+
+static struct error *rings_open_sized(struct perf_session *session, size_t size)
+{
+	size_t task_size = MIN(MAX(size / 2, TASK_RING_MIN), TASK_RING_MAX);
+	struct error *error = NULL;
+
+	vec_for_each(samples, &session->sample_rings)
+		error = error ?: ring_open(session, &samples->ring, samples->totals.cpu, size);
+	vec_for_each(tasks, &session->task_rings)
+		error = error ?: ring_open(session, &tasks->ring, tasks->cpu, task_size);
+	if (error)
+		rings_close(session);
+	return error;
+}
+
+static struct error *rings_open(struct perf_session *session, size_t asked_size)
+{
+	size_t page = (size_t)getpagesize(), size = MAX(asked_size ?: SAMPLE_RING_DEFAULT, page);
+	struct error *error;
+
+	cpus_for_each(cpu, &session->plan.sampled)
+		vec_push(&session->sample_rings,
+			 (struct perf_sample_ring){ .ring.fd = -1, .totals.cpu = cpu });
+	cpus_for_each(cpu, &session->plan.online) vec_push(
+		&session->task_rings, (struct perf_task_ring){ .ring.fd = -1, .cpu = cpu });
+	while ((error = rings_open_sized(session, size)) && size > page &&
+	       (error->number == EPERM || error->number == ENOMEM)) {
+		error_destroy(error);
+		size /= 2;
+	}
+	if (!error && size < (asked_size ?: SAMPLE_RING_PLAIN))
+		perf_plan_note(
+			&session->plan,
+			"The rings hold only %s each, since no more memory may be locked: see kernel.perf_event_mlock_kb and 'ulimit -l'.",
+			text_bytes(size).text);
+	return error;
+}
+
+static struct error *counter_open(struct perf_session *session, const struct perf_event_attr *attr,
+				  const char *what, pid_t tid, uint32_t cpu,
+				  const struct perf_ring *ring)
+{
+	int fd = perf_plan_open(&session->plan, attr, tid, cpu, -1);
+
+	if (fd < 0)
+		return perf_open_error(-fd, what, attr, tid, cpu);
+	vec_push(&session->counters, (struct perf_counter){ .fd = fd });
+	if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd))
+		return error_system(errno, "PERF_EVENT_IOC_SET_OUTPUT for %s", what);
+	return NULL;
+}
+
+static struct error *sampler_open(struct perf_session *session, size_t event, pid_t tid,
+				  struct perf_sample_ring *samples)
+{
+	struct error *error =
+		counter_open(session, &session->plan.events[event], session->plan.names[event], tid,
+			     samples->totals.cpu, &samples->ring);
+	struct perf_counter *counter;
+	uint64_t id;
+
+	if (error)
+		return error;
+	counter = &session->counters.items[session->counters.count - 1];
+	counter->ring = samples;
+	if (ioctl(counter->fd, PERF_EVENT_IOC_ID, &id))
+		return error_system(errno, "PERF_EVENT_IOC_ID");
+	u64map_insert(&session->event_of_id, id)->value = event;
+	return NULL;
+}
+
+static struct error *thread_attach(struct perf_session *session, pid_t tid)
+{
+	struct error *error = NULL;
+
+	vec_for_each(tasks, &session->task_rings)
+		error = error ?:
+				counter_open(session, &session->plan.tracker, "the mappings", tid,
+					     tasks->cpu, &tasks->ring);
+	vec_for_each(samples, &session->sample_rings)
+		for (size_t event = 0; !error && event < session->plan.event_count; event++)
+			error = sampler_open(session, event, tid, samples);
+	return error;
+}
+
+static void counters_close(struct perf_session *session)
+{
+	vec_for_each(counter, &session->counters)
+		close(counter->fd);
+	session->counters.count = 0;
+}
+
+static void targets_list(const struct source_config *config, struct u64map *threads)
+{
+	for (size_t i = 0; i < config->pid_count; i++)
+		perf_proc_threads((uint32_t)config->pids[i], threads);
+}
+
+/* *missed is set if a thread began meanwhile: it may or may not have inherited the events. */
+static struct error *targets_attach_once(struct perf_session *session,
+					 const struct source_config *config, bool *missed)
+{
+	CLEANUP(u64map_free) struct u64map before = { 0 }, after = { 0 };
+
+	targets_list(config, &before);
+	u64map_for_each(thread, &before) {
+		struct error *error = thread_attach(session, (pid_t)thread->key);
+
+		if (error && error->number != ESRCH)
+			return error;
+		error_destroy(error);
+	}
+	if (!session->counters.count)
+		return error_remedy(
+			error_system(ESRCH, "cannot sample process %d", config->pids[0]),
+			"It has ended, or /proc does not show it.");
+	targets_list(config, &after);
+	*missed = false;
+	u64map_for_each(thread, &after)
+		*missed = *missed || !u64map_find(&before, thread->key);
+	return NULL;
+}
+
+/* Attaching to a new thread as well could sample it twice, so an attempt that met one is undone. */
+static struct error *targets_attach(struct perf_session *session,
+				    const struct source_config *config)
+{
+	bool missed = true;
+
+	for (int attempt = 0; missed && attempt < ATTACH_ATTEMPTS; attempt++) {
+		struct error *error;
+
+		counters_close(session);
+		error = targets_attach_once(session, config, &missed);
+		if (error)
+			return error;
+	}
+	if (missed)
+		perf_plan_note(
+			&session->plan,
+			"Threads that began while perf was attaching may not be sampled; -a misses none.");
+	return NULL;
+}
+
+struct error *perf_session_open(struct perf_session *session, const struct source_config *config)
+{
+	struct error *error;
+
+	descriptor_limit_raise();
+	session->poll_fd = epoll_create1(EPOLL_CLOEXEC);
+	if (session->poll_fd < 0)
+		return error_system(errno, "epoll_create1");
+	error = perf_plan_make(&session->plan, config) ?: rings_open(session, config->ring_size);
+	if (error)
+		return error;
+	return config->pid_count ? targets_attach(session, config) : thread_attach(session, -1);
+}
+
+struct error *perf_session_start(struct perf_session *session)
+{
+	vec_for_each(samples, &session->sample_rings)
+		samples->last_ns = clock_ns(CLOCK_MONOTONIC);
+	if (session->plan.events[0].enable_on_exec)
+		return NULL;
+	vec_for_each(counter, &session->counters)
+		if (counter->ring && ioctl(counter->fd, PERF_EVENT_IOC_ENABLE, 0))
+			return error_system(errno, "PERF_EVENT_IOC_ENABLE");
+	return NULL;
+}
+
+void perf_session_stop(struct perf_session *session)
+{
+	vec_for_each(counter, &session->counters)
+		if (counter->ring)
+			ioctl(counter->fd, PERF_EVENT_IOC_DISABLE, 0);
+	/* A loss is written into the ring only with the next record, so the last one never is. */
+	vec_for_each(counter, &session->counters) {
+		struct {
+			uint64_t count, lost;
+		} reading;
+
+		if (counter->ring &&
+		    read(counter->fd, &reading, sizeof(reading)) == sizeof(reading))
+			counter->ring->lost_by_kernel += reading.lost;
+	}
+	counters_close(session);
+}
+
+void perf_session_close(struct perf_session *session)
+{
+	counters_close(session);
+	rings_close(session);
+	close_pointer(&session->poll_fd);
+	vec_free(&session->counters);
+	vec_free(&session->sample_rings);
+	vec_free(&session->task_rings);
+	u64map_free(&session->event_of_id);
+	perf_plan_free(&session->plan);
+}

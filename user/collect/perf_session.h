@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: MIT */
+/* The descriptors and rings that carry out a plan. */
+#ifndef SEP_COLLECT_PERF_SESSION_H
+#define SEP_COLLECT_PERF_SESSION_H
+
+#include "collect/perf_plan.h"
+#include "collect/perf_ring.h"
+#include "util/u64map.h"
+
+struct perf_sample_ring {
+	struct perf_ring ring;
+	struct source_totals totals;
+	uint64_t last_ns; /* of the newest record read */
+	uint64_t throttled_since_ns; /* or 0 */
+	uint64_t lost_by_kernel; /* its own total, read at the stop */
+};
+
+/* Task records have their own rings, so that a flood of samples costs no names. */
+struct perf_task_ring {
+	struct perf_ring ring;
+	uint32_t cpu;
+	uint64_t last_ns;
+	uint64_t reported_until_ns; /* a loss up to here was reported before the kernel could */
+};
+
+struct perf_counter {
+	int fd;
+	struct perf_sample_ring *ring; /* NULL for a tracker */
+};
+
+struct perf_session {
+	struct perf_plan plan;
+	VEC(struct perf_sample_ring) sample_rings; /* one for each sampled CPU */
+	VEC(struct perf_task_ring) task_rings; /* one for each online CPU */
+	VEC(struct perf_counter) counters;
+	struct u64map event_of_id;
+	int poll_fd;
+};
+
+/* Task records begin at once. Close the session after a failure too. */
+struct error *perf_session_open(struct perf_session *session, const struct source_config *config);
+struct error *perf_session_start(struct perf_session *session);
+/* Closes the counters. The rings stay. */
+void perf_session_stop(struct perf_session *session);
+void perf_session_close(struct perf_session *session);
+
+#endif
