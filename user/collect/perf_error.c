@@ -4,19 +4,13 @@
 #include <errno.h>
 #include <sys/resource.h>
 
+#include "events/machine.h"
 #include "util/parse.h"
 #include "util/text.h"
 
 int perf_paranoia(void)
 {
 	return (int)read_number("/proc/sys/kernel/perf_event_paranoid", 2);
-}
-
-bool perf_has_pmu(void)
-{
-	return !access("/sys/bus/event_source/devices/cpu", F_OK) ||
-	       !access("/sys/bus/event_source/devices/cpu_core", F_OK) ||
-	       !access("/sys/bus/event_source/devices/cpu_atom", F_OK);
 }
 
 bool perf_is_unsupported(int number)
@@ -79,7 +73,7 @@ struct error *perf_open_error(int number, const char *what, const struct perf_ev
 		return error_remedy(
 			error,
 			"This kernel or sandbox has no perf events. Load the driver (insmod-sep).");
-	if (is_hardware && !perf_has_pmu())
+	if (is_hardware && !event_machine_perf_has_pmu())
 		return error_remedy(
 			error,
 			"This machine has no PMU, like most virtual machines. Use '-e cpu-clock'.");

@@ -10,9 +10,6 @@
 
 int perf_paranoia(void);
 
-/* Whether the kernel has a driver for the cores' counters. */
-bool perf_has_pmu(void);
-
 /* The errno means that the event cannot be counted here. */
 bool perf_is_unsupported(int number);
 

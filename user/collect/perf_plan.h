@@ -28,7 +28,7 @@ struct perf_core_type {
 
 struct perf_plan {
 	struct perf_event_attr events[EVENTS_MAX];
-	const char *names[EVENTS_MAX];
+	const char *names[EVENTS_MAX]; /* the caller's: valid only while the source is created */
 	size_t event_count;
 	struct perf_event_attr tracker; /* reports tasks and mappings */
 	struct cpus online, sampled;
