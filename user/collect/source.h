@@ -84,6 +84,10 @@ struct task_event {
 	bool last; /* in an exit: the process is known to have no thread left */
 	uint64_t end_ns; /* in a loss: when it ended, or the present while it lasts */
 	struct {
+		uint32_t cpu;
+		uint64_t count; /* of events; 0 if unknown */
+	} lost;
+	struct {
 		enum mapping_kind kind;
 		uint64_t start, end, file_offset;
 		uint64_t file_id; /* one id is one content, for good; 0 if it cannot be read */

@@ -1,0 +1,158 @@
+// SPDX-License-Identifier: MIT
+/* sep record: reads the options into a plan, and checks that they agree. */
+#include "cli/commands.h"
+#include "cli/options.h"
+#include "collect/recording.h"
+#include "util/parse.h"
+
+#define DEFAULT_FREQUENCY_HZ 4000
+#define FREQUENCY_MAX_HZ 1000000
+#define DURATION_MAX_NS (NS_PER_S * 3600 * 24 * 366)
+
+enum {
+	OPTION_BACKEND = OPTION_LONG_ONLY,
+	OPTION_RING_SIZE,
+	OPTION_FORCE,
+};
+
+struct settings {
+	struct recording_plan plan;
+	uint64_t period, frequency_hz;
+};
+
+static const struct option_spec record_options[] = {
+	{ 'a', "all-cpus", NULL, "sample the whole machine (the default without COMMAND)" },
+	{ 'p', "pid", "PID[,PID]", "sample these processes and their new children" },
+	{ 'C', "cpu", "CPUS", "sample only these CPUs, such as 0-3,8" },
+	{ 'e', "event", "EVENTS", "what to sample (default cycles); see 'sep list'" },
+	{ 'c', "count", "PERIOD", "take a sample every PERIOD events, on average" },
+	{ 'F', "freq", "HZ", "take about HZ samples a second on each CPU (default 4000)" },
+	{ 'd', "duration", "SECONDS", "stop after this long, and end COMMAND with SIGTERM" },
+	{ 'o', "output", "FILE", "write the trace here (default sep.tb; - is standard output)" },
+	{ OPTION_BACKEND, "backend", "NAME", "auto (the default), driver or perf" },
+	{ OPTION_RING_SIZE, "ring-size", "SIZE", "the buffer of each CPU, from 4K to 64M" },
+	{ OPTION_FORCE, "force", NULL, "replace an existing FILE, rather than move it aside" },
+	{ 'q', "quiet", NULL, "print only fallbacks, losses and errors" },
+	{ 0 },
+};
+
+static struct error *backend_parse(const char *text, enum backend_choice *choice)
+{
+	static const char *const names[] = {
+		[BACKEND_AUTO] = "auto",
+		[BACKEND_DRIVER] = "driver",
+		[BACKEND_PERF] = "perf",
+		NULL,
+	};
+	int index = BACKEND_AUTO;
+	struct error *error = options_choose("--backend", text, names, &index);
+
+	*choice = (enum backend_choice)index;
+	return error;
+}
+
+/* Rounds up to a power of two. */
+static struct error *ring_size_parse(const char *text, uint64_t *size)
+{
+	uint64_t wanted = 0;
+	struct error *error =
+		parse_size("--ring-size", text, SEP_RING_SIZE_MIN, SEP_RING_SIZE_MAX, &wanted);
+
+	for (*size = SEP_RING_SIZE_MIN; *size < wanted;)
+		*size *= 2;
+	return error;
+}
+
+static struct error *record_apply(void *context, int key, const char *value)
+{
+	struct settings *settings = context;
+	struct recording_plan *plan = &settings->plan;
+
+	switch (key) {
+	case 'a':
+		plan->system_wide = true;
+		return NULL;
+	case 'p':
+		return targets_parse(&plan->targets, value);
+	case 'C':
+		return cpus_parse_online(value, &plan->cpus);
+	case 'e':
+		return event_list_parse(&plan->events, value);
+	case 'c':
+		return parse_count("-c", value, 1, INT64_MAX, &settings->period);
+	case 'F':
+		return parse_frequency("-F", value, 1, FREQUENCY_MAX_HZ, &settings->frequency_hz);
+	case 'd':
+		return parse_duration("-d", value, NS_PER_MS, DURATION_MAX_NS, &plan->duration_ns);
+	case 'o':
+		plan->output = value;
+		return value[0] ? NULL : error_usage("-o needs the name of a file");
+	case OPTION_BACKEND:
+		return backend_parse(value, &plan->backend);
+	case OPTION_RING_SIZE:
+		return ring_size_parse(value, &plan->ring_size);
+	case OPTION_FORCE:
+		plan->force = true;
+		return NULL;
+	default:
+		plan->quiet = true;
+		return NULL;
+	}
+}
+
+static const struct command_spec record_command = {
+	.name = "record",
+	.usage = "[OPTIONS] [[--] COMMAND [ARGUMENT...]]",
+	.about = "Samples COMMAND and its children, some processes or the whole machine into a\n"
+		 "trace, until COMMAND or the processes end, -d runs out, or Ctrl-C.",
+	.notes = "The exit status is that of COMMAND. Read the trace with 'sep report'.",
+	.options = record_options,
+	.runs_command = true,
+	.apply = record_apply,
+};
+
+static struct error *settings_complete(struct settings *settings)
+{
+	struct recording_plan *plan = &settings->plan;
+	struct error *error = NULL;
+
+	if (settings->period && settings->frequency_hz)
+		return error_remedy(error_usage("-c and -F cannot be used together"),
+				    "Give a period with -c, or a frequency with -F.");
+	if (plan->system_wide && plan->targets.pids.count)
+		return error_remedy(error_usage("-a and -p cannot be used together"),
+				    "Give -a for the whole machine, or -p for some processes.");
+	if (!plan->targets.pids.count && (!plan->command || cpus_count(&plan->cpus)))
+		plan->system_wide = true;
+	if (!settings->period && !settings->frequency_hz)
+		settings->frequency_hz = DEFAULT_FREQUENCY_HZ;
+
+	if (!plan->events.count)
+		error = event_list_parse(&plan->events, EVENTS_DEFAULT);
+	vec_for_each(event, &plan->events) {
+		if (event->period || event->frequency_hz)
+			continue;
+		event->period = settings->period;
+		event->frequency_hz = (uint32_t)settings->frequency_hz;
+	}
+	return error;
+}
+
+int command_record(int argc, char **argv)
+{
+	struct settings settings = { .plan.output = "sep.tb" };
+	struct operands operands = { 0 };
+	struct error *error = options_parse(&record_command, argc, argv, &settings, &operands);
+	int status = STATUS_OK;
+
+	if (!error && !operands.helped) {
+		settings.plan.command = operands.count ? operands.words : NULL;
+		error = settings_complete(&settings);
+		if (!error)
+			status = recording_run(&settings.plan);
+	}
+	event_list_free(&settings.plan.events);
+	cpus_free(&settings.plan.cpus);
+	targets_free(&settings.plan.targets);
+	return error ? error_report(error) : status;
+}

@@ -1,0 +1,250 @@
+// SPDX-License-Identifier: MIT
+#include "collect/backend.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/ioctl.h>
+
+#include "collect/driver_setup.h"
+#include "collect/driver_source.h"
+#include "util/device.h"
+#include "util/parse.h"
+#include "util/text.h"
+
+#define NO_PMU "no PMU is available"
+
+static const char *const kvm_modules[] = { "/sys/module/kvm_intel", "/sys/module/kvm_amd" };
+
+/* Whether a file of either KVM module holds something other than a zero or a no. */
+static bool kvm_has(const char *file)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(kvm_modules); i++) {
+		CLEANUP_FREE char *path = xasprintf("%s/%s", kvm_modules[i], file);
+		CLEANUP_FREE char *value = read_first_line(path);
+
+		if (value && value[0] && !strchr("0N", value[0]))
+			return true;
+	}
+	return false;
+}
+
+static struct error *driver_open(struct sep_info *info, int *fd)
+{
+	struct error *error = device_open(SEP_DEVICE, O_RDWR, fd);
+
+	if (error)
+		return error;
+	if (!ioctl(*fd, SEP_IOC_INFO, info) && info->abi_version == SEP_ABI_VERSION) {
+		info->driver_version[sizeof(info->driver_version) - 1] = 0;
+		info->pmu_name[sizeof(info->pmu_name) - 1] = 0;
+		return NULL;
+	}
+	return error_remedy(error_create("the loaded driver belongs to another release of sep"),
+			    "Run: scripts/build-driver -ni && sudo scripts/insmod-sep -r");
+}
+
+/* *perf_may is false after an error that perf would not mend. */
+static struct error *driver_choose(const struct sep_info *info, const struct event_list *events,
+				   enum sep_source *kind, bool *perf_may)
+{
+	bool absent = info->pmu_state == SEP_PMU_ABSENT, timer = absent;
+	const struct event *end = events->items + events->count;
+
+	for (const struct event *event = events->items; event < end; event++) {
+		timer |= event->kind == EVENT_CLOCK;
+		if (absent && event->kind == EVENT_HARDWARE && !event->is_cycles) {
+			*perf_may = false;
+			return error_remedy(error_create("cannot count %s: this machine has no PMU",
+							 event->name),
+					    "Sample time with -e cpu-clock, or give the virtual "
+					    "machine a PMU.");
+		}
+	}
+	*kind = timer ? SEP_SOURCE_TIMER : SEP_SOURCE_PMU;
+	if (timer && events->count > 1)
+		return error_remedy(error_create("the driver's timer cannot share a session with "
+						 "other events"),
+				    "Record them one at a time, or try --backend perf.");
+	if (timer)
+		return NULL;
+	if (info->pmu_state != SEP_PMU_USABLE)
+		return driver_explain_pmu(info->pmu_state);
+	for (const struct event *event = events->items; event < end; event++)
+		if (event->perf_only)
+			return error_remedy(error_create("the driver cannot count %s, which %s",
+							 event->name, event->perf_only),
+					    "Try --backend perf.");
+	return NULL;
+}
+
+static bool refusal_leaves_perf(const struct sep_config *session)
+{
+	if (session->refusal == SEP_REFUSAL_HELD)
+		return session->holder.kind == PAX_HOLDER_KERNEL;
+	return session->refusal == SEP_REFUSAL_NO_PMU || session->refusal == SEP_REFUSAL_EVENT ||
+	       session->refusal == SEP_REFUSAL_HOOKS;
+}
+
+static struct error *backend_open_driver(struct backend *backend, enum backend_choice choice,
+					 const struct source_config *config,
+					 const struct event_list *events, bool *perf_may)
+{
+	enum sep_source kind = SEP_SOURCE_NONE;
+	struct sep_info info = { 0 };
+	struct sep_config session;
+	CLEANUP_CLOSE int fd = -1;
+	struct error *error = driver_open(&info, &fd);
+
+	*perf_may = true;
+	if (!error)
+		error = driver_choose(&info, events, &kind, perf_may);
+	if (error)
+		return error;
+	if (choice == BACKEND_AUTO && kind == SEP_SOURCE_PMU &&
+	    kvm_has("parameters/enable_mediated_pmu"))
+		return error_remedy(error_create("KVM's mediated PMU is on"),
+				    "Use --backend driver only while no guest has a PMU.");
+
+	error = driver_configure(fd, &info, kind, config, &session);
+	*perf_may = error && refusal_leaves_perf(&session);
+	if (!error)
+		error = driver_source_create(fd, &session, &backend->source);
+	if (error)
+		return error;
+	fd = -1;
+	backend->is_driver = true;
+	backend->info = info;
+	return NULL;
+}
+
+/* Both ways are shut, and either remedy may be the easier one. */
+static struct error *errors_join(struct error *perf, const struct error *driver)
+{
+	struct error *both = error_create("%s, and through perf: %s", driver->cause, perf->cause);
+
+	both->status = perf->status;
+	if (driver->remedy && perf->remedy)
+		error_remedy(both, "For the driver: %s%s For perf: %s", driver->remedy,
+			     driver->remedy[strlen(driver->remedy) - 1] == '.' ? "" : " ...",
+			     perf->remedy);
+	else if (driver->remedy || perf->remedy)
+		error_remedy(both, "%s", perf->remedy ? perf->remedy : driver->remedy);
+	error_destroy(perf);
+	return both;
+}
+
+struct error *backend_open(struct backend *backend, enum backend_choice choice,
+			   const struct source_config *config, struct event_list *events)
+{
+	struct error *error = NULL;
+	bool perf_may = true;
+
+	*backend = (struct backend){ 0 };
+	if (choice != BACKEND_PERF)
+		error = backend_open_driver(backend, choice, config, events, &perf_may);
+	if (error && (choice == BACKEND_DRIVER || !perf_may))
+		return error;
+	if (!backend->source) {
+		backend->why_not_driver = error;
+		error = perf_source_create(config, &backend->source);
+		if (error && backend->why_not_driver)
+			return errors_join(error, backend->why_not_driver);
+		if (error)
+			return error;
+	}
+	vec_for_each(event, events) {
+		if (backend->source->is_timer && event->kind == EVENT_HARDWARE) {
+			event_use_clock(event);
+			backend->timer_stands_in = true;
+		}
+		if (backend->source->user_only && event->kernel)
+			event_use_user_mode(event);
+	}
+	return NULL;
+}
+
+void backend_close(struct backend *backend)
+{
+	if (backend->source)
+		backend->source->ops->destroy(TAKE(backend->source));
+	error_destroy(TAKE(backend->why_not_driver));
+}
+
+static void note_write(struct trace_writer *writer, const char *text, const char *remedy)
+{
+	trace_write_note(writer, &(struct trace_note){ TRACE_NOTE_FALLBACK, text, remedy });
+}
+
+/* The source's own note without its full stop, or NULL. The caller frees it. */
+static char *source_note(const struct source *source)
+{
+	size_t length = source->note ? strlen(source->note) : 0;
+
+	if (!length)
+		return NULL;
+	return xasprintf("%.*s", (int)(length - (source->note[length - 1] == '.')), source->note);
+}
+
+void backend_write_notes(const struct backend *backend, struct trace_writer *writer)
+{
+	const struct error *why = backend->why_not_driver;
+	CLEANUP_FREE char *note = source_note(backend->source);
+
+	if (why) {
+		CLEANUP_FREE char *text = xasprintf("recorded through perf, since %s", why->cause);
+
+		note_write(writer, text, why->remedy);
+	}
+	if (backend->timer_stands_in && backend->is_driver)
+		note_write(writer,
+			   "a timer stands in for cycles, since " NO_PMU
+			   "; it is blind where interrupts are off",
+			   NULL);
+	if (note)
+		note_write(writer, note, NULL);
+}
+
+static char *events_describe(const struct event_list *events)
+{
+	char *text = xstrdup("");
+
+	for (size_t i = 0; i < events->count; i++) {
+		const struct event *event = &events->items[i];
+		CLEANUP_FREE char *before = text;
+		const char *comma = i ? ", " : "";
+
+		if (event->period)
+			text = xasprintf("%s%s%s every %s%s", before, comma, event->name,
+					 text_count(event->period).text,
+					 event->kind == EVENT_CLOCK ? " ns" : "");
+		else
+			text = xasprintf("%s%s%s at %s Hz", before, comma, event->name,
+					 text_count(event->frequency_hz).text);
+	}
+	return text;
+}
+
+void backend_announce(const struct backend *backend, const struct event_list *events, bool quiet)
+{
+	const struct error *why = backend->why_not_driver;
+	const struct source *source = backend->source;
+	CLEANUP_FREE char *what = events_describe(events);
+
+	if (why && why->number == EACCES && why->remedy)
+		notice("sampling %s through perf, since %s. %s", what, why->cause, why->remedy);
+	else if (why)
+		notice("sampling %s through perf, since %s.", what, why->cause);
+	else if (backend->is_driver && backend->timer_stands_in)
+		notice("sampling %s with the driver's timer, since " NO_PMU " for cycles.", what);
+	else if (!quiet && backend->is_driver)
+		notice("sampling %s with the driver%s.", what, source->is_timer ? "'s timer" : "");
+	else if (!quiet)
+		notice("sampling %s through perf.", what);
+
+	if (source->note)
+		notice("%s", source->note);
+	/* Each virtual machine holds a reference to KVM's module. */
+	if (backend->is_driver && !source->is_timer && kvm_has("refcnt"))
+		notice("the counters of this host's virtual machines stop while sep holds the PMU.");
+}

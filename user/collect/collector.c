@@ -1,0 +1,234 @@
+// SPDX-License-Identifier: MIT
+#include "collect/collector.h"
+
+#include "collect/resolver.h"
+
+/* With a step every 100 ms, a flush comes every half second. */
+#define FLUSH_INTERVAL_NS (400 * NS_PER_MS)
+#define PRUNE_INTERVAL_NS (500 * NS_PER_MS)
+#define NAMING_SLICE_NS (10 * NS_PER_MS)
+/* Listing may take one part in this many of the time, so that repairs do not cause losses. */
+#define LISTING_SHARE 10
+#define LISTING_PAUSE_NS (50 * NS_PER_MS)
+
+struct collector {
+	struct source_sink sink;
+	struct source *source;
+	struct trace_writer *writer;
+	struct images images;
+	struct naming naming;
+	struct tasks *tasks;
+	struct kernel_names *kernel;
+	struct resolver *resolver;
+
+	struct collector_counts counts;
+	struct u64map stored; /* by CPU */
+	bool must_list;
+	uint64_t next_flush_ns, next_prune_ns, next_listing_ns;
+};
+
+static void collector_on_task(struct source_sink *sink, const struct task_event *event)
+{
+	struct collector *collector = container_of(sink, struct collector, sink);
+
+	if (event->kind == TASK_KERNEL_MODULE || event->kind == TASK_LOST)
+		kernel_names_expire(collector->kernel);
+	if (event->kind == TASK_LOST) {
+		collector->must_list = true;
+		collector->counts.task_losses++;
+		trace_write_gap(collector->writer, &(struct trace_gap){
+							   .cause = TRACE_GAP_TASK_RECORDS,
+							   .cpu = event->lost.cpu,
+							   .start_ns = event->time_ns,
+							   .end_ns = event->end_ns,
+							   .count = event->lost.count,
+						   });
+	}
+	tasks_queue(collector->tasks, event);
+}
+
+static void collector_on_samples(struct source_sink *sink, uint32_t cpu,
+				 const struct source_sample *samples, size_t count)
+{
+	struct collector *collector = container_of(sink, struct collector, sink);
+
+	resolver_write(collector->resolver, cpu, samples, count);
+	u64map_insert(&collector->stored, cpu)->value += count;
+	collector->counts.stored += count;
+}
+
+static void collector_on_gap(struct source_sink *sink, const struct source_gap *gap)
+{
+	struct collector *collector = container_of(sink, struct collector, sink);
+	bool lost = gap->kind == SOURCE_GAP_RING_FULL;
+
+	collector->counts.lost += lost ? gap->count : 0;
+	trace_write_gap(collector->writer,
+			&(struct trace_gap){
+				.cause = lost ? TRACE_GAP_RING_FULL : TRACE_GAP_THROTTLED,
+				.cpu = gap->cpu,
+				.start_ns = gap->start_ns,
+				.end_ns = gap->end_ns,
+				.count = lost ? gap->count : 0,
+			});
+}
+
+static struct error *collector_drain(struct collector *collector, uint64_t watermark_ns)
+{
+	struct source *source = collector->source;
+	struct error *error = source->ops->read_tasks(source, &collector->sink);
+
+	if (error)
+		return error;
+	tasks_advance(collector->tasks, watermark_ns);
+	return source->ops->read_samples(source, watermark_ns, &collector->sink);
+}
+
+static struct error *collector_list_all(struct collector *collector)
+{
+	struct source *source = collector->source;
+	uint64_t start_ns = clock_ns(CLOCK_MONOTONIC);
+	struct error *error;
+
+	collector->must_list = false;
+	error = source->ops->list_tasks(source, 0, &collector->sink);
+	tasks_listed(collector->tasks, start_ns, clock_ns(CLOCK_MONOTONIC));
+	return error;
+}
+
+/* Lists everything after a loss, or else the processes that ran code in no known mapping. */
+static struct error *collector_repair(struct collector *collector)
+{
+	struct source *source = collector->source;
+	uint64_t start_ns = clock_ns(CLOCK_MONOTONIC), now_ns = start_ns;
+	struct error *error = NULL;
+	uint32_t pid;
+
+	if (start_ns < collector->next_listing_ns)
+		return NULL;
+	if (collector->must_list) {
+		error = collector_list_all(collector);
+		now_ns = clock_ns(CLOCK_MONOTONIC);
+	}
+	while (!error && now_ns - start_ns < NAMING_SLICE_NS &&
+	       (pid = tasks_next_doubted(collector->tasks))) {
+		error = source->ops->list_tasks(source, pid, &collector->sink);
+		now_ns = clock_ns(CLOCK_MONOTONIC);
+	}
+	if (now_ns > start_ns)
+		collector->next_listing_ns =
+			now_ns + MAX((now_ns - start_ns) * LISTING_SHARE, LISTING_PAUSE_NS);
+	return error;
+}
+
+static void collector_prune(struct collector *collector, uint64_t watermark_ns)
+{
+	collector->next_prune_ns = watermark_ns + PRUNE_INTERVAL_NS;
+	tasks_prune(collector->tasks, watermark_ns);
+	images_release(&collector->images, collector->source, watermark_ns);
+	/* A module's init code is freed without an event, and other code may take its place. */
+	kernel_names_expire(collector->kernel);
+}
+
+struct error *collector_step(struct collector *collector, bool *busy)
+{
+	uint64_t watermark_ns = clock_ns(CLOCK_MONOTONIC);
+	struct error *error = collector_drain(collector, watermark_ns);
+
+	if (!error)
+		error = collector_repair(collector);
+	if (error)
+		return error;
+	*busy = naming_run(&collector->naming, clock_ns(CLOCK_MONOTONIC) + NAMING_SLICE_NS);
+	if (watermark_ns >= collector->next_prune_ns)
+		collector_prune(collector, watermark_ns);
+	if (watermark_ns >= collector->next_flush_ns) {
+		collector->next_flush_ns = watermark_ns + FLUSH_INTERVAL_NS;
+		error = trace_writer_flush(collector->writer);
+		resolver_reset(collector->resolver);
+	}
+	return error;
+}
+
+struct error *collector_start(struct collector *collector)
+{
+	struct error *error = collector_list_all(collector);
+
+	collector->next_flush_ns = clock_ns(CLOCK_MONOTONIC) + FLUSH_INTERVAL_NS;
+	return error ? error : collector->source->ops->start(collector->source);
+}
+
+struct error *collector_stop(struct collector *collector)
+{
+	struct source *source = collector->source;
+	struct error *error;
+
+	source->ops->stop(source);
+	error = collector_drain(collector, UINT64_MAX);
+	if (error)
+		return error;
+	naming_run(&collector->naming, UINT64_MAX);
+	collector->counts.lost = 0;
+	for (size_t i = 0; i < source->cpu_count; i++) {
+		struct trace_cpu_totals totals = collector_totals(collector, i);
+
+		collector->counts.lost += totals.lost;
+		trace_write_cpu_totals(collector->writer, &totals);
+	}
+	return trace_writer_flush(collector->writer);
+}
+
+const struct collector_counts *collector_counts(const struct collector *collector)
+{
+	return &collector->counts;
+}
+
+struct trace_cpu_totals collector_totals(const struct collector *collector, size_t index)
+{
+	struct source_totals totals = { 0 };
+	const struct u64map_entry *stored;
+
+	collector->source->ops->totals(collector->source, index, &totals);
+	stored = u64map_find(&collector->stored, totals.cpu);
+	return (struct trace_cpu_totals){
+		.cpu = totals.cpu,
+		.taken = totals.has_taken ? totals.taken : TRACE_UNKNOWN,
+		.stored = stored ? stored->value : 0,
+		.lost = totals.lost,
+		.filtered = totals.has_taken ? totals.filtered : TRACE_UNKNOWN,
+		.throttles = totals.throttles,
+		.throttled_ns = totals.throttled_ns,
+		.handler_ns = totals.has_handler_time ? totals.handler_ns : TRACE_UNKNOWN,
+	};
+}
+
+struct collector *collector_create(struct source *source, struct trace_writer *writer,
+				   const char *idle_name)
+{
+	struct collector *collector = xcalloc(1, sizeof(*collector));
+
+	collector->sink.task = collector_on_task;
+	collector->sink.samples = collector_on_samples;
+	collector->sink.gap = collector_on_gap;
+	collector->source = source;
+	collector->writer = writer;
+	naming_init(&collector->naming, &collector->images, source, writer);
+	collector->tasks = tasks_create(&collector->images, idle_name);
+	collector->kernel = kernel_names_create(&collector->naming);
+	collector->resolver =
+		resolver_create(collector->tasks, &collector->naming, collector->kernel);
+	return collector;
+}
+
+void collector_destroy(struct collector *collector)
+{
+	if (!collector)
+		return;
+	resolver_destroy(collector->resolver);
+	kernel_names_destroy(collector->kernel);
+	tasks_destroy(collector->tasks);
+	images_free(&collector->images);
+	naming_free(&collector->naming);
+	u64map_free(&collector->stored);
+	free(collector);
+}

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: MIT */
+/* Moves what a source finds into a trace. It never waits: its caller decides when it works. */
+#ifndef SEP_COLLECT_COLLECTOR_H
+#define SEP_COLLECT_COLLECTOR_H
+
+#include "collect/source.h"
+#include "trace/writer.h"
+
+/* The longest that the caller may wait between two steps. */
+#define COLLECTOR_STEP_MS 100
+
+struct collector;
+
+struct collector_counts {
+	uint64_t stored, lost; /* samples */
+	uint64_t task_losses; /* times that events of tasks were lost */
+};
+
+/* idle_name is what pid 0 is called. */
+struct collector *collector_create(struct source *source, struct trace_writer *writer,
+				   const char *idle_name);
+void collector_destroy(struct collector *collector);
+
+/* Lists the tasks and starts the source. */
+struct error *collector_start(struct collector *collector);
+/* Drains, names, and flushes when it is due. With *busy, call again without waiting. */
+struct error *collector_step(struct collector *collector, bool *busy);
+/* Stops the source, and flushes all that is left with the totals. */
+struct error *collector_stop(struct collector *collector);
+
+const struct collector_counts *collector_counts(const struct collector *collector);
+/* For the source's CPU number index. */
+struct trace_cpu_totals collector_totals(const struct collector *collector, size_t index);
+
+#endif

@@ -1,0 +1,251 @@
+// SPDX-License-Identifier: MIT
+#include "collect/driver_rings.h"
+
+#include <string.h>
+
+#define SAME_FIELD(ours, theirs) \
+	(offsetof(struct source_sample, ours) == offsetof(struct sep_sample, theirs))
+
+_Static_assert(sizeof(struct source_sample) == sizeof(struct sep_sample) &&
+		       SAME_FIELD(flags, header.flags) && SAME_FIELD(event, header.event) &&
+		       SAME_FIELD(time_ns, time_ns) && SAME_FIELD(pid, pid) &&
+		       SAME_FIELD(tid, tid) && SAME_FIELD(ip, ip) && SAME_FIELD(period, period),
+	       "samples are read in place");
+_Static_assert((SOURCE_SAMPLE_KERNEL ^ SEP_SAMPLE_KERNEL) == 0, "samples are read in place");
+_Static_assert((SOURCE_SAMPLE_GUEST ^ SEP_SAMPLE_GUEST) == 0, "samples are read in place");
+
+static size_t record_size_min(uint16_t type)
+{
+	switch (type) {
+	case SEP_RECORD_SAMPLE:
+		return sizeof(struct sep_sample);
+	case SEP_RECORD_LOST:
+	case SEP_RECORD_THROTTLE:
+		return sizeof(struct sep_gap);
+	case SEP_RECORD_FORK:
+	case SEP_RECORD_EXEC:
+	case SEP_RECORD_NAME:
+	case SEP_RECORD_EXIT:
+	case SEP_RECORD_PROCESS:
+		return sizeof(struct sep_task);
+	case SEP_RECORD_MAPPING:
+		return sizeof(struct sep_mapping) + 1;
+	case SEP_RECORD_KERNEL_MODULE:
+		return sizeof(struct sep_kernel_module);
+	default:
+		return sizeof(struct sep_record);
+	}
+}
+
+static struct error *record_check(const struct sep_record *record, size_t available)
+{
+	if (available >= sizeof(*record) && record->size >= record_size_min(record->type) &&
+	    record->size <= available && record->size % sizeof(uint64_t) == 0)
+		return NULL;
+	return error_remedy(error_create("the driver wrote a malformed record"),
+			    "Check that the modules and this program come from one release.");
+}
+
+static struct task_event event_of_task(enum task_event_kind kind, const struct sep_task *task)
+{
+	struct task_event event = {
+		.kind = kind,
+		.time_ns = task->time_ns,
+		.pid = task->pid,
+		.tid = task->tid,
+		.parent_pid = task->parent_pid,
+		.parent_tid = task->parent_tid,
+		.last = kind == TASK_EXIT && (task->header.flags & SEP_TASK_LAST),
+	};
+
+	memcpy(event.name, task->name, sizeof(event.name) - 1);
+	return event;
+}
+
+static struct task_event event_of_mapping(const struct sep_mapping *mapping)
+{
+	struct task_event event = {
+		.kind = TASK_MAPPING,
+		.time_ns = mapping->time_ns,
+		.pid = mapping->pid,
+		.mapping = {
+			.kind = MAPPING_ANONYMOUS,
+			.start = mapping->start,
+			.end = mapping->end,
+			.file_offset = mapping->file_offset,
+			.file_id = mapping->file_id,
+			.file_size = mapping->file_size,
+		},
+	};
+
+	if (mapping->header.flags & SEP_MAPPING_VDSO)
+		event.mapping.kind = MAPPING_VDSO;
+	else if (mapping->header.flags & SEP_MAPPING_FILE)
+		event.mapping.kind = MAPPING_FILE;
+	if (memchr(mapping->path, 0, mapping->header.size - sizeof(*mapping)))
+		event.mapping.path = mapping->path;
+	return event;
+}
+
+/* Returns the record's time, or 0 if it is not of a task. */
+static uint64_t task_record_read(const struct sep_record *record, struct source_sink *sink)
+{
+	static const enum task_event_kind kinds[] = {
+		[SEP_RECORD_FORK] = TASK_FORK,	     [SEP_RECORD_EXEC] = TASK_EXEC,
+		[SEP_RECORD_NAME] = TASK_NAME,	     [SEP_RECORD_EXIT] = TASK_EXIT,
+		[SEP_RECORD_PROCESS] = TASK_PROCESS,
+	};
+	struct task_event event = { .kind = TASK_KERNEL_MODULE };
+
+	if (record->type >= SEP_RECORD_FORK && record->type <= SEP_RECORD_PROCESS)
+		event = event_of_task(kinds[record->type], (const struct sep_task *)record);
+	else if (record->type == SEP_RECORD_MAPPING)
+		event = event_of_mapping((const struct sep_mapping *)record);
+	else if (record->type == SEP_RECORD_KERNEL_MODULE)
+		event.time_ns = ((const struct sep_kernel_module *)record)->time_ns;
+	else
+		return 0;
+	sink->task(sink, &event);
+	return event.time_ns;
+}
+
+struct error *driver_list_read(const uint8_t *records, size_t size, struct source_sink *sink)
+{
+	for (size_t done = 0; done < size;) {
+		const struct sep_record *record = (const void *)(records + done);
+		struct error *error = record_check(record, size - done);
+
+		if (error)
+			return error;
+		task_record_read(record, sink);
+		done += record->size;
+	}
+	return NULL;
+}
+
+/* The record at tail, and how many written bytes follow it before the ring's end. */
+static const struct sep_record *ring_at(const struct driver_ring *ring, uint64_t tail,
+					uint64_t head, size_t *available)
+{
+	uint64_t offset = tail % ring->size;
+
+	*available = MIN(head - tail, ring->size - offset);
+	return (const void *)(ring->data + offset);
+}
+
+/*
+ * A loss gets its record only when the CPU next has something to report, which may be never, so
+ * go by the count. The ring has just been emptied, so the loss is over. start_ns is 0 if unknown.
+ */
+static void ring_report_task_loss(struct driver_ring *ring, uint64_t start_ns,
+				  struct source_sink *sink)
+{
+	uint64_t lost = __atomic_load_n(&ring->control->lost, __ATOMIC_ACQUIRE);
+	uint64_t since_ns = __atomic_load_n(&ring->control->lost_since_ns, __ATOMIC_ACQUIRE);
+
+	if (lost == ring->reported_lost)
+		return;
+	if (!start_ns)
+		start_ns = since_ns ? since_ns : ring->last_ns;
+	sink->task(sink, &(struct task_event){
+				 .kind = TASK_LOST,
+				 .time_ns = start_ns,
+				 .end_ns = clock_ns(CLOCK_MONOTONIC),
+				 .lost = { .cpu = ring->cpu, .count = lost - ring->reported_lost },
+			 });
+	ring->reported_lost = lost;
+}
+
+struct error *driver_ring_read_tasks(struct driver_ring *ring, struct source_sink *sink)
+{
+	uint64_t head = __atomic_load_n(&ring->control->head, __ATOMIC_ACQUIRE);
+	uint64_t tail = ring->control->tail, loss_ns = 0;
+
+	while (tail != head) {
+		size_t available;
+		const struct sep_record *record = ring_at(ring, tail, head, &available);
+		struct error *error = record_check(record, available);
+		uint64_t time_ns;
+
+		if (error)
+			return error;
+		if (record->type == SEP_RECORD_LOST && !loss_ns)
+			loss_ns = ((const struct sep_gap *)record)->time_ns;
+		time_ns = task_record_read(record, sink);
+		ring->last_ns = MAX(ring->last_ns, time_ns);
+		tail += record->size;
+	}
+	__atomic_store_n(&ring->control->tail, tail, __ATOMIC_RELEASE);
+	ring_report_task_loss(ring, loss_ns, sink);
+	return NULL;
+}
+
+static void ring_report_gap(struct driver_ring *ring, const struct sep_gap *record,
+			    struct source_sink *sink)
+{
+	bool lost = record->header.type == SEP_RECORD_LOST;
+
+	ring->reported_lost += lost ? record->count : 0;
+	sink->gap(sink, &(struct source_gap){
+				.kind = lost ? SOURCE_GAP_RING_FULL : SOURCE_GAP_THROTTLE,
+				.cpu = ring->cpu,
+				.start_ns = record->time_ns,
+				.end_ns = record->end_ns,
+				.count = record->count,
+			});
+}
+
+/* Hands over the samples that follow each other from first on. Returns their size in bytes. */
+static size_t samples_read(uint32_t cpu, const struct sep_sample *first, size_t available,
+			   uint64_t until_ns, struct source_sink *sink)
+{
+	const struct sep_sample *sample = first + 1, *end = first + available / sizeof(*first);
+
+	if (first->time_ns >= until_ns)
+		return 0;
+	if (first->header.size != sizeof(*first)) {
+		sink->samples(sink, cpu, (const void *)first, 1);
+		return first->header.size;
+	}
+	while (sample < end && sample->header.type == SEP_RECORD_SAMPLE &&
+	       sample->header.size == sizeof(*sample) && sample->time_ns < until_ns)
+		sample++;
+	sink->samples(sink, cpu, (const void *)first, (size_t)(sample - first));
+	return (size_t)(sample - first) * sizeof(*first);
+}
+
+struct error *driver_ring_read_samples(struct driver_ring *ring, uint64_t until_ns,
+				       struct source_sink *sink)
+{
+	struct sep_ring_control *control = ring->control;
+	uint64_t head = __atomic_load_n(&control->head, __ATOMIC_ACQUIRE), tail = control->tail;
+
+	while (tail != head) {
+		size_t available, size;
+		const struct sep_record *record = ring_at(ring, tail, head, &available);
+		struct error *error = record_check(record, available);
+
+		if (error)
+			return error;
+		size = record->size;
+		if (record->type == SEP_RECORD_SAMPLE)
+			size = samples_read(ring->cpu, (const void *)record, available, until_ns,
+					    sink);
+		else if (record->type == SEP_RECORD_LOST || record->type == SEP_RECORD_THROTTLE)
+			ring_report_gap(ring, (const void *)record, sink);
+		if (!size)
+			break;
+		tail += size;
+		__atomic_store_n(&control->tail, tail, __ATOMIC_RELEASE);
+	}
+	if (until_ns == UINT64_MAX && control->lost > ring->reported_lost)
+		ring_report_gap(ring,
+				&(struct sep_gap){
+					.header.type = SEP_RECORD_LOST,
+					.time_ns = control->lost_since_ns,
+					.end_ns = clock_ns(CLOCK_MONOTONIC),
+					.count = control->lost - ring->reported_lost,
+				},
+				sink);
+	return NULL;
+}

@@ -1,0 +1,202 @@
+// SPDX-License-Identifier: MIT
+#include "collect/driver_setup.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <linux/perf_event.h>
+#include <sys/ioctl.h>
+
+#include "events/events.h"
+#include "util/cpus.h"
+#include "util/device.h"
+#include "util/text.h"
+
+#define SAMPLE_RING_SIZE (1U << 20)
+#define TASK_RING_SIZE (1U << 18)
+/* The default rings shrink to this on a machine with too many CPUs for the driver's limit. */
+#define SHRUNK_RING_SIZE (1U << 16)
+
+/* Events that come every few cycles would storm the CPU while a frequency settles from below. */
+#define BUSY_EVENT_FLOOR 20000
+#define CODE_INSTRUCTIONS 0xc0
+
+_Static_assert(EVENTS_MAX <= SEP_MAX_EVENTS, "every list of events fits in a session");
+
+static bool event_is_busy(const struct event *event)
+{
+	return event->perf_type == PERF_TYPE_HARDWARE &&
+	       (event->perf_config == PERF_COUNT_HW_CPU_CYCLES ||
+		event->perf_config == PERF_COUNT_HW_REF_CPU_CYCLES ||
+		event->perf_config == PERF_COUNT_HW_INSTRUCTIONS ||
+		event->perf_config == PERF_COUNT_HW_BRANCH_INSTRUCTIONS);
+}
+
+static uint64_t event_min_period(const struct event *event, const struct sep_info *info)
+{
+	return (event->code & 0xff) == CODE_INSTRUCTIONS ? 2 * info->min_period : info->min_period;
+}
+
+static struct sep_event event_describe(const struct event *event, const struct sep_info *info,
+				       enum sep_source kind)
+{
+	struct sep_event described = {
+		.period = event->period,
+		.flags =
+			(event->user ? SEP_EVENT_USER : 0) | (event->kernel ? SEP_EVENT_KERNEL : 0),
+	};
+
+	if (kind == SEP_SOURCE_TIMER) {
+		if (!event->period)
+			described.period = NS_PER_S / event->frequency_hz;
+		return described;
+	}
+	for (size_t i = 0; i < MIN(info->nr_core_types, SEP_CORE_TYPES); i++)
+		described.code[i] = event->code;
+	if (!event->period) {
+		described.frequency_hz = event->frequency_hz;
+		described.period = MAX(event_min_period(event, info),
+				       event_is_busy(event) ? BUSY_EVENT_FLOOR : 0);
+	}
+	return described;
+}
+
+struct error *driver_explain_pmu(enum sep_pmu_state state)
+{
+	if (state == SEP_PMU_ABSENT)
+		return error_remedy(error_create("this machine has no PMU"),
+				    "Sample time with -e cpu-clock.");
+	if (state == SEP_PMU_SHARED)
+		return error_remedy(
+			error_create("the driver cannot shut the kernel's perf out of this PMU"),
+			"Try --backend perf, or -e cpu-clock.");
+	if (state == SEP_PMU_HYBRID)
+		return error_remedy(
+			error_create("the driver does not tell this CPU's core types apart"),
+			"Try --backend perf, or -e cpu-clock.");
+	return error_remedy(error_create("the driver cannot use this PMU"), "Try --backend perf.");
+}
+
+static struct error *explain_holder(const struct pax_holder *holder)
+{
+	CLEANUP_FREE char *who = device_describe_holder(holder);
+
+	if (holder->kind == PAX_HOLDER_KERNEL)
+		return error_remedy(error_create("the PMU is held by %s", who),
+				    "Stop what uses it, or share it with --backend perf.");
+	return error_remedy(error_create("the PMU is held by %s: %s",
+					 holder->kind == PAX_HOLDER_SESSION ? "another session" :
+									      "another tool",
+					 who),
+			    "Wait for it to end, or sample time with -e cpu-clock.");
+}
+
+static struct error *explain_period(const struct event *event, const struct sep_info *info,
+				    enum sep_source kind)
+{
+	if (!event->period)
+		return error_remedy(error_create("the driver cannot sample %s at %s Hz",
+						 event->name, text_count(event->frequency_hz).text),
+				    "Give -F %" PRIu32 " or less.", info->max_rate_hz);
+	if (kind == SEP_SOURCE_TIMER)
+		return error_remedy(error_create("the timer cannot sample every %s ns",
+						 text_count(event->period).text),
+				    "Its period is in nanoseconds: give -c from %" PRIu64
+				    " to 1000000000, or use -F.",
+				    NS_PER_S / MAX(info->max_rate_hz, 1));
+	return error_remedy(error_create("the driver cannot sample %s with a period of %s",
+					 event->name, text_count(event->period).text),
+			    "Give -c from %" PRIu64 " to %" PRIu64 ".",
+			    event_min_period(event, info), (uint64_t)info->max_period);
+}
+
+static struct error *explain_refusal(int number, const struct sep_config *session,
+				     const struct sep_info *info,
+				     const struct source_config *config)
+{
+	const struct event *event =
+		&config->events[session->culprit < config->event_count ? session->culprit : 0];
+
+	switch (session->refusal) {
+	case SEP_REFUSAL_HELD:
+		return explain_holder(&session->holder);
+	case SEP_REFUSAL_LOCKDOWN:
+		return error_remedy(
+			error_create("the kernel is locked down for confidentiality"),
+			"Profiling needs lockdown=integrity or none on the kernel's command line.");
+	case SEP_REFUSAL_NO_PMU:
+		return driver_explain_pmu(info->pmu_state);
+	case SEP_REFUSAL_EVENT:
+		return error_remedy(
+			error_create("the driver cannot count %s on this CPU", event->name),
+			"See 'sep list', or try --backend perf.");
+	case SEP_REFUSAL_PERIOD:
+		return explain_period(event, info, session->source);
+	case SEP_REFUSAL_COUNTERS:
+		return error_remedy(
+			error_create("no counter is left for %s", event->name),
+			"This CPU has %d general counters. Record fewer events at a time.",
+			__builtin_popcount(info->core_types[0].general_counters));
+	case SEP_REFUSAL_CPU:
+		return error_remedy(
+			error_create("CPU %" PRIu32 " is not present", session->culprit),
+			"Leave it out of -C.");
+	case SEP_REFUSAL_TARGET:
+		return error_remedy(
+			error_create("no process has the id %" PRIu32, session->culprit),
+			"It may have just ended: check with ps.");
+	case SEP_REFUSAL_HOOKS:
+		return error_remedy(
+			error_create("this kernel lacks the hooks that the driver's names need"),
+			"It needs CONFIG_KPROBES and CONFIG_TRACEPOINTS. Try --backend perf.");
+	case SEP_REFUSAL_SESSIONS:
+		return error_remedy(error_create("the driver has its limit of %" PRIu32
+						 " sessions open",
+						 session->culprit),
+				    "Wait for one to end, or try --backend perf.");
+	case SEP_REFUSAL_MEMORY:
+		return error_remedy(error_create("the rings need more than the driver's %" PRIu32
+						 " MiB",
+						 session->culprit),
+				    "Try a smaller --ring-size (now %s), or fewer CPUs with -C.",
+				    text_bytes(session->sample_ring_size).text);
+	default:
+		return error_remedy(error_system(number, "the driver refused the session"),
+				    number == ENOMEM ?
+					    "Try a smaller --ring-size." :
+					    "See the kernel's log, or try --backend perf.");
+	}
+}
+
+struct error *driver_configure(int fd, const struct sep_info *info, enum sep_source kind,
+			       const struct source_config *config, struct sep_config *session)
+{
+	size_t ring_size = config->ring_size ? config->ring_size : SAMPLE_RING_SIZE;
+	CLEANUP_CPUS struct cpus cpus = { 0 };
+	struct sep_event events[SEP_MAX_EVENTS];
+	size_t task_ring_size = MAX(TASK_RING_SIZE, ring_size / 4);
+
+	for (size_t i = 0; i < config->event_count; i++)
+		events[i] = event_describe(&config->events[i], info, kind);
+	for (size_t i = 0; i < config->cpu_count; i++)
+		cpus_add(&cpus, config->cpus[i]);
+	for (;;) {
+		*session = (struct sep_config){
+			.source = kind,
+			.events = (uintptr_t)events,
+			.nr_events = (uint32_t)config->event_count,
+			.cpus = (uintptr_t)cpus.words,
+			.cpus_size = (uint32_t)cpus_size_bytes(&cpus),
+			.targets = config->pid_count ? (uintptr_t)config->pids : 0,
+			.nr_targets = (uint32_t)config->pid_count,
+			.sample_ring_size = (uint32_t)ring_size,
+			.task_ring_size = (uint32_t)task_ring_size,
+		};
+		if (!ioctl(fd, SEP_IOC_CONFIGURE, session))
+			return NULL;
+		if (session->refusal != SEP_REFUSAL_MEMORY || config->ring_size ||
+		    ring_size <= SHRUNK_RING_SIZE)
+			return explain_refusal(errno, session, info, config);
+		ring_size /= 2;
+		task_ring_size = MIN(task_ring_size, ring_size);
+	}
+}

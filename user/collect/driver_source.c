@@ -1,0 +1,227 @@
+// SPDX-License-Identifier: MIT
+#include "collect/driver_source.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+
+#include "collect/driver_rings.h"
+#include "util/vec.h"
+
+#define LIST_BUFFER_SIZE (1U << 16)
+
+struct driver_source {
+	struct source source; /* its poll_fd is the session */
+	uint8_t *map;
+	size_t map_size;
+	VEC(struct driver_ring) sample_rings, task_rings;
+	uint64_t list_buffer[LIST_BUFFER_SIZE / sizeof(uint64_t)];
+};
+
+static struct driver_source *driver_of(struct source *source)
+{
+	return container_of(source, struct driver_source, source);
+}
+
+/* The result, or a negative errno. */
+static int driver_call(const struct source *source, unsigned long request, void *argument)
+{
+	int result = (int)TEMP_FAILURE_RETRY(ioctl(source->poll_fd, request, argument));
+
+	return result < 0 ? -errno : result;
+}
+
+static struct error *driver_list_tasks(struct source *source, uint32_t only_pid,
+				       struct source_sink *sink)
+{
+	struct driver_source *driver = driver_of(source);
+	struct sep_task_list list = {
+		.buffer = (uintptr_t)driver->list_buffer,
+		.buffer_size = sizeof(driver->list_buffer),
+		.only_pid = only_pid,
+	};
+	struct error *error = NULL;
+
+	while (!error && !(list.flags & SEP_LIST_DONE)) {
+		int result;
+
+		list.used = list.flags = 0;
+		result = driver_call(source, SEP_IOC_LIST_TASKS, &list);
+		if (result == -ESRCH && only_pid)
+			return NULL;
+		if (result < 0)
+			return error_system(-result, "the driver cannot list the running tasks");
+		error = driver_list_read((const uint8_t *)driver->list_buffer, list.used, sink);
+	}
+	return error;
+}
+
+static struct error *driver_start(struct source *source)
+{
+	int result = driver_call(source, SEP_IOC_START, NULL);
+
+	if (result < 0)
+		return error_remedy(error_system(-result, "the driver cannot start sampling"),
+				    "See the kernel's log, or try --backend perf.");
+	return NULL;
+}
+
+static struct error *driver_read_tasks(struct source *source, struct source_sink *sink)
+{
+	vec_for_each(ring, &driver_of(source)->task_rings) {
+		struct error *error = driver_ring_read_tasks(ring, sink);
+
+		if (error)
+			return error;
+	}
+	return NULL;
+}
+
+static struct error *driver_read_samples(struct source *source, uint64_t until_ns,
+					 struct source_sink *sink)
+{
+	vec_for_each(ring, &driver_of(source)->sample_rings) {
+		struct error *error = driver_ring_read_samples(ring, until_ns, sink);
+
+		if (error)
+			return error;
+	}
+	return NULL;
+}
+
+static void driver_stop(struct source *source)
+{
+	driver_call(source, SEP_IOC_STOP, NULL);
+}
+
+static void driver_totals(struct source *source, size_t index, struct source_totals *totals)
+{
+	const struct driver_ring *ring = &driver_of(source)->sample_rings.items[index];
+	const struct sep_ring_control *control = ring->control;
+
+	*totals = (struct source_totals){
+		.cpu = ring->cpu,
+		.lost = control->lost,
+		.filtered = control->filtered,
+		.throttles = control->throttles,
+		.throttled_ns = control->throttled_ns,
+		.has_taken = true,
+		.taken = control->taken,
+		.has_handler_time = control->cycles_per_ms || !control->taken,
+	};
+	if (control->cycles_per_ms)
+		totals->handler_ns = (uint64_t)((unsigned __int128)control->handler_cycles *
+						NS_PER_MS / control->cycles_per_ms);
+}
+
+static ssize_t driver_read_file(struct source *source, uint64_t file_id, void *buffer, size_t size,
+				uint64_t offset)
+{
+	struct sep_file_read request = {
+		.file_id = file_id,
+		.offset = offset,
+		.buffer = (uintptr_t)buffer,
+		.size = (uint32_t)MIN(size, SEP_FILE_READ_MAX),
+	};
+
+	return driver_call(source, SEP_IOC_READ_FILE, &request);
+}
+
+static bool driver_release_file(struct source *source, uint64_t file_id, uint64_t seen_until_ns)
+{
+	struct sep_file_release request = { .file_id = file_id, .seen_until_ns = seen_until_ns };
+
+	return driver_call(source, SEP_IOC_RELEASE_FILE, &request) != -EAGAIN;
+}
+
+static int driver_kernel_code(struct source *source, uint64_t address, struct kernel_code *code)
+{
+	struct sep_kernel_symbol symbol = { .address = address };
+	int result = driver_call(source, SEP_IOC_KERNEL_SYMBOL, &symbol);
+
+	if (result < 0)
+		return -result;
+	*code = (struct kernel_code){
+		.owner = KERNEL_CODE_DYNAMIC,
+		.start = symbol.start,
+		.size = symbol.size,
+		.loaded_ns = symbol.loaded_ns,
+	};
+	if (symbol.owner == SEP_SYMBOL_KERNEL)
+		code->owner = KERNEL_CODE_IMAGE;
+	else if (symbol.owner == SEP_SYMBOL_MODULE)
+		code->owner = KERNEL_CODE_MODULE;
+	memcpy(code->module, symbol.module, sizeof(code->module) - 1);
+	memcpy(code->name, symbol.name, sizeof(code->name) - 1);
+	return 0;
+}
+
+static void driver_destroy(struct source *source)
+{
+	struct driver_source *driver = driver_of(source);
+
+	munmap(driver->map, driver->map_size);
+	close(source->poll_fd);
+	vec_free(&driver->sample_rings);
+	vec_free(&driver->task_rings);
+	free(driver);
+}
+
+static const struct source_ops driver_ops = {
+	.list_tasks = driver_list_tasks,
+	.start = driver_start,
+	.read_tasks = driver_read_tasks,
+	.read_samples = driver_read_samples,
+	.stop = driver_stop,
+	.totals = driver_totals,
+	.read_file = driver_read_file,
+	.release_file = driver_release_file,
+	.kernel_code = driver_kernel_code,
+	.destroy = driver_destroy,
+};
+
+static void driver_find_rings(struct driver_source *driver)
+{
+	const struct sep_layout *layout = (const void *)driver->map;
+
+	for (size_t i = 0; i < layout->nr_rings; i++) {
+		const struct sep_ring_layout *place =
+			(const void *)(driver->map + layout->rings_offset +
+				       i * layout->ring_stride);
+		struct driver_ring ring = {
+			.cpu = place->cpu,
+			.control = (void *)(driver->map + place->control_offset),
+			.data = driver->map + place->data_offset,
+			.size = place->data_size,
+		};
+
+		if (place->kind == SEP_RING_SAMPLES)
+			vec_push(&driver->sample_rings, ring);
+		else if (place->kind == SEP_RING_TASKS)
+			vec_push(&driver->task_rings, ring);
+	}
+}
+
+struct error *driver_source_create(int fd, const struct sep_config *config, struct source **source)
+{
+	void *map = mmap(NULL, config->map_size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	struct driver_source *driver;
+
+	if (map == MAP_FAILED)
+		return error_remedy(error_system(errno, "cannot map the driver's rings"),
+				    "Try a smaller --ring-size, or fewer CPUs with -C.");
+	driver = xcalloc(1, sizeof(*driver));
+	driver->map = map;
+	driver->map_size = config->map_size;
+	driver_find_rings(driver);
+	driver->source = (struct source){
+		.ops = &driver_ops,
+		.poll_fd = fd,
+		.cpu_count = driver->sample_rings.count,
+		.ring_size = config->sample_ring_size,
+		.is_timer = config->source == SEP_SOURCE_TIMER,
+	};
+	*source = &driver->source;
+	return NULL;
+}

@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: MIT */
+/* The code behind mappings: one image for each file that the source holds, while it is needed. */
+#ifndef SEP_COLLECT_IMAGES_H
+#define SEP_COLLECT_IMAGES_H
+
+#include "collect/source.h"
+#include "util/u64map.h"
+#include "util/vec.h"
+
+enum image_kind {
+	IMAGE_FILE,
+	IMAGE_ANONYMOUS,
+	IMAGE_VDSO,
+	IMAGE_VDSO_32,
+};
+
+struct content;
+
+struct image {
+	enum image_kind kind;
+	size_t references;
+	uint64_t file_id, file_size;
+	char *path;
+
+	/* For naming.c */
+	uint32_t module; /* its id in the trace; 0 until it is sampled */
+	bool examined;
+	struct content *content; /* its functions, or NULL */
+	VEC(uint64_t) unnamed; /* offsets that were sampled since the last naming */
+	struct u64map named; /* the starts of the functions that are in the trace */
+};
+
+/* All zeros is an empty set. */
+struct images {
+	struct u64map by_file, by_path;
+	/* Called before an image is freed, if set. */
+	void (*forget)(struct image *image);
+};
+
+/* The image of a mapping event, with a new reference. */
+struct image *images_get(struct images *images, const struct task_event *event);
+
+/* Frees the unused images and lets their files go. Every mapping before seen_until_ns was seen. */
+void images_release(struct images *images, struct source *source, uint64_t seen_until_ns);
+void images_free(struct images *images);
+
+static inline void image_get(struct image *image)
+{
+	image->references++;
+}
+
+static inline void image_put(struct image *image)
+{
+	image->references--;
+}
+
+#endif

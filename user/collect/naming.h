@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: MIT */
+/* Puts the modules and functions of sampled user code into the trace, between drains. */
+#ifndef SEP_COLLECT_NAMING_H
+#define SEP_COLLECT_NAMING_H
+
+#include "collect/images.h"
+#include "trace/writer.h"
+
+struct naming {
+	struct source *source;
+	struct trace_writer *writer;
+	uint32_t last_module;
+	VEC(struct image *) waiting; /* those with unnamed offsets; each holds a reference */
+	VEC(struct content *) contents;
+};
+
+/* Free the images first. */
+void naming_init(struct naming *naming, struct images *images, struct source *source,
+		 struct trace_writer *writer);
+void naming_free(struct naming *naming);
+
+/* An id for a module of the trace. */
+uint32_t naming_new_module(struct naming *naming);
+/* The image's id in the trace. Reads nothing. */
+uint32_t naming_module(struct naming *naming, struct image *image);
+/* Notes that an offset was sampled. Reads nothing. */
+void naming_want(struct naming *naming, struct image *image, uint64_t offset);
+
+/* Names what was noted, but starts on no further file after the deadline. True if any is left. */
+bool naming_run(struct naming *naming, uint64_t deadline_ns);
+
+#endif

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: MIT */
+/* The trace's file. An earlier trace of that name survives everything but --force. */
+#ifndef SEP_COLLECT_OUTPUT_H
+#define SEP_COLLECT_OUTPUT_H
+
+#include "util/error.h"
+
+#define OUTPUT_STDOUT "-"
+
+struct output {
+	const char *name; /* as the user gave it */
+	bool force;
+	int fd;
+	char *path; /* of the regular file, past symbolic links; NULL for a pipe or a device */
+	char *aside; /* where the earlier file went */
+	bool created, kept;
+};
+
+/* Checks that the trace can be written, and leaves no file. Close it even after an error. */
+struct error *output_check(struct output *output, const char *name, bool force);
+/* Moves an earlier file aside, and opens fd. */
+struct error *output_open(struct output *output);
+/* The recording has begun: says where the earlier trace went, or with force removes it. */
+void output_keep(struct output *output);
+/* Undoes output_open() unless the trace was kept. */
+struct error *output_close(struct output *output);
+
+#endif

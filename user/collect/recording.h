@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: MIT */
+/* One run of `sep record`, from the last checks to the summary. */
+#ifndef SEP_COLLECT_RECORDING_H
+#define SEP_COLLECT_RECORDING_H
+
+#include "collect/backend.h"
+#include "collect/targets.h"
+#include "util/cpus.h"
+
+struct recording_plan {
+	struct event_list events; /* each with a period or a frequency */
+	struct cpus cpus; /* empty for all */
+	struct targets targets;
+	bool system_wide;
+	char **command; /* or NULL */
+	uint64_t duration_ns; /* or 0 */
+	uint64_t ring_size; /* or 0 */
+	enum backend_choice backend;
+	const char *output;
+	bool force, quiet;
+};
+
+/* Reports its own errors, and returns the exit status. It leaves the ending signals blocked. */
+int recording_run(struct recording_plan *plan);
+
+#endif

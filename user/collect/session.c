@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: MIT
+#include "collect/session.h"
+
+#include <cpuid.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+
+#include "collect/workload.h"
+#include "util/parse.h"
+
+#define CPUID_BRAND 0x80000002U
+#define CPUID_BRAND_LEAVES 3
+/* The kernel gives the machine's own pid namespace this inode on every boot. */
+#define INITIAL_PID_NAMESPACE 0xeffffffcU
+
+static char *cpu_brand(void)
+{
+	unsigned int words[CPUID_BRAND_LEAVES + 1][4] = { 0 };
+	const char *text = (const char *)words;
+	size_t length;
+
+	for (unsigned int i = 0; i < CPUID_BRAND_LEAVES; i++)
+		__get_cpuid(CPUID_BRAND + i, &words[i][0], &words[i][1], &words[i][2],
+			    &words[i][3]);
+	text += strspn(text, " ");
+	for (length = strlen(text); length && text[length - 1] == ' '; length--)
+		;
+	return xasprintf("%.*s", (int)length, text);
+}
+
+static char *sampled_cpus(struct source *source)
+{
+	CLEANUP_CPUS struct cpus cpus = { 0 };
+
+	for (size_t i = 0; i < source->cpu_count; i++) {
+		struct source_totals totals = { 0 };
+
+		source->ops->totals(source, i, &totals);
+		cpus_add(&cpus, totals.cpu);
+	}
+	return cpus_format(&cpus);
+}
+
+static char *pmu_name(const struct backend *backend)
+{
+	if (backend->is_driver)
+		return xstrdup(backend->info.pmu_name);
+	return read_first_line("/sys/bus/event_source/devices/cpu/caps/pmu_name");
+}
+
+static struct trace_event event_describe(const struct event *event)
+{
+	return (struct trace_event){
+		.name = event->name,
+		.period = event->period,
+		.frequency_hz = event->period ? 0 : event->frequency_hz,
+		.flags = (event->user ? TRACE_EVENT_USER : 0) |
+			 (event->kernel ? TRACE_EVENT_KERNEL : 0) |
+			 (event->kind == EVENT_CLOCK ? TRACE_EVENT_NANOSECONDS : 0),
+	};
+}
+
+void session_write(const struct recording_plan *plan, const struct backend *backend,
+		   struct trace_writer *writer)
+{
+	CLEANUP_FREE char *command = plan->command ? workload_quote(plan->command) : NULL;
+	CLEANUP_FREE char *pids = targets_format(&plan->targets);
+	CLEANUP_FREE char *cpus = sampled_cpus(backend->source);
+	CLEANUP_FREE char *brand = cpu_brand();
+	CLEANUP_FREE char *pmu = pmu_name(backend);
+	struct trace_event events[EVENTS_MAX];
+	struct utsname system = { 0 };
+	struct trace_session session = {
+		.backend = backend->is_driver ? TRACE_BACKEND_DRIVER : TRACE_BACKEND_PERF,
+		.source = backend->source->is_timer ? TRACE_SOURCE_TIMER : TRACE_SOURCE_PMU,
+		.start_ns = clock_ns(CLOCK_MONOTONIC),
+		.start_unix_ns = clock_ns(CLOCK_REALTIME),
+		.system_wide = plan->system_wide,
+		.command = command,
+		.pids = pids,
+		.cpus = cpus,
+		.host = system.nodename,
+		.kernel = system.release,
+		.cpu_model = brand,
+		.pmu = pmu,
+		.sep_version = SEP_VERSION,
+		.driver_version = backend->info.driver_version,
+		.events = events,
+		.nr_events = (uint32_t)plan->events.count,
+	};
+
+	uname(&system);
+	for (size_t i = 0; i < plan->events.count; i++)
+		events[i] = event_describe(&plan->events.items[i]);
+	trace_write_session(writer, &session);
+	backend_write_notes(backend, writer);
+}
+
+const char *session_idle_name(const struct backend *backend)
+{
+	struct stat namespace;
+
+	/* perf also gives pid 0 to every task outside the caller's namespace. */
+	if (!backend->is_driver && !stat("/proc/self/ns/pid", &namespace) &&
+	    namespace.st_ino != INITIAL_PID_NAMESPACE)
+		return "[idle or host]";
+	return "swapper";
+}

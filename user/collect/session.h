@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: MIT */
+/* What a trace says of the machine and of how it was recorded. */
+#ifndef SEP_COLLECT_SESSION_H
+#define SEP_COLLECT_SESSION_H
+
+#include "collect/recording.h"
+
+/* Writes the session, which begins now, and its fallbacks. */
+void session_write(const struct recording_plan *plan, const struct backend *backend,
+		   struct trace_writer *writer);
+
+/* What to call pid 0 in this backend's samples. */
+const char *session_idle_name(const struct backend *backend);
+
+#endif

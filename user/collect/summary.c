@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: MIT
+#include "collect/summary.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <sys/ioctl.h>
+
+#include "driver/uapi/sep.h"
+#include "util/text.h"
+
+#define INDENT "     "
+#define ERASE_LINE "\033[K"
+#define CPUS_SHOWN_MAX 8
+
+static double seconds(uint64_t ns)
+{
+	return (double)ns / (double)NS_PER_S;
+}
+
+static double milliseconds(uint64_t ns)
+{
+	return (double)ns / (double)NS_PER_MS;
+}
+
+static double percent(uint64_t part, uint64_t whole)
+{
+	return whole ? 100 * (double)part / (double)whole : 0;
+}
+
+static bool terminal_is_ours(void)
+{
+	const char *kind = getenv("TERM");
+
+	return tcgetpgrp(STDERR_FILENO) == getpgrp() && !(kind && !strcmp(kind, "dumb"));
+}
+
+void summary_show_progress(const struct summary *summary)
+{
+	const struct collector_counts *counts = collector_counts(summary->collector);
+	CLEANUP_FREE char *line = NULL;
+	struct winsize window = { 0 };
+
+	if (!terminal_is_ours())
+		return;
+	line = xasprintf("sep: %.1f s, %s samples, %s lost, %s. Ctrl-C ends it.",
+			 seconds(summary->elapsed_ns), text_count(counts->stored).text,
+			 text_count(counts->lost).text, text_bytes(summary->bytes).text);
+	ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
+	/* The cursor goes back, so that the workload's next line starts at the margin. */
+	fprintf(stderr, "%.*s" ERASE_LINE "\r", window.ws_col ? window.ws_col - 1 : INT16_MAX,
+		line);
+}
+
+void summary_hide_progress(void)
+{
+	if (terminal_is_ours())
+		fputs("\r" ERASE_LINE, stderr);
+}
+
+static void overhead_print(const struct summary *summary)
+{
+	uint64_t handler_ns = 0, taken = 0;
+	CLEANUP_FREE char *handler = NULL;
+
+	for (size_t i = 0; i < summary->source->cpu_count && !handler; i++) {
+		struct trace_cpu_totals totals = collector_totals(summary->collector, i);
+
+		if (totals.handler_ns == TRACE_UNKNOWN)
+			handler = xstrdup("not measured");
+		handler_ns += totals.handler_ns;
+		taken += totals.taken;
+	}
+	if (!handler)
+		handler = xasprintf(
+			"%.1f ms (%s ns a sample, %.2f%% of the sampled CPUs)",
+			milliseconds(handler_ns), text_count(handler_ns / MAX(taken, 1)).text,
+			percent(handler_ns, summary->elapsed_ns * summary->source->cpu_count));
+	notice("overhead: handler %s; collector %.1f ms (%.2f%% of one CPU).", handler,
+	       milliseconds(summary->collector_cpu_ns),
+	       percent(summary->collector_cpu_ns, summary->elapsed_ns));
+}
+
+void summary_print(const struct summary *summary)
+{
+	const struct collector_counts *counts = collector_counts(summary->collector);
+
+	notice("recorded %s sample%s in %.2f s, %s lost, to %s (%s).",
+	       text_count(counts->stored).text, counts->stored == 1 ? "" : "s",
+	       seconds(summary->elapsed_ns), text_count(counts->lost).text, summary->path,
+	       text_bytes(summary->bytes).text);
+	if (!counts->stored && !counts->lost)
+		fputs(INDENT "The target was idle or ended too soon. Record for longer, "
+			     "or sample more often.\n",
+		      stderr);
+	overhead_print(summary);
+}
+
+/* A power of two as --ring-size reads it. */
+static struct short_text ring_size_text(size_t size)
+{
+	struct short_text text;
+
+	if (size >> 20)
+		snprintf(text.text, sizeof(text.text), "%zuM", size >> 20);
+	else
+		snprintf(text.text, sizeof(text.text), "%zuK", size >> 10);
+	return text;
+}
+
+static void ring_remedy_print(const struct source *source, const char *otherwise)
+{
+	size_t larger = MIN(source->ring_size * 4, SEP_RING_SIZE_MAX);
+
+	if (larger > source->ring_size)
+		fprintf(stderr, INDENT "Try --ring-size %s (now %s), or %s.\n",
+			ring_size_text(larger).text, ring_size_text(source->ring_size).text,
+			otherwise);
+	else
+		fprintf(stderr, INDENT "Try %s.\n", otherwise);
+}
+
+static void others_print(size_t cpus)
+{
+	if (cpus > CPUS_SHOWN_MAX)
+		notice("the same on %zu more CPUs: see 'sep info'.", cpus - CPUS_SHOWN_MAX);
+}
+
+static void lost_samples_print(const struct summary *summary)
+{
+	size_t cpus = 0;
+
+	for (size_t i = 0; i < summary->source->cpu_count; i++) {
+		struct trace_cpu_totals totals = collector_totals(summary->collector, i);
+		uint64_t all = totals.stored + totals.lost;
+
+		if (totals.lost && ++cpus <= CPUS_SHOWN_MAX)
+			notice("CPU %" PRIu32 " lost %s of %s samples (%.1f%%): its ring was full.",
+			       totals.cpu, text_count(totals.lost).text, text_count(all).text,
+			       percent(totals.lost, all));
+	}
+	others_print(cpus);
+	if (cpus)
+		ring_remedy_print(summary->source, "a lower -F");
+}
+
+static void throttles_print(const struct summary *summary)
+{
+	size_t cpus = 0;
+
+	for (size_t i = 0; i < summary->source->cpu_count; i++) {
+		struct trace_cpu_totals totals = collector_totals(summary->collector, i);
+
+		if (totals.throttles && ++cpus <= CPUS_SHOWN_MAX)
+			notice("CPU %" PRIu32 " was throttled %s time%s, and took no samples for "
+			       "%.1f ms: the rate was too high.",
+			       totals.cpu, text_count(totals.throttles).text,
+			       totals.throttles == 1 ? "" : "s", milliseconds(totals.throttled_ns));
+	}
+	others_print(cpus);
+	if (cpus)
+		fputs(INDENT "Try a lower -F, or a larger -c.\n", stderr);
+}
+
+void summary_print_losses(const struct summary *summary)
+{
+	lost_samples_print(summary);
+	throttles_print(summary);
+	if (!collector_counts(summary->collector)->task_losses)
+		return;
+	notice("records of tasks and mappings may have been lost, so some samples have no names.");
+	ring_remedy_print(summary->source, "a higher priority for sep (nice)");
+}

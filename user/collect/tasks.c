@@ -1,0 +1,495 @@
+// SPDX-License-Identifier: MIT
+#include "collect/tasks.h"
+
+#include <string.h>
+
+#include "util/u64map.h"
+
+#define NEVER UINT64_MAX
+#define DOUBT_PAUSE_FIRST_NS (250 * NS_PER_MS)
+#define DOUBT_PAUSE_LAST_NS (60 * NS_PER_S)
+
+/*
+ * One stretch in the life of a thread id or a process id. A thread gets a new one with each name,
+ * a process with each exec and each listing. The tables hold the newest of each id.
+ */
+struct version {
+	struct version *older;
+	uint64_t from_ns;
+	uint64_t gap_ns; /* from then on an event that ended it may have been lost */
+	uint64_t dead_ns;
+	uint32_t pid;
+	char name[16]; /* a process goes by the name of its first thread */
+
+	/* Only in a process */
+	bool mapped; /* space has all of its mappings */
+	uint32_t thread_count;
+	uint64_t id;
+	uint64_t exec_ns; /* older threads are dead, with or without an event */
+	uint64_t doubt_after_ns, doubt_pause_ns;
+	struct space space;
+};
+
+struct queued_event {
+	struct task_event event; /* without its path */
+	uint64_t sequence;
+	struct image *image;
+};
+
+struct tasks {
+	struct images *images;
+	const char *idle_name;
+	struct u64map threads, processes;
+	VEC(struct queued_event) queue;
+	VEC(uint32_t) doubted;
+	uint64_t sequence, last_id;
+	uint64_t gap_end_ns; /* of the latest loss */
+	uint64_t listed_start_ns, listed_end_ns;
+};
+
+/* Versions */
+
+static struct version *version_add(struct tasks *tasks, struct u64map *table, uint32_t key,
+				   uint32_t pid, uint64_t time_ns)
+{
+	struct u64map_entry *entry = u64map_insert(table, key);
+	struct version *version = xcalloc(1, sizeof(*version));
+
+	version->older = entry->pointer;
+	version->from_ns = version->older ? MAX(time_ns, version->older->from_ns) : time_ns;
+	version->gap_ns = tasks->gap_end_ns && time_ns <= tasks->gap_end_ns ? 0 : NEVER;
+	version->dead_ns = NEVER;
+	version->pid = pid;
+	entry->pointer = version;
+	return version;
+}
+
+static void versions_free(struct version *version)
+{
+	while (version) {
+		struct version *older = version->older;
+
+		space_free(&version->space);
+		free(version);
+		version = older;
+	}
+}
+
+static struct version *version_alive(const struct u64map *table, uint32_t key)
+{
+	struct version *version = u64map_pointer(table, key);
+
+	return version && version->dead_ns == NEVER ? version : NULL;
+}
+
+/* Narrows the view's lifetime to the side of edge_ns on which time_ns lies. True if before it. */
+static bool view_split(struct task_view *view, uint64_t time_ns, uint64_t edge_ns)
+{
+	if (time_ns < edge_ns)
+		view->until_ns = MIN(view->until_ns, edge_ns);
+	else
+		view->from_ns = MAX(view->from_ns, edge_ns);
+	return time_ns < edge_ns;
+}
+
+static struct version *version_at(const struct u64map *table, uint32_t key, uint64_t time_ns,
+				  struct task_view *view)
+{
+	struct version *version = u64map_pointer(table, key);
+
+	while (version && view_split(view, time_ns, version->from_ns))
+		version = version->older;
+	return version;
+}
+
+/* Events */
+
+/* A process that nothing is known of but its pid. */
+static struct version *process_add(struct tasks *tasks, uint32_t pid, uint64_t time_ns)
+{
+	struct version *process = version_add(tasks, &tasks->processes, pid, pid, time_ns);
+
+	process->id = ++tasks->last_id;
+	process->doubt_pause_ns = DOUBT_PAUSE_FIRST_NS;
+	return process;
+}
+
+static struct version *process_need(struct tasks *tasks, uint32_t pid, uint64_t time_ns)
+{
+	struct version *process = version_alive(&tasks->processes, pid);
+
+	return process ? process : process_add(tasks, pid, time_ns);
+}
+
+/* Starts a version with no mappings. With same, it is the process that had the pid before. */
+static struct version *process_renew(struct tasks *tasks, const struct task_event *event, bool same)
+{
+	struct version *process = process_add(tasks, event->pid, event->time_ns);
+	const struct version *older = process->older;
+
+	process->mapped = true;
+	if (older && older->dead_ns == NEVER) {
+		process->id = same ? older->id : process->id;
+		process->thread_count = older->thread_count;
+		process->exec_ns = older->exec_ns;
+		process->doubt_after_ns = older->doubt_after_ns;
+		process->doubt_pause_ns = older->doubt_pause_ns;
+	}
+	return process;
+}
+
+static void thread_name(struct tasks *tasks, const struct task_event *event, uint32_t tid,
+			const char *name)
+{
+	const struct version *before = version_alive(&tasks->threads, tid);
+	struct version *thread;
+
+	if (!before || before->pid != event->pid)
+		process_need(tasks, event->pid, event->time_ns)->thread_count++;
+	thread = version_add(tasks, &tasks->threads, tid, event->pid, event->time_ns);
+	memcpy(thread->name, name, strnlen(name, sizeof(thread->name) - 1));
+}
+
+static void apply_fork(struct tasks *tasks, const struct task_event *event)
+{
+	const struct version *parent = version_alive(&tasks->processes, event->parent_pid);
+	const struct version *caller = version_alive(&tasks->threads, event->parent_tid);
+	bool inherits = !event->name[0] && caller && event->time_ns < caller->gap_ns;
+	struct version *child = NULL;
+
+	if (event->pid == event->tid) {
+		child = process_add(tasks, event->pid, event->time_ns);
+		child->exec_ns = event->time_ns;
+		child->mapped = parent && parent->mapped && event->time_ns < parent->gap_ns;
+		if (child->mapped)
+			space_copy(&child->space, &parent->space);
+	}
+	thread_name(tasks, event, event->tid, inherits ? caller->name : event->name);
+	if (child)
+		child->thread_count = 1;
+}
+
+static void apply_exec(struct tasks *tasks, const struct task_event *event)
+{
+	struct version *process = process_renew(tasks, event, false);
+
+	/* Whichever thread called it is now the only one, and has the process's id. */
+	thread_name(tasks, event, event->pid, event->name);
+	process->thread_count = 1;
+	process->exec_ns = event->time_ns;
+}
+
+static void apply_process(struct tasks *tasks, const struct task_event *event)
+{
+	const struct version *leader = u64map_pointer(&tasks->threads, event->pid);
+
+	/* Across a gap the pid may have changed hands, and only the name can tell. */
+	process_renew(tasks, event,
+		      !leader || leader->gap_ns == NEVER ||
+			      !strncmp(leader->name, event->name, sizeof(leader->name)));
+	if (event->name[0])
+		thread_name(tasks, event, event->pid, event->name);
+}
+
+static void apply_exit(struct tasks *tasks, const struct task_event *event)
+{
+	struct version *process = version_alive(&tasks->processes, event->pid);
+	struct version *thread = version_alive(&tasks->threads, event->tid);
+
+	if (thread)
+		thread->dead_ns = event->time_ns;
+	if (!process)
+		return;
+	if (thread && process->thread_count)
+		process->thread_count--;
+	if (event->last || (thread && !process->thread_count))
+		process->dead_ns = event->time_ns;
+}
+
+static void apply_mapping(struct tasks *tasks, const struct queued_event *queued)
+{
+	const struct task_event *event = &queued->event;
+	struct mapping mapping = {
+		.start = event->mapping.start,
+		.end = event->mapping.end,
+		.file_offset = event->mapping.file_offset,
+		.from_ns = event->time_ns,
+		.until_ns = NEVER,
+		.image = queued->image,
+	};
+	/* A listing can trail the exit, and must not bring the process back. */
+	struct version *process = u64map_pointer(&tasks->processes, event->pid);
+
+	if (process && mapping.start < mapping.end)
+		space_map(&process->space, &mapping);
+	else
+		image_put(queued->image);
+}
+
+static void table_mark_gap(struct u64map *table, const struct task_event *event)
+{
+	u64map_for_each(entry, table)
+		for (struct version *version = entry->pointer; version; version = version->older)
+			if (version->from_ns <= event->end_ns)
+				version->gap_ns = MIN(version->gap_ns, event->time_ns);
+}
+
+static void apply_loss(struct tasks *tasks, const struct task_event *event)
+{
+	table_mark_gap(&tasks->threads, event);
+	table_mark_gap(&tasks->processes, event);
+	tasks->gap_end_ns = MAX(tasks->gap_end_ns, event->end_ns);
+}
+
+static void event_apply(struct tasks *tasks, const struct queued_event *queued)
+{
+	const struct task_event *event = &queued->event;
+
+	switch (event->kind) {
+	case TASK_FORK:
+		apply_fork(tasks, event);
+		break;
+	case TASK_EXEC:
+		apply_exec(tasks, event);
+		break;
+	case TASK_NAME:
+		thread_name(tasks, event, event->tid, event->name);
+		break;
+	case TASK_EXIT:
+		apply_exit(tasks, event);
+		break;
+	case TASK_PROCESS:
+		apply_process(tasks, event);
+		break;
+	case TASK_MAPPING:
+		apply_mapping(tasks, queued);
+		break;
+	case TASK_LOST:
+		apply_loss(tasks, event);
+		break;
+	case TASK_KERNEL_MODULE:
+		break;
+	}
+}
+
+void tasks_queue(struct tasks *tasks, const struct task_event *event)
+{
+	struct queued_event queued = { .event = *event, .sequence = tasks->sequence++ };
+
+	if (event->kind == TASK_MAPPING)
+		queued.image = images_get(tasks->images, event);
+	queued.event.mapping.path = NULL;
+	vec_push(&tasks->queue, queued);
+}
+
+static int queued_compare(const void *left, const void *right)
+{
+	const struct queued_event *a = left, *b = right;
+
+	if (a->event.time_ns != b->event.time_ns)
+		return COMPARE(a->event.time_ns, b->event.time_ns);
+	return COMPARE(a->sequence, b->sequence);
+}
+
+void tasks_listed(struct tasks *tasks, uint64_t start_ns, uint64_t end_ns)
+{
+	tasks->listed_start_ns = start_ns;
+	tasks->listed_end_ns = end_ns;
+}
+
+/* Ends the tasks whose exit was lost. */
+static void table_bury_unlisted(const struct tasks *tasks, struct u64map *table)
+{
+	u64map_for_each(entry, table) {
+		struct version *version = entry->pointer;
+
+		if (version->gap_ns != NEVER && version->from_ns < tasks->listed_start_ns)
+			version->dead_ns = MIN(version->dead_ns, tasks->listed_end_ns);
+	}
+}
+
+void tasks_advance(struct tasks *tasks, uint64_t watermark_ns)
+{
+	size_t waiting = 0;
+
+	vec_sort(&tasks->queue, queued_compare);
+	vec_for_each(queued, &tasks->queue) {
+		if (queued->event.time_ns < watermark_ns)
+			event_apply(tasks, queued);
+		else
+			tasks->queue.items[waiting++] = *queued;
+	}
+	tasks->queue.count = waiting;
+
+	if (tasks->listed_end_ns && tasks->listed_end_ns < watermark_ns) {
+		table_bury_unlisted(tasks, &tasks->threads);
+		table_bury_unlisted(tasks, &tasks->processes);
+		tasks->listed_end_ns = 0;
+	}
+}
+
+/* Pruning */
+
+static bool thread_is_over(const struct tasks *tasks, uint32_t tid, const struct version *thread,
+			   uint64_t before_ns)
+{
+	const struct version *process = u64map_pointer(&tasks->processes, thread->pid);
+
+	if (!process)
+		return true;
+	if (tid == thread->pid)
+		return false; /* it names the process, even after its own exit */
+	return thread->dead_ns < before_ns ||
+	       (thread->from_ns < process->exec_ns && process->exec_ns < before_ns);
+}
+
+static void versions_prune(struct version *version, uint64_t before_ns)
+{
+	for (; version; version = version->older) {
+		space_prune(&version->space, before_ns);
+		if (version->from_ns < before_ns)
+			versions_free(TAKE(version->older));
+	}
+}
+
+static void table_prune(struct tasks *tasks, struct u64map *table, uint64_t before_ns)
+{
+	VEC(uint32_t) over = { 0 };
+
+	u64map_for_each(entry, table) {
+		struct version *version = entry->pointer;
+		uint32_t key = (uint32_t)entry->key;
+
+		if (table == &tasks->threads ? thread_is_over(tasks, key, version, before_ns) :
+					       version->dead_ns < before_ns)
+			vec_push(&over, key);
+		else
+			versions_prune(version, before_ns);
+	}
+	vec_for_each(key, &over) {
+		versions_free(u64map_pointer(table, *key));
+		u64map_remove(table, *key);
+	}
+	vec_free(&over);
+}
+
+void tasks_prune(struct tasks *tasks, uint64_t watermark_ns)
+{
+	if (watermark_ns < TASKS_GRACE_NS)
+		return;
+	table_prune(tasks, &tasks->processes, watermark_ns - TASKS_GRACE_NS);
+	table_prune(tasks, &tasks->threads, watermark_ns - TASKS_GRACE_NS);
+}
+
+/* Lookups */
+
+static const char *name_at(const struct tasks *tasks, uint32_t pid, uint32_t tid, uint64_t time_ns,
+			   struct task_view *view)
+{
+	const struct version *thread = version_at(&tasks->threads, tid, time_ns, view);
+
+	if (!thread || thread->pid != pid || !view_split(view, time_ns, thread->gap_ns))
+		return "";
+	return thread->name;
+}
+
+/*
+ * A process that was sampled and never reported. It counts as dead, so that it is freed unless a
+ * listing finds it.
+ */
+static struct version *process_stand_in(struct tasks *tasks, uint32_t pid, uint64_t time_ns)
+{
+	struct u64map_entry *entry = u64map_insert(&tasks->processes, pid);
+	struct version *known = TAKE(entry->pointer), *process = process_add(tasks, pid, 0);
+
+	process->dead_ns = time_ns;
+	process->gap_ns = tasks->gap_end_ns ? 0 : NEVER;
+	if (known) {
+		u64map_find(&tasks->processes, pid)->pointer = known;
+		while (known->older)
+			known = known->older;
+		known->older = process;
+	}
+	return process;
+}
+
+void tasks_find(struct tasks *tasks, uint32_t pid, uint32_t tid, uint64_t time_ns,
+		struct task_view *view)
+{
+	const struct version *process;
+
+	*view = (struct task_view){ .until_ns = NEVER };
+	if (!pid) {
+		view->thread_name = view->process_name = tasks->idle_name;
+		return;
+	}
+	process = version_at(&tasks->processes, pid, time_ns, view);
+	if (!process)
+		process = process_stand_in(tasks, pid, time_ns);
+	view->process_id = process->id;
+	view->after_gap = !view_split(view, time_ns, process->gap_ns);
+	view->space = process->mapped && !view->after_gap ? &process->space : NULL;
+	view->thread_name = name_at(tasks, pid, tid, time_ns, view);
+	view->process_name = name_at(tasks, pid, pid, time_ns, view);
+}
+
+void tasks_doubt(struct tasks *tasks, uint32_t pid, uint64_t time_ns)
+{
+	struct version *process = u64map_pointer(&tasks->processes, pid);
+
+	if (!process || time_ns < process->from_ns || time_ns < process->doubt_after_ns)
+		return;
+	process->doubt_after_ns = time_ns + process->doubt_pause_ns;
+	process->doubt_pause_ns = MIN(process->doubt_pause_ns * 2, DOUBT_PAUSE_LAST_NS);
+	vec_push(&tasks->doubted, pid);
+}
+
+uint32_t tasks_next_doubted(struct tasks *tasks)
+{
+	return tasks->doubted.count ? tasks->doubted.items[--tasks->doubted.count] : 0;
+}
+
+static size_t table_size(const struct u64map *table)
+{
+	size_t count = 0;
+
+	u64map_for_each(entry, table)
+		for (struct version *version = entry->pointer; version; version = version->older)
+			count++;
+	return count;
+}
+
+size_t tasks_size(const struct tasks *tasks)
+{
+	return table_size(&tasks->threads) + table_size(&tasks->processes);
+}
+
+struct tasks *tasks_create(struct images *images, const char *idle_name)
+{
+	struct tasks *tasks = xcalloc(1, sizeof(*tasks));
+
+	tasks->images = images;
+	tasks->idle_name = idle_name;
+	return tasks;
+}
+
+static void table_free(struct u64map *table)
+{
+	u64map_for_each(entry, table)
+		versions_free(entry->pointer);
+	u64map_free(table);
+}
+
+void tasks_destroy(struct tasks *tasks)
+{
+	if (!tasks)
+		return;
+	vec_for_each(queued, &tasks->queue)
+		if (queued->image)
+			image_put(queued->image);
+	vec_free(&tasks->queue);
+	vec_free(&tasks->doubted);
+	table_free(&tasks->threads);
+	table_free(&tasks->processes);
+	free(tasks);
+}
