@@ -1,0 +1,268 @@
+// SPDX-License-Identifier: MIT
+#include "analyze/overview.h"
+
+#include <string.h>
+
+static const char *string_keep(struct overview *overview, const char *text)
+{
+	char *copy = xstrdup(text);
+
+	vec_push(&overview->strings, copy);
+	return copy;
+}
+
+static struct trace_cpu_totals totals_unknown(uint32_t cpu)
+{
+	struct trace_cpu_totals totals = { .cpu = cpu };
+
+	totals.taken = totals.stored = totals.lost = totals.filtered = TRACE_UNKNOWN;
+	totals.throttles = totals.throttled_ns = totals.handler_ns = TRACE_UNKNOWN;
+	return totals;
+}
+
+static struct cpu_overview *cpu_find(struct overview *overview, uint32_t cpu)
+{
+	struct u64map_entry *entry = u64map_insert(&overview->cpu_indexes, cpu);
+
+	if (!entry->value) {
+		vec_push(&overview->cpus, (struct cpu_overview){ .totals = totals_unknown(cpu) });
+		entry->value = overview->cpus.count;
+	}
+	return &overview->cpus.items[entry->value - 1];
+}
+
+static void on_session(void *context, const struct trace_session *session)
+{
+	struct overview *overview = context;
+	struct trace_session *copy = &overview->session;
+	const char **strings[] = { &copy->command, &copy->pids,	       &copy->cpus,
+				   &copy->host,	   &copy->kernel,      &copy->cpu_model,
+				   &copy->pmu,	   &copy->sep_version, &copy->driver_version };
+
+	*copy = *session;
+	for (size_t i = 0; i < ARRAY_SIZE(strings); i++)
+		*strings[i] = string_keep(overview, *strings[i]);
+	overview->has_session = true;
+}
+
+static void on_event(void *context, uint32_t index, const struct trace_event *event)
+{
+	struct overview *overview = context;
+	struct event_overview *entry = &overview->events[index];
+
+	entry->event = *event;
+	entry->event.name = string_keep(overview, event->name);
+	entry->described = true;
+}
+
+static void on_note(void *context, const struct trace_note *note)
+{
+	struct overview *overview = context;
+
+	if (overview->notes.count == OVERVIEW_MAX_NOTES)
+		return;
+	vec_for_each(known, &overview->notes)
+		if (!strcmp(known->text, note->text))
+			return;
+	vec_push(&overview->notes,
+		 (struct trace_note){ note->kind, string_keep(overview, note->text),
+				      string_keep(overview, note->remedy) });
+}
+
+static void on_samples(void *context, const struct trace_sample *samples, size_t count)
+{
+	struct overview *overview = context;
+	struct cpu_overview *cpu = NULL;
+
+	for (const struct trace_sample *sample = samples; count; sample++, count--) {
+		struct event_overview *event = &overview->events[sample->event];
+
+		if (!cpu || cpu->totals.cpu != sample->cpu)
+			cpu = cpu_find(overview, sample->cpu);
+		cpu->samples++;
+		event->samples++;
+		event->weight = figure_add(event->weight, sample->weight);
+		overview->last_sample_ns = MAX(overview->last_sample_ns, sample->time_ns);
+	}
+}
+
+static uint64_t span_ns(uint64_t start_ns, uint64_t end_ns)
+{
+	return end_ns == TRACE_UNKNOWN || end_ns < start_ns ? TRACE_UNKNOWN : end_ns - start_ns;
+}
+
+static void on_gap(void *context, const struct trace_gap *gap)
+{
+	struct cpu_overview *cpu = cpu_find(context, gap->cpu);
+
+	if (gap->cause == TRACE_GAP_RING_FULL) {
+		cpu->ring_full = figure_add(cpu->ring_full, gap->count);
+	} else if (gap->cause == TRACE_GAP_DROPPED) {
+		cpu->dropped = figure_add(cpu->dropped, gap->count);
+	} else if (gap->cause == TRACE_GAP_TASK_RECORDS) {
+		cpu->lost_task_records = figure_add(cpu->lost_task_records, gap->count);
+	} else if (gap->cause == TRACE_GAP_THROTTLED) {
+		cpu->throttles++;
+		cpu->throttled_ns =
+			figure_add(cpu->throttled_ns, span_ns(gap->start_ns, gap->end_ns));
+	}
+}
+
+static void on_cpu_totals(void *context, const struct trace_cpu_totals *totals)
+{
+	cpu_find(context, totals->cpu)->totals = *totals;
+}
+
+static void on_end(void *context, const struct trace_end *end)
+{
+	struct overview *overview = context;
+
+	overview->end = *end;
+	overview->has_end = true;
+}
+
+static void on_damage(void *context, const struct trace_damage *damage)
+{
+	struct overview *overview = context;
+
+	if (overview->damage.count < OVERVIEW_MAX_DAMAGE)
+		vec_push(&overview->damage, *damage);
+	if (damage->kind != TRACE_DAMAGE_CUT) {
+		overview->nr_damaged++;
+		overview->damaged_bytes += damage->size;
+	}
+}
+
+struct trace_visitor overview_visitor(struct overview *overview)
+{
+	return (struct trace_visitor){
+		.context = overview,
+		.session = on_session,
+		.event = on_event,
+		.note = on_note,
+		.samples = on_samples,
+		.gap = on_gap,
+		.cpu_totals = on_cpu_totals,
+		.end = on_end,
+		.damage = on_damage,
+	};
+}
+
+/* The gaps say at least how much it was; if none can be missing, their silence says zero. */
+static void total_mend(uint64_t *total, uint64_t by_gaps, bool trust_silence)
+{
+	if (*total == TRACE_UNKNOWN ? by_gaps || trust_silence :
+				      by_gaps != TRACE_UNKNOWN && by_gaps > *total)
+		*total = by_gaps;
+}
+
+static void cpu_mend(struct cpu_overview *cpu, bool cut_only)
+{
+	struct trace_cpu_totals *totals = &cpu->totals;
+
+	total_mend(&totals->lost, figure_add(cpu->ring_full, cpu->dropped), cut_only);
+	total_mend(&totals->throttles, cpu->throttles, cut_only);
+	total_mend(&totals->throttled_ns, cpu->throttled_ns, cut_only);
+}
+
+static void cpu_add(struct cpu_overview *sum, const struct cpu_overview *cpu)
+{
+#define ADD(field) (sum->field = figure_add(sum->field, cpu->field))
+	ADD(totals.taken);
+	ADD(totals.stored);
+	ADD(totals.lost);
+	ADD(totals.filtered);
+	ADD(totals.throttles);
+	ADD(totals.throttled_ns);
+	ADD(totals.handler_ns);
+	ADD(samples);
+	ADD(ring_full);
+	ADD(dropped);
+	ADD(lost_task_records);
+	ADD(throttles);
+	ADD(throttled_ns);
+#undef ADD
+}
+
+static int cpu_compare(const void *left, const void *right)
+{
+	const struct cpu_overview *a = left, *b = right;
+
+	return COMPARE(a->totals.cpu, b->totals.cpu);
+}
+
+static void cpus_finish(struct overview *overview)
+{
+	bool cut_only = !overview->has_end && !overview->nr_damaged;
+
+	u64map_free(&overview->cpu_indexes);
+	vec_sort(&overview->cpus, cpu_compare);
+	if (!overview->cpus.count)
+		overview->all.totals = totals_unknown(0);
+	vec_for_each(cpu, &overview->cpus) {
+		/* A CPU that was not sampled has no totals, and may still lose task records. */
+		bool unsampled = overview->complete && !cpu->samples && cpu->lost_task_records &&
+				 cpu->totals.stored == TRACE_UNKNOWN;
+
+		if (unsampled)
+			cpu->totals = (struct trace_cpu_totals){ .cpu = cpu->totals.cpu };
+		cpu_mend(cpu, cut_only);
+		cpu_add(&overview->all, cpu);
+	}
+	cpu_mend(&overview->all, false);
+}
+
+static void events_finish(struct overview *overview)
+{
+	for (uint32_t i = 0; i < TRACE_MAX_EVENTS; i++)
+		if (overview->events[i].described || overview->events[i].samples)
+			overview->nr_events = i + 1;
+	for (uint32_t i = 0; i < overview->nr_events; i++) {
+		struct trace_event *event = &overview->events[i].event;
+		CLEANUP_FREE char *name = xasprintf("event %u", i);
+
+		if (!event->name || !*event->name)
+			event->name = string_keep(overview, name);
+	}
+}
+
+void overview_finish(struct overview *overview)
+{
+	if (!overview->has_end)
+		overview->end = (struct trace_end){ TRACE_UNKNOWN, TRACE_UNKNOWN, TRACE_UNKNOWN };
+	overview->complete = overview->has_end && !overview->damage.count;
+	cpus_finish(overview);
+	events_finish(overview);
+
+	overview->duration_ns = TRACE_UNKNOWN;
+	if (overview->has_session && overview->end.end_ns != TRACE_UNKNOWN)
+		overview->duration_ns = span_ns(overview->session.start_ns, overview->end.end_ns);
+	else if (overview->has_session && overview->all.samples)
+		overview->duration_ns =
+			span_ns(overview->session.start_ns, overview->last_sample_ns);
+}
+
+void overview_free(struct overview *overview)
+{
+	vec_for_each(string, &overview->strings)
+		free(*string);
+	vec_free(&overview->strings);
+	u64map_free(&overview->cpu_indexes);
+	vec_free(&overview->cpus);
+	vec_free(&overview->damage);
+	vec_free(&overview->notes);
+}
+
+const char *overview_backend(const struct overview *overview)
+{
+	if (overview->session.backend == TRACE_BACKEND_DRIVER)
+		return "driver";
+	return overview->session.backend == TRACE_BACKEND_PERF ? "perf" : NULL;
+}
+
+const char *overview_source(const struct overview *overview)
+{
+	if (overview->session.source == TRACE_SOURCE_PMU)
+		return "pmu";
+	return overview->session.source == TRACE_SOURCE_TIMER ? "timer" : NULL;
+}

@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: MIT */
+/* What a trace says of itself: its session, its events, and where each sample went. */
+#ifndef SEP_ANALYZE_OVERVIEW_H
+#define SEP_ANALYZE_OVERVIEW_H
+
+#include "analyze/figures.h"
+#include "trace/reader.h"
+#include "util/u64map.h"
+#include "util/vec.h"
+
+#define OVERVIEW_MAX_DAMAGE 1000
+#define OVERVIEW_MAX_NOTES 1000
+
+struct event_overview {
+	struct trace_event event; /* its name is made up if it is not described */
+	bool described;
+	uint64_t samples, weight;
+};
+
+struct cpu_overview {
+	/* The collector's, mended from the gaps; TRACE_UNKNOWN where nothing says. */
+	struct trace_cpu_totals totals;
+	uint64_t samples; /* that were read */
+	uint64_t ring_full, dropped, lost_task_records, throttles, throttled_ns; /* by the gaps */
+};
+
+struct overview {
+	struct trace_extent extent;
+	bool has_session, has_end;
+	bool complete; /* it has its end, and no damage */
+	struct trace_session session; /* without events; strings are NULL if there is none */
+	struct trace_end end;
+	struct event_overview events[TRACE_MAX_EVENTS];
+	uint32_t nr_events;
+	VEC(struct trace_note) notes;
+	VEC(struct trace_damage) damage; /* the first ones */
+	uint64_t nr_damaged, damaged_bytes; /* places, apart from a cut */
+	VEC(struct cpu_overview) cpus; /* in order of their numbers */
+	struct cpu_overview all; /* their sum */
+	uint64_t duration_ns; /* to the last sample if there is no end; or TRACE_UNKNOWN */
+
+	uint64_t last_sample_ns;
+	struct u64map cpu_indexes;
+	VEC(char *) strings;
+};
+
+/* Start with zeros, read the trace with this visitor and into extent, then call overview_finish. */
+struct trace_visitor overview_visitor(struct overview *overview);
+void overview_finish(struct overview *overview);
+void overview_free(struct overview *overview);
+
+/* "driver" or "perf", and "pmu" or "timer"; NULL if the trace does not say. */
+const char *overview_backend(const struct overview *overview);
+const char *overview_source(const struct overview *overview);
+
+#endif

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: MIT */
+/* Whatever limits trust in a trace, in plain words and with a remedy. */
+#ifndef SEP_ANALYZE_WARNINGS_H
+#define SEP_ANALYZE_WARNINGS_H
+
+#include "analyze/profile.h"
+
+struct warning {
+	const char *kind; /* one word for programs, from the list in docs/report.md */
+	char *message; /* whole sentences */
+	char *remedy; /* the same, or empty */
+};
+
+/* All zeros is an empty list. */
+struct warnings {
+	struct warning *items;
+	size_t count, capacity;
+};
+
+void warnings_add(struct warnings *warnings, const char *kind, const char *remedy,
+		  const char *format, ...) PRINTF_LIKE(4, 5);
+void warnings_free(struct warnings *warnings);
+
+/* Damage, losses, throttling and fallbacks: the gravest first. */
+void warnings_of_health(struct warnings *warnings, const struct overview *overview);
+
+/* Why the profile's code without names has none: the reasons with most samples first. */
+void warnings_of_names(struct warnings *warnings, const struct profile *profile);
+
+#endif

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: MIT */
+/* Opens the trace that a subcommand was given. */
+#ifndef SEP_CLI_TRACE_INPUT_H
+#define SEP_CLI_TRACE_INPUT_H
+
+#include "analyze/overview.h"
+#include "cli/options.h"
+
+struct trace_input {
+	const char *name; /* for messages */
+	int fd;
+};
+
+/* The first operand, which is "-" for standard input; without one, sep.tb. */
+struct error *trace_input_open(struct trace_input *input, const struct operands *operands);
+void trace_input_close(struct trace_input *input);
+
+/* The exit status once the output is done. Says so if the trace's ill health went only to a file. */
+int trace_input_status(const struct trace_input *input, const struct overview *overview,
+		       bool output_is_seen);
+
+#endif

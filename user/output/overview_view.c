@@ -1,0 +1,350 @@
+// SPDX-License-Identifier: MIT
+#include "output/overview_view.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "output/plain.h"
+
+char *overview_describe_target(const struct overview *overview)
+{
+	const struct trace_session *session = &overview->session;
+	const char *during;
+
+	if (!overview->has_session)
+		return xstrdup("an unknown workload");
+	during = *session->command ? ", while running " : "";
+	if (*session->pids)
+		return xasprintf("%s %s%s%s", strchr(session->pids, ',') ? "processes" : "process",
+				 session->pids, during, session->command);
+	if (session->system_wide)
+		return xasprintf("the whole machine%s%s", during, session->command);
+	return xstrdup(*session->command ? session->command : "an unknown workload");
+}
+
+char *overview_describe_method(const struct overview *overview)
+{
+	const char *backend = overview_backend(overview), *source = "";
+
+	if (overview->session.backend == TRACE_BACKEND_DRIVER)
+		backend = "the driver";
+	if (overview->session.source == TRACE_SOURCE_PMU)
+		source = ", with the PMU";
+	else if (overview->session.source == TRACE_SOURCE_TIMER)
+		source = ", with a timer";
+	return xasprintf("%s%s", backend ? backend : "an unknown back end", source);
+}
+
+static const char *warning_label(const struct warning *warning)
+{
+	static const char *const mild[] = { "timer", "fallback", "note", "unnamed", "newer" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(mild); i++)
+		if (!strcmp(warning->kind, mild[i]))
+			return "Note: ";
+	return "Warning: ";
+}
+
+void warnings_print_text(FILE *out, const struct warning *warnings, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		const struct warning *warning = &warnings[i];
+		const char *label = warning_label(warning);
+
+		if (!i)
+			fputc('\n', out);
+		plain_print_line(out, "%s%s", label, warning->message);
+		if (*warning->remedy &&
+		    (i + 1 == count || strcmp(warning->remedy, warning[1].remedy) != 0))
+			plain_print_line(out, "%*s%s", (int)strlen(label), "", warning->remedy);
+	}
+}
+
+void warnings_print_notices(const struct warnings *warnings)
+{
+	for (size_t i = 0; i < warnings->count; i++) {
+		const struct warning *warning = &warnings->items[i];
+
+		notice("%s%s%s", warning->message, *warning->remedy ? " " : "", warning->remedy);
+	}
+}
+
+static void warnings_tabulate(struct table *table, const struct warnings *warnings)
+{
+	static const struct column columns[] = {
+		{ "kind", NULL, COLUMN_TEXT },
+		{ "message", NULL, COLUMN_TEXT },
+		{ "remedy", NULL, COLUMN_TEXT },
+	};
+
+	table_init(table, columns, ARRAY_SIZE(columns));
+	for (size_t i = 0; i < warnings->count; i++) {
+		const struct warning *warning = &warnings->items[i];
+		struct cell *cell = table_add_row(table);
+
+		*cell++ = cell_text(warning->kind);
+		*cell++ = cell_text(warning->message);
+		*cell++ = cell_text(warning->remedy);
+	}
+}
+
+static const char *modes_describe(uint32_t flags)
+{
+	if (flags & TRACE_EVENT_USER)
+		return flags & TRACE_EVENT_KERNEL ? "user+kernel" : "user";
+	return flags & TRACE_EVENT_KERNEL ? "kernel" : NULL;
+}
+
+static struct cell cell_nonzero(uint64_t number)
+{
+	return cell_measured(number ? number : TRACE_UNKNOWN);
+}
+
+static void events_tabulate(struct table *table, const struct overview *overview)
+{
+	static const struct column columns[] = {
+		{ "name", "Event", COLUMN_TEXT },	{ "modes", "Modes", COLUMN_TEXT },
+		{ "period", "Period", COLUMN_COUNT },	{ "frequency_hz", "Hz", COLUMN_COUNT },
+		{ "samples", "Samples", COLUMN_COUNT }, { "weight", "Weight", COLUMN_COUNT },
+		{ "unit", "Unit", COLUMN_TEXT },
+	};
+
+	table_init(table, columns, ARRAY_SIZE(columns));
+	for (uint32_t i = 0; i < overview->nr_events; i++) {
+		const struct event_overview *entry = &overview->events[i];
+		const char *unit = entry->event.flags & TRACE_EVENT_NANOSECONDS ? "ns" : "events";
+		struct cell *cell = table_add_row(table);
+
+		*cell++ = cell_text(entry->event.name);
+		*cell++ = cell_text(modes_describe(entry->event.flags));
+		*cell++ = cell_nonzero(entry->event.period);
+		*cell++ = cell_nonzero(entry->event.frequency_hz);
+		*cell++ = cell_number(entry->samples);
+		*cell++ = cell_measured(entry->weight);
+		*cell++ = cell_text(entry->described ? unit : NULL);
+	}
+}
+
+static void cpus_tabulate(struct table *table, const struct overview *overview)
+{
+	static const struct column columns[] = {
+		{ "cpu", "CPU", COLUMN_ID },
+		{ "samples", "Read", COLUMN_COUNT },
+		{ "taken", "Taken", COLUMN_COUNT },
+		{ "stored", "Stored", COLUMN_COUNT },
+		{ "lost", "Lost", COLUMN_COUNT },
+		{ "filtered", "Filtered", COLUMN_COUNT },
+		{ "throttles", "Throttles", COLUMN_COUNT },
+		{ "throttled_ns", "Throttled", COLUMN_DURATION },
+		{ "handler_ns", "In handler", COLUMN_DURATION },
+	};
+
+	table_init(table, columns, ARRAY_SIZE(columns));
+	for (size_t i = 0; i < overview->cpus.count; i++) {
+		const struct cpu_overview *cpu = &overview->cpus.items[i];
+		struct cell *cell = table_add_row(table);
+
+		*cell++ = cell_number(cpu->totals.cpu);
+		*cell++ = cell_number(cpu->samples);
+		*cell++ = cell_measured(cpu->totals.taken);
+		*cell++ = cell_measured(cpu->totals.stored);
+		*cell++ = cell_measured(cpu->totals.lost);
+		*cell++ = cell_measured(cpu->totals.filtered);
+		*cell++ = cell_measured(cpu->totals.throttles);
+		*cell++ = cell_measured(cpu->totals.throttled_ns);
+		*cell++ = cell_measured(cpu->totals.handler_ns);
+	}
+}
+
+static void damage_tabulate(struct table *table, const struct overview *overview)
+{
+	static const char *const kinds[] = {
+		[TRACE_DAMAGE_CORRUPT] = "corrupt",
+		[TRACE_DAMAGE_MISSING] = "missing",
+		[TRACE_DAMAGE_CUT] = "cut",
+		[TRACE_DAMAGE_TRAILING] = "trailing",
+	};
+	static const struct column columns[] = {
+		{ "kind", NULL, COLUMN_TEXT },
+		{ "offset", NULL, COLUMN_COUNT },
+		{ "bytes", NULL, COLUMN_COUNT },
+	};
+
+	table_init(table, columns, ARRAY_SIZE(columns));
+	for (size_t i = 0; i < overview->damage.count; i++) {
+		const struct trace_damage *damage = &overview->damage.items[i];
+		struct cell *cell = table_add_row(table);
+
+		*cell++ = cell_text(kinds[damage->kind]);
+		*cell++ = cell_number(damage->offset);
+		*cell++ = cell_nonzero(damage->size);
+	}
+}
+
+static void figure_print(struct json_printer *printer, const char *key, uint64_t figure)
+{
+	json_print_cell(printer, key, COLUMN_COUNT, cell_measured(figure));
+}
+
+static void string_print(struct json_printer *printer, const char *key, const char *text)
+{
+	json_print_cell(printer, key, COLUMN_TEXT, cell_text(text));
+}
+
+void overview_print_json_head(struct json_printer *printer, const struct overview *overview,
+			      const struct warnings *warnings)
+{
+	CLEANUP(table_free) struct table events = { 0 };
+	CLEANUP(table_free) struct table list = { 0 };
+
+	string_print(printer, "backend", overview_backend(overview));
+	string_print(printer, "source", overview_source(overview));
+	json_print_cell(printer, "complete", COLUMN_FLAG, cell_number(overview->complete));
+	figure_print(printer, "samples", overview->all.samples);
+	figure_print(printer, "lost", overview->all.totals.lost);
+	figure_print(printer, "throttles", overview->all.totals.throttles);
+	figure_print(printer, "duration_ns", overview->duration_ns);
+	string_print(printer, "command", overview->session.command);
+	events_tabulate(&events, overview);
+	json_print_tables(printer, "events", &events, 1);
+	warnings_tabulate(&list, warnings);
+	json_print_tables(printer, "warnings", &list, 1);
+}
+
+/* Empty if the trace does not say. */
+static struct short_text start_format(const struct overview *overview)
+{
+	time_t seconds = (time_t)(overview->session.start_unix_ns / NS_PER_S);
+	struct short_text result = { "" };
+	struct tm utc;
+
+	if (seconds && gmtime_r(&seconds, &utc))
+		strftime(result.text, sizeof(result.text), "%Y-%m-%dT%H:%M:%SZ", &utc);
+	return result;
+}
+
+void overview_print_json(FILE *out, const struct overview *overview,
+			 const struct warnings *warnings)
+{
+	const struct trace_session *session = &overview->session;
+	CLEANUP(table_free) struct table cpus = { 0 };
+	CLEANUP(table_free) struct table damage = { 0 };
+	struct json_printer printer = { .out = out };
+
+	overview_print_json_head(&printer, overview, warnings);
+	string_print(&printer, "started", start_format(overview).text);
+	string_print(&printer, "host", session->host);
+	string_print(&printer, "kernel", session->kernel);
+	string_print(&printer, "cpu_model", session->cpu_model);
+	string_print(&printer, "pmu", session->pmu);
+	string_print(&printer, "sep_version", session->sep_version);
+	string_print(&printer, "driver_version", session->driver_version);
+	json_print_cell(
+		&printer, "system_wide", COLUMN_FLAG,
+		cell_measured(overview->has_session ? session->system_wide : TRACE_UNKNOWN));
+	string_print(&printer, "pids", session->pids);
+	string_print(&printer, "cpu_list", session->cpus);
+	figure_print(&printer, "command_status", overview->end.command_status);
+	figure_print(&printer, "taken", overview->all.totals.taken);
+	figure_print(&printer, "filtered", overview->all.totals.filtered);
+	figure_print(&printer, "handler_ns", overview->all.totals.handler_ns);
+	figure_print(&printer, "collector_cpu_ns", overview->end.collector_cpu_ns);
+	figure_print(&printer, "format_version", overview->extent.version);
+	figure_print(&printer, "bytes", overview->extent.bytes);
+	figure_print(&printer, "blocks", overview->extent.blocks);
+	cpus_tabulate(&cpus, overview);
+	json_print_tables(&printer, "cpus", &cpus, 1);
+	damage_tabulate(&damage, overview);
+	json_print_tables(&printer, "damage", &damage, 1);
+	json_print_finish(&printer);
+}
+
+/* Prints nothing for what the trace does not say. */
+static void fact_print(FILE *out, const char *label, const char *text)
+{
+	if (text && *text)
+		plain_print_line(out, "  %-11s %s", label, text);
+}
+
+static void measure_print(FILE *out, const char *label, uint64_t figure,
+			  struct short_text (*format)(uint64_t), const char *after)
+{
+	if (figure == TRACE_UNKNOWN)
+		fact_print(out, label, "not measured");
+	else
+		plain_print_line(out, "  %-11s %s%s", label, format(figure).text, after);
+}
+
+static void recording_print(FILE *out, const struct overview *overview)
+{
+	const struct trace_session *session = &overview->session;
+	CLEANUP_FREE char *target = overview_describe_target(overview);
+	CLEANUP_FREE char *method = overview_describe_method(overview);
+
+	plain_print_heading(out, "Recording");
+	fact_print(out, "Of", target);
+	fact_print(out, "Through", method);
+	fact_print(out, "CPUs", session->cpus);
+	fact_print(out, "Started", start_format(overview).text);
+	measure_print(out, "Duration", overview->duration_ns, text_duration,
+		      overview->has_end ? "" : " up to the last sample");
+	if (overview->end.command_status != TRACE_UNKNOWN)
+		measure_print(out, "Exit status", overview->end.command_status, text_count, "");
+	fact_print(out, "sep", session->sep_version);
+	fact_print(out, "Driver", session->driver_version);
+	if (!overview->has_session)
+		return;
+	fputc('\n', out);
+	plain_print_heading(out, "Machine");
+	fact_print(out, "Host", session->host);
+	fact_print(out, "Kernel", session->kernel);
+	fact_print(out, "Processor", session->cpu_model);
+	fact_print(out, "PMU", session->pmu);
+}
+
+static void health_print(FILE *out, const struct overview *overview)
+{
+	const char *state = overview->has_end ? "complete" : "incomplete";
+	CLEANUP_FREE char *file = xasprintf(
+		"%s in %" PRIu64 " %s, format version %u", text_bytes(overview->extent.bytes).text,
+		overview->extent.blocks, plural(overview->extent.blocks, "block", "blocks"),
+		overview->extent.version);
+
+	if (overview->nr_damaged)
+		state = overview->has_end ? "damaged" : "incomplete and damaged";
+	plain_print_heading(out, "Health");
+	fact_print(out, "Trace", state);
+	fact_print(out, "File", file);
+	measure_print(out, "Samples", overview->all.samples, text_count, "");
+	measure_print(out, "Lost", overview->all.totals.lost, text_count,
+		      overview->complete ? "" : " in what could be read");
+	measure_print(out, "Handler", overview->all.totals.handler_ns, text_duration,
+		      " of CPU time");
+	measure_print(out, "Collector", overview->end.collector_cpu_ns, text_duration,
+		      " of CPU time");
+}
+
+static void section_print(FILE *out, const char *heading, const struct table *table)
+{
+	if (!table_rows(table))
+		return;
+	fputc('\n', out);
+	plain_print_heading(out, "%s", heading);
+	plain_print_table(out, table);
+}
+
+void overview_print_text(FILE *out, const struct overview *overview,
+			 const struct warnings *warnings)
+{
+	CLEANUP(table_free) struct table events = { 0 };
+	CLEANUP(table_free) struct table cpus = { 0 };
+
+	recording_print(out, overview);
+	events_tabulate(&events, overview);
+	section_print(out, "Events", &events);
+	fputc('\n', out);
+	health_print(out, overview);
+	cpus_tabulate(&cpus, overview);
+	section_print(out, "Samples on each CPU (- was not measured)", &cpus);
+	warnings_print_text(out, warnings->items, warnings->count);
+}

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: MIT */
+/* A trace's overview and warnings: all that sep info prints, and the frame around a report. */
+#ifndef SEP_OUTPUT_OVERVIEW_VIEW_H
+#define SEP_OUTPUT_OVERVIEW_VIEW_H
+
+#include "analyze/warnings.h"
+#include "output/json.h"
+
+static inline struct cell cell_measured(uint64_t figure)
+{
+	return (struct cell){ .present = figure != TRACE_UNKNOWN, .number = figure };
+}
+
+/* What was sampled, in words: "the whole machine, while running ./a". The caller frees it. */
+char *overview_describe_target(const struct overview *overview);
+/* "the driver, with the PMU". The caller frees it. */
+char *overview_describe_method(const struct overview *overview);
+
+/* After a blank line, if there are any. */
+void warnings_print_text(FILE *out, const struct warning *warnings, size_t count);
+void warnings_print_notices(const struct warnings *warnings);
+
+/* The members that the JSON of a report shares with that of sep info. */
+void overview_print_json_head(struct json_printer *printer, const struct overview *overview,
+			      const struct warnings *warnings);
+
+void overview_print_text(FILE *out, const struct overview *overview,
+			 const struct warnings *warnings);
+void overview_print_json(FILE *out, const struct overview *overview,
+			 const struct warnings *warnings);
+
+#endif
