@@ -129,6 +129,17 @@ static struct error *header_load(struct elf_image *image)
 	return NULL;
 }
 
+/* A file that could not be opened has no size either, and only its reader knows the reason. */
+static struct error *error_too_small(const struct elf_reader *reader)
+{
+	char bytes[sizeof(Elf64_Ehdr)];
+	ssize_t got = reader->read(reader->context, 0, bytes, reader->size);
+
+	if (got < 0)
+		return error_system((int)-got, "cannot read the file");
+	return error_numbered(ENOEXEC, error_create("not an ELF file"));
+}
+
 struct error *elf_image_open(struct elf_image *image, const struct elf_reader *reader)
 {
 	struct error *error;
@@ -136,7 +147,7 @@ struct error *elf_image_open(struct elf_image *image, const struct elf_reader *r
 
 	*image = (struct elf_image){ .reader = reader };
 	if (reader->size < sizeof(Elf64_Ehdr))
-		return error_numbered(ENOEXEC, error_create("not an ELF file"));
+		return error_too_small(reader);
 	if (reader->size > FILE_SIZE_MAX)
 		return elf_error_too_large("the file", FILE_SIZE_MAX);
 	memory = mmap(NULL, reader->size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

@@ -114,6 +114,8 @@ static struct error *table_read(struct loader *loader, struct elf_image *image, 
 	    names.sh_type != SHT_STRTAB || names.sh_size > image->reader->size ||
 	    (names.sh_flags | header->sh_flags) & SHF_COMPRESSED)
 		return elf_error_corrupt("its table of names");
+	if (header->sh_size > image->reader->size)
+		return elf_error_corrupt("its symbol table");
 	if (header->sh_size > SYMBOL_TABLE_MAX)
 		return elf_error_too_large("the symbol table", SYMBOL_TABLE_MAX);
 	if (names.sh_size > STRING_TABLE_MAX)

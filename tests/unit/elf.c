@@ -1,0 +1,184 @@
+// SPDX-License-Identifier: MIT
+/* ELF files that are odd or damaged, made from this program. symbols.bats has the ordinary ones. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+#include <elf.h>
+#include <errno.h>
+#include <string.h>
+
+#include "symbols/elf.h"
+
+/* 16 bytes of outer with inner in their middle, 4 of nothing, and a function of many names. */
+__asm__(".pushsection .text\n"
+	".type outer, @function; .size outer, 16; outer: .ascii \"only\"\n"
+	".type inner, @function; .size inner, 4; inner: .ascii \"onceherein a\"\n"
+	".ascii \"file\"\n"
+	".globl __many, many_long, many\n"
+	".type m, @function; .size m, 4; m:\n"
+	".type __many, @function; .size __many, 4; __many:\n"
+	".type many_long, @function; .size many_long, 4; many_long:\n"
+	".type many, @function; .size many, 4; many: .ascii \"!!!!\"\n"
+	".popsection");
+
+static char *file;
+static size_t file_size;
+
+static int file_load(void **state)
+{
+	CLEANUP_FCLOSE FILE *self = fopen("/proc/self/exe", "re");
+
+	(void)state;
+	if (!self || fseek(self, 0, SEEK_END))
+		return -1;
+	file_size = (size_t)ftell(self);
+	file = xcalloc(file_size, 1);
+	rewind(self);
+	return fread(file, file_size, 1, self) == 1 ? 0 : -1;
+}
+
+static int file_free(void **state)
+{
+	(void)state;
+	free(file);
+	return 0;
+}
+
+static const char *name_at(const struct elf_symbols *symbols, uint64_t offset)
+{
+	const struct elf_symbol *symbol = elf_symbols_find(symbols, offset);
+
+	return symbol ? symbol->name : "(none)";
+}
+
+/* The errno of loading it, or 0. */
+static int load_result(struct elf_reader reader)
+{
+	struct elf_symbols *symbols = NULL;
+	struct elf_identity identity;
+	struct error *error =
+		elf_identify(&reader, &identity) ?: elf_symbols_load(&reader, NULL, &symbols);
+	int number = error ? error->number : 0;
+
+	error_destroy(error);
+	elf_symbols_destroy(symbols);
+	return number;
+}
+
+static void nested_functions_gaps_and_aliases_get_the_right_names(void **state)
+{
+	struct elf_reader reader = elf_reader_of_memory(file, file_size);
+	uint64_t at = (uint64_t)((char *)memmem(file, file_size, "onlyonce", 8) - file);
+	struct elf_symbols *symbols;
+
+	(void)state;
+	assert_null(elf_symbols_load(&reader, NULL, &symbols));
+	assert_string_equal(name_at(symbols, at + 3), "outer");
+	assert_string_equal(name_at(symbols, at + 4), "inner");
+	assert_string_equal(name_at(symbols, at + 8), "outer");
+	assert_string_equal(name_at(symbols, at + 15), "outer");
+	assert_string_equal(name_at(symbols, at + 16), "(none)");
+	assert_string_equal(name_at(symbols, at + 20), "many");
+	elf_symbols_destroy(symbols);
+}
+
+static void a_truncated_file_is_refused(void **state)
+{
+	(void)state;
+	for (size_t size = 0; size < file_size; size += size / 8 + 1)
+		assert_int_equal(load_result(elf_reader_of_memory(file, size)), ENOEXEC);
+}
+
+static void damaged_headers_are_refused_or_read_safely(void **state)
+{
+	const Elf64_Ehdr *header = (const Elf64_Ehdr *)file;
+	size_t front = header->e_phoff + header->e_phnum * sizeof(Elf64_Phdr) + 128;
+	size_t sections = header->e_shoff, refusals = 0;
+
+	(void)state;
+	for (size_t at = 0; at < file_size; at = at == front ? sections : at + 1) {
+		char saved = file[at];
+		int result;
+
+		file[at] = (char)~saved;
+		result = load_result(elf_reader_of_memory(file, file_size));
+		file[at] = saved;
+		assert_true(!result || result == ENOEXEC);
+		refusals += result != 0;
+	}
+	assert_true(refusals > 20);
+}
+
+static ssize_t counting_read(void *context, uint64_t offset, void *buffer, size_t size)
+{
+	size = MIN(size, 100);
+	*(size_t *)context += size;
+	memcpy(buffer, file + offset, size);
+	return (ssize_t)size;
+}
+
+static void a_build_id_costs_a_few_short_reads(void **state)
+{
+	size_t bytes = 0;
+	struct elf_reader reader = { counting_read, &bytes, file_size };
+	struct elf_identity identity;
+
+	(void)state;
+	assert_null(elf_identify(&reader, &identity));
+	if (identity.kind == ELF_IDENTITY_HASH)
+		skip(); /* this linker adds no build ID */
+	assert_in_range(bytes, identity.size, 8192);
+}
+
+static ssize_t failing_read(void *context, uint64_t offset, void *buffer, size_t size)
+{
+	(void)context, (void)offset, (void)buffer, (void)size;
+	return -EACCES;
+}
+
+static void the_readers_reason_is_passed_on(void **state)
+{
+	(void)state;
+	assert_int_equal(load_result((struct elf_reader){ failing_read, NULL, 4096 }), EACCES);
+	assert_int_equal(load_result((struct elf_reader){ failing_read, NULL, 0 }), EACCES);
+}
+
+static void an_enormous_file_is_refused_unread(void **state)
+{
+	(void)state;
+	assert_int_equal(load_result((struct elf_reader){ failing_read, NULL, UINT64_MAX }), EFBIG);
+}
+
+static void the_vdso_has_functions(void **state)
+{
+	struct elf_symbols *symbols;
+	struct elf_reader reader;
+	bool found = false;
+
+	(void)state;
+	if (!elf_reader_of_vdso(&reader))
+		skip();
+	assert_null(elf_symbols_load(&reader, NULL, &symbols));
+	for (uint64_t offset = 0; offset < reader.size; offset++)
+		found = found || !strcmp(name_at(symbols, offset), "clock_gettime");
+	assert_true(found);
+	elf_symbols_destroy(symbols);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(nested_functions_gaps_and_aliases_get_the_right_names),
+		cmocka_unit_test(a_truncated_file_is_refused),
+		cmocka_unit_test(damaged_headers_are_refused_or_read_safely),
+		cmocka_unit_test(a_build_id_costs_a_few_short_reads),
+		cmocka_unit_test(the_readers_reason_is_passed_on),
+		cmocka_unit_test(an_enormous_file_is_refused_unread),
+		cmocka_unit_test(the_vdso_has_functions),
+	};
+
+	return cmocka_run_group_tests(tests, file_load, file_free);
+}
