@@ -150,11 +150,12 @@ struct error *collector_step(struct collector *collector, bool *busy)
 	return error;
 }
 
-struct error *collector_start(struct collector *collector)
+struct error *collector_start(struct collector *collector, uint64_t *start_ns)
 {
 	struct error *error = collector_list_all(collector);
 
-	collector->next_flush_ns = clock_ns(CLOCK_MONOTONIC) + FLUSH_INTERVAL_NS;
+	*start_ns = clock_ns(CLOCK_MONOTONIC);
+	collector->next_flush_ns = *start_ns + FLUSH_INTERVAL_NS;
 	return error ? error : collector->source->ops->start(collector->source);
 }
 

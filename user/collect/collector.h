@@ -21,8 +21,8 @@ struct collector *collector_create(struct source *source, struct trace_writer *w
 				   const char *idle_name);
 void collector_destroy(struct collector *collector);
 
-/* Lists the tasks and starts the source. */
-struct error *collector_start(struct collector *collector);
+/* Lists the tasks and starts the source, at *start_ns. */
+struct error *collector_start(struct collector *collector, uint64_t *start_ns);
 /* Drains, names, and flushes when it is due. With *busy, call again without waiting. */
 struct error *collector_step(struct collector *collector, bool *busy);
 /* Stops the source, and flushes all that is left with the totals. */

@@ -29,7 +29,7 @@ struct recording {
 	unsigned int interrupts; /* ending signals so far */
 	bool workload_was_interrupted; /* the terminal sent it the signal too */
 	bool timed_out;
-	uint64_t start_ns, start_cpu_ns;
+	uint64_t start_ns;
 };
 
 /* A closed standard stream must not become the trace, which our messages would then damage. */
@@ -122,7 +122,8 @@ static struct error *recording_prepare(struct recording *recording)
 	recording->writer = trace_writer_create(recording->output.fd, plan->output);
 	recording->collector = collector_create(recording->backend.source, recording->writer,
 						session_idle_name(&recording->backend));
-	session_write(plan, &recording->backend, recording->writer);
+	session_write(plan, &recording->backend, clock_ns(CLOCK_MONOTONIC), recording->writer);
+	backend_write_notes(&recording->backend, recording->writer);
 	return trace_writer_flush(recording->writer);
 }
 
@@ -131,14 +132,14 @@ static struct error *recording_start(struct recording *recording)
 	struct error *error;
 
 	backend_announce(&recording->backend, &recording->plan->events, recording->plan->quiet);
-	error = collector_start(recording->collector);
+	error = collector_start(recording->collector, &recording->start_ns);
 	if (error)
 		return error;
 	signals_read(recording);
 	if (recording->interrupts && recording->workload.held)
 		return error_create("interrupted before %s started", recording->workload.name);
-	recording->start_ns = clock_ns(CLOCK_MONOTONIC);
-	recording->start_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+	/* Again, since listing the tasks took time in which nothing was sampled. */
+	session_write(recording->plan, &recording->backend, recording->start_ns, recording->writer);
 	if (recording->workload.held)
 		error = workload_release(&recording->workload);
 	if (!error)
@@ -154,7 +155,7 @@ static struct summary recording_summary(const struct recording *recording, uint6
 		.path = recording->plan->output,
 		.bytes = trace_writer_bytes(recording->writer),
 		.elapsed_ns = now_ns - recording->start_ns,
-		.collector_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID) - recording->start_cpu_ns,
+		.collector_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID),
 	};
 }
 
@@ -284,21 +285,23 @@ int recording_run(struct recording_plan *plan)
 	struct recording recording = { .plan = plan, .signals = -1 };
 	struct workload *workload = &recording.workload;
 	struct error *error = recording_prepare(&recording);
-	int status;
+	int status, exec_status;
 
 	if (!error)
 		error = recording_start(&recording);
 	/* Only a failed exec has ended the workload by now. */
-	status = workload->status;
+	exec_status = workload->status;
 	if (!error)
 		error = recording_loop(&recording);
 	if (!error)
 		error = recording_finish(&recording);
 	recording_close(&recording);
 
-	if (error)
-		status = MAX(error_report(error), status);
-	else if (!recording.timed_out || workload->status != WORKLOAD_SIGNALLED + SIGTERM)
+	status = error_report(error);
+	if (exec_status)
+		status = exec_status;
+	else if (!status &&
+		 !(recording.timed_out && workload->status == WORKLOAD_SIGNALLED + SIGTERM))
 		status = workload->status;
 	if (workload->pid && !workload_has_ended(workload))
 		notice("%s is still running, as pid %d.", workload->name, workload->pid);

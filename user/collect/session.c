@@ -62,7 +62,7 @@ static struct trace_event event_describe(const struct event *event)
 }
 
 void session_write(const struct recording_plan *plan, const struct backend *backend,
-		   struct trace_writer *writer)
+		   uint64_t start_ns, struct trace_writer *writer)
 {
 	CLEANUP_FREE char *command = plan->command ? workload_quote(plan->command) : NULL;
 	CLEANUP_FREE char *pids = targets_format(&plan->targets);
@@ -74,8 +74,8 @@ void session_write(const struct recording_plan *plan, const struct backend *back
 	struct trace_session session = {
 		.backend = backend->is_driver ? TRACE_BACKEND_DRIVER : TRACE_BACKEND_PERF,
 		.source = backend->source->is_timer ? TRACE_SOURCE_TIMER : TRACE_SOURCE_PMU,
-		.start_ns = clock_ns(CLOCK_MONOTONIC),
-		.start_unix_ns = clock_ns(CLOCK_REALTIME),
+		.start_ns = start_ns,
+		.start_unix_ns = clock_ns(CLOCK_REALTIME) - (clock_ns(CLOCK_MONOTONIC) - start_ns),
 		.system_wide = plan->system_wide,
 		.command = command,
 		.pids = pids,
@@ -94,7 +94,6 @@ void session_write(const struct recording_plan *plan, const struct backend *back
 	for (size_t i = 0; i < plan->events.count; i++)
 		events[i] = event_describe(&plan->events.items[i]);
 	trace_write_session(writer, &session);
-	backend_write_notes(backend, writer);
 }
 
 const char *session_idle_name(const struct backend *backend)

@@ -5,9 +5,8 @@
 
 #include "collect/recording.h"
 
-/* Writes the session, which begins now, and its fallbacks. */
 void session_write(const struct recording_plan *plan, const struct backend *backend,
-		   struct trace_writer *writer);
+		   uint64_t start_ns, struct trace_writer *writer);
 
 /* What to call pid 0 in this backend's samples. */
 const char *session_idle_name(const struct backend *backend);

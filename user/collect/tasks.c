@@ -297,14 +297,30 @@ void tasks_listed(struct tasks *tasks, uint64_t start_ns, uint64_t end_ns)
 	tasks->listed_end_ns = end_ns;
 }
 
-/* Ends the tasks whose exit was lost. */
-static void table_bury_unlisted(const struct tasks *tasks, struct u64map *table)
+static bool version_is_unlisted(const struct tasks *tasks, const struct version *version)
 {
-	u64map_for_each(entry, table) {
-		struct version *version = entry->pointer;
+	return version->dead_ns == NEVER && version->gap_ns != NEVER &&
+	       version->from_ns < tasks->listed_start_ns;
+}
 
-		if (version->gap_ns != NEVER && version->from_ns < tasks->listed_start_ns)
-			version->dead_ns = MIN(version->dead_ns, tasks->listed_end_ns);
+/* Ends the tasks whose exit was lost, and counts the threads anew. */
+static void tasks_bury_unlisted(struct tasks *tasks)
+{
+	u64map_for_each(entry, &tasks->processes) {
+		struct version *process = entry->pointer;
+
+		if (version_is_unlisted(tasks, process))
+			process->dead_ns = tasks->listed_end_ns;
+		process->thread_count = 0;
+	}
+	u64map_for_each(entry, &tasks->threads) {
+		struct version *thread = entry->pointer;
+		struct version *process = version_alive(&tasks->processes, thread->pid);
+
+		if (version_is_unlisted(tasks, thread))
+			thread->dead_ns = tasks->listed_end_ns;
+		if (process && thread->dead_ns == NEVER && thread->from_ns >= process->exec_ns)
+			process->thread_count++;
 	}
 }
 
@@ -322,8 +338,7 @@ void tasks_advance(struct tasks *tasks, uint64_t watermark_ns)
 	tasks->queue.count = waiting;
 
 	if (tasks->listed_end_ns && tasks->listed_end_ns < watermark_ns) {
-		table_bury_unlisted(tasks, &tasks->threads);
-		table_bury_unlisted(tasks, &tasks->processes);
+		tasks_bury_unlisted(tasks);
 		tasks->listed_end_ns = 0;
 	}
 }
