@@ -11,7 +11,7 @@
 	__asm__ volatile("mov $200, %%edx\n"            \
 			 "1: nopl %c0(%%rax)\n"         \
 			 "mov $254, %%ecx\n"            \
-			 "2: dec %%ecx; jnz 2b\n"       \
+			 "2: sub $1, %%ecx; jnz 2b\n"   \
 			 "dec %%edx; jnz 1b"            \
 			 :                              \
 			 : "i"(LAB_MISS_MARK + (extra)) \

@@ -19,7 +19,7 @@
 /* Two instructions a turn. */
 static inline __attribute__((always_inline)) void spin(uint64_t turns)
 {
-	__asm__ volatile("1: dec %0; jnz 1b" : "+r"(turns) : : "cc");
+	__asm__ volatile("1: sub $1, %0; jnz 1b" : "+r"(turns) : : "cc");
 }
 
 /* Stops the call before it from becoming a jump. */

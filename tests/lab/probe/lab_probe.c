@@ -82,7 +82,7 @@ static int steps_parse(const char *text)
 		struct step *step = &steps[count];
 
 		if (count == STEPS_MAX ||
-		    sscanf(text, " %7[a-z] %lli %lli", step->verb, &step->first, &step->second) < 1)
+		    sscanf(text, " %7s %lli %lli", step->verb, &step->first, &step->second) < 1)
 			return -EINVAL;
 		text = strchr(text, ';');
 		text = text ? text + 1 : NULL;
