@@ -29,17 +29,6 @@ static void modules_look(struct perf_kernel *kernel)
 	kernel->looked_ns = now_ns;
 }
 
-void perf_kernel_watch(struct perf_kernel *kernel, struct source_sink *sink)
-{
-	if (!kernel->failure && clock_ns(CLOCK_MONOTONIC) - kernel->looked_ns >= LOOK_INTERVAL_NS)
-		modules_look(kernel);
-	if (!kernel->changed_ns)
-		return;
-	sink->task(sink, &(struct task_event){ .kind = TASK_KERNEL_MODULE,
-					       .time_ns = kernel->changed_ns });
-	kernel->changed_ns = 0;
-}
-
 static void symbols_load(struct perf_kernel *kernel)
 {
 	struct error *error;
@@ -56,6 +45,19 @@ static void symbols_load(struct perf_kernel *kernel)
 	error_destroy(error);
 }
 
+void perf_kernel_watch(struct perf_kernel *kernel, struct source_sink *sink)
+{
+	if (!kernel->looked_ns)
+		symbols_load(kernel);
+	if (!kernel->failure && clock_ns(CLOCK_MONOTONIC) - kernel->looked_ns >= LOOK_INTERVAL_NS)
+		modules_look(kernel);
+	if (!kernel->changed_ns)
+		return;
+	sink->task(sink, &(struct task_event){ .kind = TASK_KERNEL_MODULE,
+					       .time_ns = kernel->changed_ns });
+	kernel->changed_ns = 0;
+}
+
 int perf_kernel_code(struct perf_kernel *kernel, uint64_t address, struct kernel_code *code)
 {
 	const struct kallsyms_symbol *symbol =
@@ -63,7 +65,7 @@ int perf_kernel_code(struct perf_kernel *kernel, uint64_t address, struct kernel
 	const struct loaded_module *module = NULL;
 	bool is_lasting = symbol && !symbol->module;
 
-	if (!kernel->failure && !is_lasting && (!kernel->kallsyms || kernel->is_outdated)) {
+	if (!kernel->failure && !is_lasting && kernel->is_outdated) {
 		symbols_load(kernel);
 		symbol = kernel->kallsyms ? kallsyms_find(kernel->kallsyms, address) : NULL;
 	}

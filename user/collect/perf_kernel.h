@@ -9,7 +9,7 @@
 
 /* All zeros is the state before the first look. */
 struct perf_kernel {
-	struct kallsyms *kallsyms; /* NULL until it is needed */
+	struct kallsyms *kallsyms; /* or NULL */
 	int failure; /* why it cannot be had */
 	bool is_outdated; /* for modules */
 	struct loaded_modules modules;
@@ -17,7 +17,10 @@ struct perf_kernel {
 	uint64_t changed_ns; /* when a change began that has not been handed over, or 0 */
 };
 
-/* Hands over TASK_KERNEL_MODULE if one has come or gone. Call it first before sampling begins. */
+/*
+ * Hands over TASK_KERNEL_MODULE if one has come or gone. The first call reads kallsyms: make it
+ * before sampling begins, since the rings could fill in that time.
+ */
 void perf_kernel_watch(struct perf_kernel *kernel, struct source_sink *sink);
 
 /* As kernel_code of a source. */

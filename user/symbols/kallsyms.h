@@ -16,7 +16,7 @@ struct kallsyms;
 
 /*
  * Reads kallsyms and modules in the folder proc ("/proc"). That takes the kernel about a tenth of a
- * second, so wait for the first kernel sample. The error says why if the addresses are hidden.
+ * second, so call it only if the kernel is sampled. The error says why if the addresses are hidden.
  */
 struct error *kallsyms_load(const char *proc, struct kallsyms **kallsyms);
 void kallsyms_destroy(struct kallsyms *kallsyms);
