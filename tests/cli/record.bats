@@ -44,7 +44,7 @@ await_collector() {
 }
 
 report_json() {
-	run --separate-stderr "$SEP" report --format json "$@"
+	run --separate-stderr "$SEP" report --format json
 }
 
 @test "a command's children get names, and the summary has samples and overhead" {

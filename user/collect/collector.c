@@ -7,6 +7,8 @@
 #define FLUSH_INTERVAL_NS (400 * NS_PER_MS)
 #define PRUNE_INTERVAL_NS (500 * NS_PER_MS)
 #define NAMING_SLICE_NS (10 * NS_PER_MS)
+/* Reading a big file cannot be interrupted, and would make a timed recording overrun. */
+#define NAMING_MARGIN_NS (500 * NS_PER_MS)
 /* Listing may take one part in this many of the time, so that repairs do not cause losses. */
 #define LISTING_SHARE 10
 #define LISTING_PAUSE_NS (50 * NS_PER_MS)
@@ -130,7 +132,7 @@ static void collector_prune(struct collector *collector, uint64_t watermark_ns)
 	kernel_names_expire(collector->kernel);
 }
 
-struct error *collector_step(struct collector *collector, bool *busy)
+struct error *collector_step(struct collector *collector, uint64_t stop_ns, bool *busy)
 {
 	uint64_t watermark_ns = clock_ns(CLOCK_MONOTONIC);
 	struct error *error = collector_drain(collector, watermark_ns);
@@ -139,7 +141,11 @@ struct error *collector_step(struct collector *collector, bool *busy)
 		error = collector_repair(collector);
 	if (error)
 		return error;
-	*busy = naming_run(&collector->naming, clock_ns(CLOCK_MONOTONIC) + NAMING_SLICE_NS);
+	*busy = false;
+	if (watermark_ns + NAMING_MARGIN_NS < stop_ns)
+		*busy = naming_run(&collector->naming, clock_ns(CLOCK_MONOTONIC) + NAMING_SLICE_NS);
+	else
+		naming_run(&collector->naming, 0);
 	if (watermark_ns >= collector->next_prune_ns)
 		collector_prune(collector, watermark_ns);
 	if (watermark_ns >= collector->next_flush_ns) {

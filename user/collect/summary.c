@@ -77,7 +77,8 @@ static void overhead_print(const struct summary *summary)
 			percent(handler_ns, summary->elapsed_ns * summary->source->cpu_count));
 	notice("overhead: handler %s; collector %.1f ms (%.2f%% of one CPU).", handler,
 	       milliseconds(summary->collector_cpu_ns),
-	       percent(summary->collector_cpu_ns, summary->elapsed_ns));
+	       percent(summary->collector_cpu_ns,
+		       MAX(summary->collector_life_ns, summary->collector_cpu_ns)));
 }
 
 void summary_print(const struct summary *summary)

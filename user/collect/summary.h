@@ -10,7 +10,8 @@ struct summary {
 	const struct source *source;
 	const char *path;
 	uint64_t bytes;
-	uint64_t elapsed_ns, collector_cpu_ns;
+	uint64_t elapsed_ns; /* of sampling */
+	uint64_t collector_cpu_ns, collector_life_ns; /* with its start and its last naming */
 };
 
 /* Redraws one line, if standard error is a terminal and we are in its foreground. */
