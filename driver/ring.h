@@ -2,9 +2,8 @@
 #ifndef SEP_RING_H
 #define SEP_RING_H
 
-#include <linux/cache.h>
 #include <linux/irq_work.h>
-#include <linux/wait.h>
+#include <linux/mm_types.h>
 
 #include "uapi/sep.h"
 
@@ -33,6 +32,7 @@ struct sep_ring {
 struct sep_ring *sep_ring_create(unsigned int cpu, u32 size, wait_queue_head_t *readers);
 void sep_ring_destroy(struct sep_ring *ring);
 
+void sep_ring_init(struct sep_ring *ring, u32 size);
 void *sep_ring_reserve_slowly(struct sep_ring *ring, u32 size, u64 now_ns);
 
 /* Room for a record, or NULL with the loss counted. Safe in an NMI. */

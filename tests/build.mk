@@ -14,7 +14,7 @@ workloads: $(WORKLOADS) $(TEST_TOOLS)
 
 $(BUILD)/unit/%: tests/unit/%.c $(BUILD)/libsep.a
 	@mkdir -p $(@D)
-	$(COMPILE) $(LDFLAGS) -o $@ $< $(BUILD)/libsep.a $(SEP_LIBS) -lcmocka -pthread
+	$(COMPILE) -Itests/unit/kernel $(LDFLAGS) -o $@ $< $(BUILD)/libsep.a $(SEP_LIBS) -lcmocka -pthread
 
 $(BUILD)/tools/%: tests/tools/%.c $(BUILD)/libsep.a
 	@mkdir -p $(@D)
