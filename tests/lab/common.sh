@@ -17,12 +17,12 @@ machines_list() { (cd "$lab_source/machines" && printf '%s\n' *); }
 kernels_list() { printf '%s\n' "${!kernel_packages[@]}" | sort -V; }
 
 machine_check() {
-	machines_list | grep -qxF -- "$1" ||
+	grep -qxF -- "$1" <<<"$(machines_list)" ||
 		die_usage "there is no machine '$1'; choose from: $(machines_list | xargs)"
 }
 
 kernel_check() {
-	kernels_list | grep -qxF -- "$1" ||
+	grep -qxF -- "$1" <<<"$(kernels_list)" ||
 		die_usage "there is no kernel '$1'; choose from: $(kernels_list | xargs)"
 }
 

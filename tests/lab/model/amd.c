@@ -40,11 +40,11 @@ static int register_slot(const struct lab_cpu *cpu, uint32_t msr, bool *is_count
 {
 	if (lab_in_range(msr, SELECT0, 2 * cpu->knob[LAB_KNOB_COUNTERS])) {
 		*is_counter = msr & 1;
-		return (msr - SELECT0) / 2;
+		return (int)(msr - SELECT0) / 2;
 	}
 	if (lab_in_range(msr, LEGACY_SELECT0, 8)) {
 		*is_counter = msr & 4;
-		return msr & 3;
+		return (int)(msr & 3);
 	}
 	return -1;
 }

@@ -4,10 +4,10 @@
 #define LAB_HOOKS_H
 
 /* Gives a new CPU its model, and the knobs as properties. */
-void lab_cpu_create(X86CPU *cpu);
+void lab_cpu_create(X86CPU *x86);
 
 /* Powers the model on, once the properties are set. */
-bool lab_cpu_realize(X86CPU *cpu, Error **errp);
+bool lab_cpu_realize(X86CPU *x86, Error **errp);
 
 /* Each returns false where the register is not the model's, and QEMU goes on as usual. */
 bool lab_rdmsr(CPUX86State *env, uintptr_t return_address);

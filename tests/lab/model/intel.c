@@ -62,11 +62,11 @@ static struct lab_setting intel_setting(const struct lab_cpu *cpu, int slot)
 static int counter_slot(const struct lab_cpu *cpu, uint32_t msr)
 {
 	if (lab_in_range(msr, COUNTER0, cpu->knob[LAB_KNOB_COUNTERS]))
-		return msr - COUNTER0;
+		return (int)(msr - COUNTER0);
 	if (lab_in_range(msr, WIDE_COUNTER0, cpu->knob[LAB_KNOB_COUNTERS]))
-		return msr - WIDE_COUNTER0;
+		return (int)(msr - WIDE_COUNTER0);
 	if (lab_in_range(msr, FIXED_COUNTER0, cpu->knob[LAB_KNOB_FIXED_COUNTERS]))
-		return LAB_FIXED0 + msr - FIXED_COUNTER0;
+		return LAB_FIXED0 + (int)(msr - FIXED_COUNTER0);
 	return -1;
 }
 
@@ -162,7 +162,7 @@ static bool intel_write(struct lab_cpu *cpu, uint32_t msr, uint64_t value)
 	} else if (msr == STATUS_SET) {
 		cpu->status |= value;
 	} else {
-		lab_firmware_note_write(cpu, msr - SELECT0);
+		lab_firmware_note_write(cpu, (int)(msr - SELECT0));
 		cpu->select[msr - SELECT0] = value;
 	}
 	return true;
@@ -171,7 +171,7 @@ static bool intel_write(struct lab_cpu *cpu, uint32_t msr, uint64_t value)
 static int intel_rdpmc_slot(const struct lab_cpu *cpu, uint32_t ecx)
 {
 	if (lab_in_range(ecx, BIT(30), cpu->knob[LAB_KNOB_FIXED_COUNTERS]))
-		return LAB_FIXED0 + ecx - BIT(30);
+		return LAB_FIXED0 + (int)(ecx - BIT(30));
 	return ecx < cpu->knob[LAB_KNOB_COUNTERS] ? (int)ecx : -1;
 }
 

@@ -81,8 +81,11 @@ struct lab_cpu {
 	uint64_t arrival; /* in instructions retired */
 };
 
-#define lab_for_each_slot(slot, mask) \
-	for (uint64_t left_ = (mask), slot; left_ && (slot = ctz64(left_), 1); left_ &= left_ - 1)
+/* NOLINTBEGIN(bugprone-macro-parentheses): slot is a name to declare. */
+#define lab_for_each_slot(slot, mask)                  \
+	for (int slot = ctz64(mask); slot < LAB_SLOTS; \
+	     slot = ctz64((mask)&UINT64_MAX << (slot + 1)))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline bool lab_in_range(uint32_t msr, uint32_t base, uint64_t count)
 {
