@@ -203,6 +203,8 @@ static void gap_record_report(struct perf_sample_ring *samples,
 	uint64_t time_ns = ((const struct throttle_record *)record)->time_ns;
 
 	if (record->type == PERF_RECORD_LOST) {
+		if (samples->ring.tail >= samples->full_at)
+			samples->full_at = 0;
 		loss_report(samples, word_from_end(record, 1),
 			    ((const struct lost_record *)record)->count, sink);
 	} else if (record->type == PERF_RECORD_THROTTLE || record->type == PERF_RECORD_UNTHROTTLE) {
@@ -249,7 +251,8 @@ static void gaps_close(struct perf_sample_ring *samples, struct source_sink *sin
 	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
 
 	throttle_end(samples, now_ns, sink);
-	if (samples->lost_by_kernel > samples->totals.lost)
+	/* The kernel's total has other causes too, so it counts only after a full ring. */
+	if (samples->full_at && samples->lost_by_kernel > samples->totals.lost)
 		loss_report(samples, now_ns, samples->lost_by_kernel - samples->totals.lost, sink);
 }
 
@@ -260,6 +263,7 @@ void perf_drain_samples(const struct perf_session *session, struct perf_sample_r
 	const struct perf_event_header *record;
 	struct source_sample batch[BATCH_MAX];
 	struct perf_scratch scratch;
+	uint64_t first = ring->tail;
 	size_t count = 0;
 
 	perf_ring_begin(ring);
@@ -280,6 +284,9 @@ void perf_drain_samples(const struct perf_session *session, struct perf_sample_r
 		}
 	}
 	perf_ring_end(ring);
+	perf_ring_begin(ring);
+	if (ring->head - first >= ring->size - 2 * sizeof(struct perf_sample_record))
+		samples->full_at = ring->head;
 	if (count)
 		sink->samples(sink, samples->totals.cpu, batch, count);
 	if (until_ns == UINT64_MAX)

@@ -12,6 +12,8 @@ struct perf_sample_ring {
 	struct source_totals totals;
 	uint64_t last_ns; /* of the newest record read */
 	uint64_t throttled_since_ns; /* or 0 */
+	uint64_t
+		full_at; /* the head when the ring was full, until a loss is read behind it; or 0 */
 	uint64_t lost_by_kernel; /* its own total, read at the stop */
 };
 

@@ -218,7 +218,7 @@ struct error *event_list_parse_for(struct event_list *list, const char *text,
 				    "Leave the braces out: all events count at the same time.");
 	while (*text) {
 		size_t length = event_length(text);
-		char copy[EVENT_TEXT_MAX + 1];
+		char copy[EVENT_TEXT_MAX + 1] = "";
 		struct error *error;
 		const char *one;
 
@@ -226,7 +226,6 @@ struct error *event_list_parse_for(struct event_list *list, const char *text,
 			return error_usage("the event '%.40s...' is longer than %d characters",
 					   text, EVENT_TEXT_MAX);
 		memcpy(copy, text, length);
-		copy[length] = '\0';
 		text += length + (text[length] == ',');
 		one = trim(copy);
 		if (!*one)

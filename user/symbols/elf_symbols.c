@@ -194,7 +194,7 @@ static int candidate_compare(const void *left, const void *right)
 /* Where symbols overlap, the one that starts last has the bytes, and the outer one resumes. */
 static void ranges_build(struct loader *loader)
 {
-	VEC(const struct elf_symbol *) open = { 0 };
+	VEC(struct elf_symbol) open = { 0 };
 	size_t count = loader->candidates.count;
 	uint64_t at = 0;
 
@@ -202,13 +202,13 @@ static void ranges_build(struct loader *loader)
 	for (size_t i = 0; i <= count; i++) {
 		const struct elf_symbol *next =
 			i < count ? &loader->candidates.items[i].symbol : NULL;
-		const struct elf_symbol *top = open.count ? open.items[open.count - 1] : NULL;
+		const struct elf_symbol *top = open.count ? &open.items[open.count - 1] : NULL;
 		uint64_t until = next ? next->start : UINT64_MAX;
 
 		if (next && top && next->start == top->start && next->end == top->end)
 			continue;
 		while (open.count && at < until) {
-			top = open.items[open.count - 1];
+			top = &open.items[open.count - 1];
 			if (top->end <= at) {
 				open.count--;
 				continue;
@@ -218,7 +218,8 @@ static void ranges_build(struct loader *loader)
 			at = MIN(top->end, until);
 		}
 		at = until;
-		vec_push(&open, next);
+		if (next)
+			vec_push(&open, *next);
 	}
 	vec_free(&open);
 }

@@ -24,8 +24,9 @@ uint32_t cpus_count(const struct cpus *cpus);
 /* The lowest CPU at or above from, or CPUS_LIMIT. */
 uint32_t cpus_next(const struct cpus *cpus, uint32_t from);
 
-#define cpus_for_each(cpu, cpus) \
-	for (uint32_t cpu = cpus_next(cpus, 0); cpu < CPUS_LIMIT; cpu = cpus_next(cpus, cpu + 1))
+#define cpus_for_each(cpu, cpus)                                    \
+	for (uint32_t cpu = cpus_next(cpus, 0); (cpu) < CPUS_LIMIT; \
+	     (cpu) = cpus_next(cpus, (cpu) + 1))
 
 static inline size_t cpus_size_bytes(const struct cpus *cpus)
 {
