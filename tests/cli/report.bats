@@ -87,7 +87,7 @@ json() { run --separate-stderr "$SEP" report --format json "$@"; }
 @test "anonymous code at one address in two processes is two rows" {
 	trace 'module|2|6' 'mapping|2' 'samples|2|0x99|1' 'thread|8|8|2|b|b' 'samples|1|0x99|1' end
 	run "$SEP" report
-	expect_output '[anon]+0x99 (pid 7)' '[anon]+0x99 (pid 8)'
+	expect_output '[anonymous]+0x99 (pid 7)' '[anonymous]+0x99 (pid 8)'
 }
 
 @test "hostile names stay text in every format" {

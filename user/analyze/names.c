@@ -90,7 +90,7 @@ static char *short_name(const struct trace_module *module)
 	case TRACE_MODULE_VDSO:
 		return xstrdup("[vdso]");
 	case TRACE_MODULE_ANONYMOUS:
-		return xstrdup(path[0] == '[' ? path : "[anon]");
+		return xstrdup(path[0] == '[' ? path : "[anonymous]");
 	case TRACE_MODULE_KERNEL_MODULE:
 	case TRACE_MODULE_KERNEL_DYNAMIC:
 		return path[0] == '[' ? xstrdup(path) : xasprintf("[%s]", *path ? path : "unknown");

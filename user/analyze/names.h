@@ -22,11 +22,11 @@ struct symbol {
 
 struct module {
 	uint64_t id; /* the trace's; above 32 bits for the stand-ins that have none */
-	enum trace_module_kind kind;
 	const char *name; /* short: "libc.so.6", "[kernel]" */
 	const char *path; /* NULL unless it is a file */
 	const char *identity; /* "build-id:HEX" or "hash:HEX"; or NULL */
 	struct unnamed unnamed; /* why an offset that no symbol covers has no name */
+	enum trace_module_kind kind;
 	bool per_process; /* one offset is different code in different processes */
 	bool addressless; /* its offsets mean nothing */
 	const struct module *canonical; /* the first of those with the same content and path */

@@ -163,6 +163,11 @@ struct trace_sample {
 	uint8_t mode; /* enum trace_mode */
 };
 
+static inline uint64_t trace_sample_offset(const struct trace_sample *sample)
+{
+	return sample->address - sample->mapping->start + sample->mapping->file_offset;
+}
+
 enum trace_gap_cause {
 	TRACE_GAP_RING_FULL = 1, /* count samples were lost */
 	TRACE_GAP_TASK_RECORDS = 2, /* count records of tasks and mappings were lost; no samples */

@@ -53,9 +53,4 @@ struct error *trace_read(int fd, const char *path, const struct trace_visitor *v
 /* Whether path is a regular file that begins as a trace does. */
 bool trace_file_exists(const char *path);
 
-static inline uint64_t trace_sample_offset(const struct trace_sample *sample)
-{
-	return sample->address - sample->mapping->start + sample->mapping->file_offset;
-}
-
 #endif

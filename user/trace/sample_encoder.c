@@ -67,7 +67,7 @@ void sample_encoder_destroy(struct sample_encoder *encoder)
 	free(encoder);
 }
 
-static void thread_state(struct sample_encoder *encoder, struct trace_thread *thread)
+static OUT_OF_LINE void thread_state(struct sample_encoder *encoder, struct trace_thread *thread)
 {
 	struct buffer *tables = &encoder->tables;
 	size_t start = buffer_begin_record(tables, RECORD_THREAD);
@@ -149,8 +149,9 @@ static bool run_enter(struct sample_encoder *encoder, const struct trace_sample 
 			return false;
 		thread_state(encoder, thread);
 	}
-	if (sample->cpu != encoder->open.run_cpu || thread->slot.index != encoder->open.run_thread)
-		run_end(encoder, encoder->open.count);
+	if (sample->cpu == encoder->open.run_cpu && thread->slot.index == encoder->open.run_thread)
+		return true;
+	run_end(encoder, encoder->open.count);
 	encoder->open.run_cpu = sample->cpu;
 	encoder->open.run_thread = thread->slot.index;
 	return true;
@@ -173,44 +174,81 @@ static inline void column_set(struct column *column, size_t at, uint64_t value)
 	column->high[at] = (uint8_t)(value >> 8);
 }
 
-/* The loop that runs once a sample. Takes those of the first one's thread and CPU that fit. */
-static OUT_OF_LINE size_t run_add(struct sample_encoder *encoder, const struct trace_sample *first,
-				  const struct trace_sample *end)
+/* Whether two samples differ in no more than their time and address. */
+static inline bool samples_alike(const struct trace_sample *a, const struct trace_sample *b)
 {
-	const struct trace_thread *thread = first->thread;
-	const struct trace_sample *sample = first;
-	uint64_t last_us = encoder->open.time_us;
-	size_t at = encoder->open.count;
+	return a->mapping == b->mapping && a->thread == b->thread && a->weight == b->weight &&
+	       a->cpu == b->cpu && a->event == b->event && a->mode == b->mode;
+}
 
-	for (; sample < end && sample->thread == thread && sample->cpu == encoder->open.run_cpu;
-	     sample++, at++) {
-		struct trace_mapping *mapping = sample->mapping;
-		uint64_t offset, step_us;
-		uint32_t site;
+/*
+ * The loop that runs once a sample: it makes no call, so that all it needs stays in registers.
+ * Takes the first sample, and those after it that are alike, in its page and soon after each other.
+ */
+static OUT_OF_LINE size_t streak_add(struct sample_encoder *encoder,
+				     const struct trace_sample *sample, size_t most,
+				     uint64_t step_us)
+{
+	const struct trace_sample first = *sample;
+	uint64_t offset = trace_sample_offset(sample);
+	uint64_t page_address = first.address - offset % (1U << PAGE_BITS);
+	uint64_t last_us = first.time_ns / NS_PER_US;
+	size_t start = encoder->open.count, at = start, end = start + most;
 
-		if (RARELY(mapping->slot.block != encoder->block))
-			mapping_state(encoder, mapping);
-		offset = sample->address - mapping->start + mapping->file_offset;
-		site = site_find(encoder, sample, offset >> PAGE_BITS);
-		if (RARELY(!site))
-			break;
-		column_set(&encoder->site_indexes, at, site - 1);
+	for (;;) {
+		uint64_t time_us;
+
 		column_set(&encoder->offsets, at, offset);
-
-		step_us = sample->time_ns / NS_PER_US - last_us;
-		last_us += step_us;
-		if (RARELY(step_us >= TIME_STEP_LONG)) {
-			buffer_put_number(&encoder->long_steps, zigzag_encode(step_us));
-			step_us = TIME_STEP_LONG;
-		}
 		column_set(&encoder->time_steps, at, step_us);
-
-		if (RARELY(sample->weight != encoder->open.weight[sample->event]))
-			weight_change(encoder, sample, at);
+		if (++at == end || !samples_alike(++sample, &first))
+			break;
+		offset = sample->address - page_address;
+		time_us = sample->time_ns / NS_PER_US;
+		step_us = time_us - last_us;
+		if (offset >> PAGE_BITS || step_us >= TIME_STEP_LONG)
+			break;
+		last_us = time_us;
 	}
 	encoder->open.time_us = last_us;
 	encoder->open.count = at;
-	return (size_t)(sample - first);
+	return at - start;
+}
+
+/* States what is new in the first sample, then adds its streak. Returns 0 if there is no room. */
+static size_t streak_begin(struct sample_encoder *encoder, const struct trace_sample *sample,
+			   size_t most)
+{
+	uint64_t step_us = sample->time_ns / NS_PER_US - encoder->open.time_us;
+	size_t at = encoder->open.count, count = 1;
+	uint32_t site;
+
+	if (!run_enter(encoder, sample))
+		return 0;
+	if (RARELY(sample->mapping->slot.block != encoder->block))
+		mapping_state(encoder, sample->mapping);
+	site = site_find(encoder, sample, trace_sample_offset(sample) >> PAGE_BITS);
+	if (RARELY(!site))
+		return 0;
+	if (RARELY(sample->weight != encoder->open.weight[sample->event]))
+		weight_change(encoder, sample, at);
+	if (RARELY(step_us >= TIME_STEP_LONG)) {
+		buffer_put_number(&encoder->long_steps, zigzag_encode(step_us));
+		step_us = TIME_STEP_LONG;
+	}
+
+	column_set(&encoder->site_indexes, at, site - 1);
+	if (most > 1 && sample[1].mapping == sample->mapping &&
+	    !((sample[1].address ^ sample->address) >> PAGE_BITS)) {
+		count = streak_add(encoder, sample, most, step_us);
+		memset(&encoder->site_indexes.low[at], (uint8_t)(site - 1), count);
+		memset(&encoder->site_indexes.high[at], (uint8_t)((site - 1) >> 8), count);
+		return count;
+	}
+	column_set(&encoder->offsets, at, trace_sample_offset(sample));
+	column_set(&encoder->time_steps, at, step_us);
+	encoder->open.time_us = sample->time_ns / NS_PER_US;
+	encoder->open.count++;
+	return count;
 }
 
 size_t sample_encoder_add(struct sample_encoder *encoder, const struct trace_sample *samples,
@@ -219,8 +257,8 @@ size_t sample_encoder_add(struct sample_encoder *encoder, const struct trace_sam
 	size_t most = MIN(count, BLOCK_MAX_SAMPLES - encoder->open.count);
 	size_t taken = 0;
 
-	while (taken < most && run_enter(encoder, &samples[taken])) {
-		size_t added = run_add(encoder, &samples[taken], &samples[most]);
+	while (taken < most) {
+		size_t added = streak_begin(encoder, &samples[taken], most - taken);
 
 		if (!added)
 			break;

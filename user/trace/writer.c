@@ -6,6 +6,10 @@
 
 /* A block of records is written once it is this large. No record takes it past the limit. */
 #define RECORDS_FULL_BYTES (256U << 10)
+
+/* Copies of names add about this part to a trace, within these bounds. */
+#define SPARE_SHARE 32
+#define MIN_SPARE_BYTES (32U << 10)
 #define MAX_SPARE_BYTES (4U << 20)
 
 /* A block of names, kept to be written again at the end: one bad page must not cost them all. */
@@ -205,13 +209,24 @@ struct error *trace_writer_flush(struct trace_writer *writer)
 	return block_writer_error(&writer->out);
 }
 
+/* The first names are those of the hottest code, so a few of them save most of a report. */
+static void spares_write(struct trace_writer *writer)
+{
+	uint64_t limit = writer->out.bytes + MAX(MIN_SPARE_BYTES, writer->out.bytes / SPARE_SHARE);
+
+	vec_for_each(spare, &writer->spares) {
+		if (writer->out.bytes >= limit)
+			break;
+		block_append(&writer->out, BLOCK_NAMES_COPY, &spare->payload, spare->body_size);
+	}
+}
+
 struct error *trace_writer_finish(struct trace_writer *writer, const struct trace_end *end)
 {
 	const uint64_t fields[] = { end->end_ns, end->collector_cpu_ns, end->command_status };
 
 	pending_write(writer);
-	vec_for_each(spare, &writer->spares)
-		block_append(&writer->out, BLOCK_NAMES_COPY, &spare->payload, spare->body_size);
+	spares_write(writer);
 	numbers_put(&writer->health, RECORD_END, fields, ARRAY_SIZE(fields));
 	records_write(writer, BLOCK_END, &writer->health);
 	return block_writer_error(&writer->out);
