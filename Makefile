@@ -77,7 +77,8 @@ test-quick:
 test-full: export SEP_TEST_FULL = 1
 test test-full:
 	@scripts/install-deps test lab
-	+@$(REMAKE) -s test-programs $(BUILD)/udev
+	+@$(REMAKE) -s test-programs
+	@tests/unpack udev >/dev/null
 	@tests/run unit cli guest
 
 bench:
@@ -96,10 +97,6 @@ print-cppflags:
 $(BUILD)/demo/compress: tests/demo/compress.c
 	@mkdir -p $(@D)
 	$(COMPILE) $(LDFLAGS) -o $@ $< -l:libzstd.a -pthread
-
-$(BUILD)/udev:
-	@mkdir -p $(@D)
-	folder=$$(tests/unpack udev) && ln -sfn "$$folder" $@
 
 include tests/build.mk
 -include $(CLI_OBJECTS:.o=.d) $(LIB_OBJECTS:.o=.d)

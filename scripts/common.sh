@@ -5,6 +5,10 @@
 
 checkout=${scripts%/*}
 
+# A relative $BUILD counts from the checkout, as it does for make.
+build=${BUILD:-build}
+[ -z "${build##/*}" ] || build=$checkout/$build
+
 say() {
 	printf '%s: %s\n' "${0##*/}" "$1" >&2
 	shift
@@ -31,12 +35,4 @@ help_print() {
 
 have() {
 	command -v "$1" >/dev/null 2>&1
-}
-
-# A relative $BUILD counts from the checkout, as it does for make.
-build_folder() {
-	case ${BUILD:-build} in
-	/*) printf '%s\n' "$BUILD" ;;
-	*) printf '%s\n' "$checkout/${BUILD:-build}" ;;
-	esac
 }

@@ -20,9 +20,14 @@ root_require() {
 	[ "$(id -u)" = 0 ] || die "$1" "only root may load and unload modules." "Run it with sudo."
 }
 
+# Sets $line to the file's first line, or to nothing.
+line_read() {
+	{ read -r line <"$1"; } 2>/dev/null || line=''
+}
+
 # Intel's kit has a pax too. Our sep cannot be loaded without our pax.
 is_loaded() {
-	[ -d "/sys/module/$1" ] && [ "$(cat /sys/module/pax/parameters/project 2>/dev/null)" = sep ]
+	[ -d "/sys/module/$1" ] && line_read /sys/module/pax/parameters/project && [ "$line" = sep ]
 }
 
 # Succeeds, and says so, if a module of Intel's kit is loaded.
@@ -36,7 +41,7 @@ intel_kit_report() {
 		"The two cannot share the PMU. The kit's own rmmod-sep unloads it."
 }
 
-# A line for each process that has /dev/NAME open.
+# Describes the processes that have /dev/NAME open.
 holders_list() {
 	for process in /proc/[0-9]*; do printf '%s/fd\n' "$process"; done |
 		xargs ls -l 2>/dev/null |
@@ -44,16 +49,18 @@ holders_list() {
 			/^\/proc\// { split($0, part, "/") }
 			$10 == "->" && $11 == node && !seen[part[3]]++ { print part[3], $3 }' |
 		while read -r pid user; do
-			printf 'pid %s (%s) of user %s\n' "$pid" \
-				"$(tr -d '\n' <"/proc/$pid/comm" | tr -c '[:print:]' '?')" "$user"
-		done
+			line_read "/proc/$pid/comm"
+			printf '%spid %s (%s) of user %s' "${comma-}" "$pid" "$line" "$user"
+			comma=', '
+		done | tr -c ' -~' '?'
 }
 
 is_in_use() {
 	is_loaded "$1" || return
 	allowed=0
 	if [ "$1" = pax ] && is_loaded sep; then allowed=1; fi
-	[ "$(cat "/sys/module/$1/refcnt" 2>/dev/null || echo 0)" -gt $allowed ]
+	line_read "/sys/module/$1/refcnt"
+	[ "${line:-0}" -gt $allowed ]
 }
 
 # Succeeds, and names the holders, if the module is in use. A holder that was just killed may still
@@ -61,11 +68,10 @@ is_in_use() {
 holders_report() {
 	for _ in 1 2 3 4 5; do
 		is_in_use "$1" || return
-		holders=$(holders_list "$1" | sed '$!s/$/,/' | tr '\n' ' ')
+		holders=$(holders_list "$1")
 		[ -z "$holders" ] || break
 		sleep 1
 	done
-	holders=${holders% }
 	say "the $1 driver is in use by ${holders:-a process that cannot be seen from here}." \
 		"Let it finish, or end it, and try again."
 }
