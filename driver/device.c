@@ -10,6 +10,7 @@
 
 #include "list.h"
 #include "pmu/pmu.h"
+#include "pmu/source.h"
 #include "sampling.h"
 #include "session.h"
 
@@ -19,6 +20,7 @@ static long ioctl_info(struct sep_session *session, void *argument)
 
 	info->abi_version = SEP_ABI_VERSION;
 	info->max_rate_hz = sep_max_rate_hz();
+	info->min_timer_period_ns = sep_timer_min_period_ns(info->max_rate_hz);
 	strscpy(info->driver_version, SEP_VERSION, sizeof(info->driver_version));
 	sep_pmu_describe(info);
 	return 0;

@@ -9,6 +9,7 @@
 #include <linux/elf.h>
 #include <linux/file.h>
 #include <linux/hashtable.h>
+#include <linux/mount.h>
 #include <linux/path.h>
 #include <linux/sched/signal.h>
 #include <linux/sizes.h>
@@ -208,10 +209,19 @@ static long file_copy_out(struct file *file, const struct sep_file_read *request
 	return done;
 }
 
+/* A memfd or shared memory has mode 0777 whoever made it: other rules guard the way to it. */
+static int path_check_readable(const struct path *path)
+{
+	if (path->mnt->mnt_flags & MNT_INTERNAL &&
+	    !uid_eq(d_inode(path->dentry)->i_uid, current_fsuid()) && !capable(CAP_SYS_PTRACE))
+		return -EACCES;
+	return path_permission(path, MAY_READ);
+}
+
 /* With the caller's own rights, except that no folder on the way to the file is asked. */
 static long file_read_as_caller(const struct file_key *key, const struct sep_file_read *request)
 {
-	long result = path_permission(&key->path, MAY_READ);
+	long result = path_check_readable(&key->path);
 	struct file *file;
 	void *chunk;
 

@@ -43,7 +43,10 @@ int sep_ksyms_find(const struct sep_module_loads *loads, struct sep_kernel_symbo
 
 	if (!text)
 		return -ENOMEM;
+	/* It prints a module's name after the lookup has let go of the module. */
+	preempt_disable();
 	sprint_symbol(text, symbol->address);
+	preempt_enable();
 	err = symbol_parse(symbol, text);
 	kfree(text);
 	if (err)

@@ -18,6 +18,7 @@
 #include "records.h"
 
 #define BUFFER_MAX SZ_256K
+#define PROCESS_TRIES 4
 
 struct listing {
 	struct sep_files *files;
@@ -118,7 +119,7 @@ static struct task_struct *process_get_live_thread(struct task_struct *leader)
 	return found;
 }
 
-static int list_process(struct listing *listing, struct task_struct *leader)
+static int list_process_once(struct listing *listing, struct task_struct *leader)
 {
 	struct task_struct *thread = process_get_live_thread(leader);
 	struct mm_struct *mm;
@@ -138,6 +139,17 @@ static int list_process(struct listing *listing, struct task_struct *leader)
 		err = list_task(listing, SEP_RECORD_PROCESS, leader, thread, NULL);
 	}
 	put_task_struct(thread);
+	return err;
+}
+
+/* The thread through which it is read may exit meanwhile, and leave others alive. */
+static int list_process(struct listing *listing, struct task_struct *leader)
+{
+	int err = -ESRCH;
+	u32 i;
+
+	for (i = 0; err == -ESRCH && i < PROCESS_TRIES; i++)
+		err = list_process_once(listing, leader);
 	return err;
 }
 

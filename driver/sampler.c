@@ -88,6 +88,18 @@ void sep_sampler_throttle(struct sep_sampler *sampler)
 	sep_ring_note(sampler->ring, &gap);
 }
 
+void sep_sampler_stalled(struct sep_sampler *sampler, u64 length_ns)
+{
+	u64 now_ns = ktime_get_mono_fast_ns();
+	struct sep_gap gap = {
+		.header = { .type = SEP_RECORD_STALL, .size = sizeof(gap) },
+		.time_ns = now_ns - length_ns,
+		.end_ns = now_ns,
+	};
+
+	sep_ring_note(sampler->ring, &gap);
+}
+
 /*
  * The mean depends only on periods that have ended, so the weights stay unbiased. It is left alone
  * while it is nearly right: a weight that does not change costs the trace nothing.

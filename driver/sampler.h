@@ -64,6 +64,9 @@ void sep_sampler_restart(struct sep_sampler *sampler);
 /* Records that the source takes no sample for SEP_THROTTLE_NS from now. */
 void sep_sampler_throttle(struct sep_sampler *sampler);
 
+/* Records that the source took no sample for about this long, up to now. */
+void sep_sampler_stalled(struct sep_sampler *sampler, u64 length_ns);
+
 void sep_pace_steer(struct sep_pace *pace, u64 now_ns);
 
 /* A period within a quarter either way of the mean, so that sampling never locks onto a loop. */
@@ -88,8 +91,12 @@ static __always_inline void sep_sampler_store(struct sep_sampler *sampler,
 	if (unlikely(!sample))
 		return;
 	if (!user_mode(regs)) {
-		/* An interrupt in a virtual machine is handed on from the host's entry code. */
-		bool guest = current->flags & PF_VCPU;
+		/*
+		 * An interrupt in a virtual machine is handed on from the host's entry code. The
+		 * flag stays set while the host serves its own interrupts, which are not the guest's.
+		 */
+		bool guest = current->flags & PF_VCPU && hardirq_count() == HARDIRQ_OFFSET &&
+			     !in_serving_softirq();
 
 		header.flags = guest ? SEP_SAMPLE_GUEST : SEP_SAMPLE_KERNEL;
 		if (guest || !pace->counts_kernel)

@@ -52,6 +52,7 @@ static inline void vm_flags_set(struct vm_area_struct *vma, vm_flags_t flags)
 #define native_rdmsrq __rdmsr
 #define native_wrmsrq native_wrmsrl
 #define rdmsrq_safe rdmsrl_safe
+#define wrmsrq_safe wrmsrl_safe
 #endif
 
 #endif

@@ -9,8 +9,6 @@
  * Everything in a struct counter_set is touched only by its own CPU. The one race is with that
  * CPU's NMI, which can come between any two instructions here but then runs to its end.
  */
-#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
-
 #include <linux/cpu.h>
 #include <linux/jiffies.h>
 #include <linux/percpu.h>
@@ -26,10 +24,12 @@
 #define MAX_ROUNDS 4
 
 /*
- * An interrupt can arrive after another NMI has dealt with its counter, and then nothing tells it
- * from a foreign one. Under a hypervisor it can be as late as a time slice is long.
+ * An interrupt can arrive after another NMI has dealt with its counter. Unless it masks the APIC's
+ * entry, nothing tells it from a foreign one. Under a hypervisor it can be a time slice late.
  */
 #define LATE_NMI_JIFFIES (HZ / 10)
+
+#define CHECK_INTERVAL_NS (100 * NSEC_PER_MSEC)
 
 #define RDPMC_FIXED BIT(30)
 #define FIXED_KERNEL 0x1
@@ -60,6 +60,8 @@ struct counter_set {
 	u64 late_until; /* in jiffies */
 	struct counter counters[MAX_COUNTERS];
 
+	bool overdue; /* a counter had overflowed at the last check */
+	u64 checked_taken;
 	u64 slots;
 	u64 saved_global_control;
 	u32 saved_lvt;
@@ -124,18 +126,57 @@ static void counters_throttle_work(struct irq_work *work)
 		hrtimer_start(&set->sampler->timer, SEP_THROTTLE_NS, SEP_TIMER_MODE);
 }
 
-static enum hrtimer_restart counters_resume(struct hrtimer *timer)
+static void counters_resume(struct counter_set *set)
+{
+	sep_sampler_restart(set->sampler);
+	/* Before any counter is armed: an overflow would otherwise park it for good. */
+	barrier();
+	WRITE_ONCE(set->sampling, true);
+	counters_arm(set);
+}
+
+/*
+ * A counter that stays overflowed while no sample is taken has lost its interrupt, or was cleared:
+ * where every task may use RDPMC, the kernel wipes the counter that the watchdog last had.
+ */
+static bool counters_have_stalled(struct counter_set *set)
+{
+	bool was_overdue = set->overdue && set->checked_taken == READ_ONCE(set->sampler->taken);
+	u32 i;
+
+	set->checked_taken = READ_ONCE(set->sampler->taken);
+	set->overdue = false;
+	for (i = 0; i < set->count; i++)
+		if (!(native_read_pmc(set->counters[i].rdpmc_index) & set->counters[i].top_bit))
+			set->overdue = true;
+	return was_overdue && set->overdue;
+}
+
+/* The handler writes nothing to the ring while it is not sampling. */
+static void counters_revive(struct counter_set *set)
+{
+	WRITE_ONCE(set->sampling, false);
+	barrier();
+	sep_sampler_stalled(set->sampler, 2 * CHECK_INTERVAL_NS);
+	set->overdue = false;
+	counters_resume(set);
+	apic->write(APIC_LVTPC, APIC_DM_NMI);
+}
+
+static enum hrtimer_restart counters_tick(struct hrtimer *timer)
 {
 	struct counter_set *set = this_cpu_ptr(&counter_sets);
 
-	if (!set->stopped) {
-		sep_sampler_restart(set->sampler);
-		/* Before any counter is armed: an overflow would otherwise park it for good. */
-		barrier();
-		WRITE_ONCE(set->sampling, true);
-		counters_arm(set);
-	}
-	return HRTIMER_NORESTART;
+	if (set->stopped)
+		return HRTIMER_NORESTART;
+	if (!set->count)
+		sep_sampler_stalled(set->sampler, CHECK_INTERVAL_NS);
+	else if (!READ_ONCE(set->sampling))
+		counters_resume(set);
+	else if (counters_have_stalled(set))
+		counters_revive(set);
+	hrtimer_forward_now(timer, CHECK_INTERVAL_NS);
+	return HRTIMER_RESTART;
 }
 
 /* One round over the counters. Tells whether any had overflowed. */
@@ -160,9 +201,12 @@ static __always_inline bool counters_service(struct counter_set *set, struct pt_
 	return found;
 }
 
-static int counters_claim_if_late(const struct counter_set *set)
+/* Whether an NMI that no counter explains is ours, and only came late. */
+static bool counters_own_nmi(const struct counter_set *set)
 {
-	return time_before64(get_jiffies_64(), set->late_until) ? NMI_HANDLED : NMI_DONE;
+	if (set->count && apic->read(APIC_LVTPC) & APIC_LVT_MASKED)
+		return true;
+	return !sep_pmu.always_masks && time_before64(get_jiffies_64(), set->late_until);
 }
 
 static int counters_nmi(unsigned int type, struct pt_regs *regs)
@@ -172,8 +216,10 @@ static int counters_nmi(unsigned int type, struct pt_regs *regs)
 	u32 rounds;
 
 	if (unlikely(!set->count))
-		return counters_claim_if_late(set);
+		return counters_own_nmi(set);
 	rounds = counters_service(set, regs);
+	if (unlikely(!rounds) && !counters_own_nmi(set))
+		return NMI_DONE;
 
 	/*
 	 * Intel masks the entry on each delivery, a late one's too. Unmasking it before the
@@ -189,13 +235,15 @@ static int counters_nmi(unsigned int type, struct pt_regs *regs)
 		while (rounds < MAX_ROUNDS && counters_service(set, regs))
 			rounds++;
 	if (unlikely(!rounds))
-		return counters_claim_if_late(set);
+		return NMI_HANDLED;
 
 	set->late_until = get_jiffies_64() + LATE_NMI_JIFFIES;
 	if (unlikely(sep_sampler_charge(set->sampler, began) || rounds == MAX_ROUNDS) &&
 	    set->sampling)
 		counters_throttle(set);
-	return NMI_HANDLED;
+
+	/* More than one, so that the kernel forgives an NMI that is already waiting behind this. */
+	return 2 * NMI_HANDLED;
 }
 
 static void msr_update(u32 msr, u64 mask, u64 bits)
@@ -237,7 +285,7 @@ static void counter_init(struct counter *counter, struct sep_sampler *sampler, u
 	if (slot < SEP_FIRST_FIXED_SLOT) {
 		counter->top_bit = BIT_ULL(sep_pmu.general_bits - 1);
 		counter->rdpmc_index = slot;
-		counter->msr = sep_pmu.counter_msr + slot * sep_pmu.msr_stride;
+		counter->msr = sep_pmu_counter_msr(slot);
 		counter->saved_select = native_rdmsrq(sep_pmu_select_msr(slot));
 	} else {
 		counter->top_bit = BIT_ULL(sep_pmu.fixed_bits - 1);
@@ -262,12 +310,12 @@ static void counters_cpu_start(struct sep_sampler *sampler)
 		set->slots |= set->counters[i].slot_bit;
 		set->counts_kernel |= sampler->paces[i].counts_kernel;
 	}
-	/* This CPU may have been offline when the counters were shared out. */
-	if (set->slots & sep_pmu_busy_slots()) {
-		pr_warn("CPU %d is not sampled: firmware is using its counters\n",
-			smp_processor_id());
+	set->stopped = false;
+	set->overdue = false;
+	hrtimer_start(&sampler->timer, CHECK_INTERVAL_NS, SEP_TIMER_MODE);
+	/* This CPU may have been offline when the counters were shared out. The tick will say so. */
+	if (set->slots & sep_pmu_busy_slots())
 		return;
-	}
 
 	set->saved_lvt = apic->read(APIC_LVTPC);
 	apic->write(APIC_LVTPC, APIC_DM_NMI);
@@ -277,7 +325,6 @@ static void counters_cpu_start(struct sep_sampler *sampler)
 	}
 	for (i = 0; i < plan->nr_events; i++)
 		counter_arm(sampler, &set->counters[i], 0);
-	set->stopped = false;
 	set->sampling = true;
 
 	/* A foreign NMI must not look at the counters until they hold our values. */
@@ -407,5 +454,5 @@ const struct sep_source_ops sep_counters_source = {
 	.cpu_start = counters_cpu_start,
 	.cpu_stop = counters_cpu_stop,
 	.cpu_restore = counters_cpu_restore,
-	.timer_expired = counters_resume,
+	.timer_expired = counters_tick,
 };

@@ -31,6 +31,9 @@ static const u16 architectural_codes[] = { 0x003c, 0x00c0, 0x013c, 0x4f2e, 0x412
 /* In the order of the fixed counters. */
 static const u16 fixed_codes[] = { 0x00c0, 0x003c, SEP_CODE_INTEL_REF_CYCLES };
 
+/* Offcore response, front end and load latency: another register says what these count. */
+static const u16 filtered_codes[] = { 0x01b7, 0x02b7, 0x01bb, 0x012a, 0x012b, 0x01c6, 0x01cd };
+
 /* Broadwell miscounts retired instructions unless the counter's low six bits start as zeros. */
 static const u8 coarse_instruction_models[] = { 0x3d, 0x47, 0x4f, 0x56 };
 
@@ -44,6 +47,9 @@ static bool code_fits_general_counter(u64 code)
 	for (i = 0; i < ARRAY_SIZE(architectural_codes); i++)
 		if (code == architectural_codes[i])
 			return !(missing_events & BIT(i));
+	for (i = 0; i < ARRAY_SIZE(filtered_codes); i++)
+		if (lower_16_bits(code) == filtered_codes[i])
+			return false;
 	/* Event 0 is how perf writes the events that only a fixed counter has. */
 	return code & CODE_EVENT && !(code & ~CODE_FIELDS);
 }
@@ -100,6 +106,12 @@ bool __init sep_intel_probe(struct sep_pmu *pmu)
 	pmu->name = "Intel";
 	pmu->version = FIELD_GET(EAX_VERSION, eax);
 	pmu->slots = BIT_ULL(min_t(u32, FIELD_GET(EAX_COUNTERS, eax), MAX_GENERAL)) - 1;
+	/* Where transactions have not been switched off, each one may overwrite counter 3. */
+	if (boot_cpu_has(X86_FEATURE_TSX_FORCE_ABORT) &&
+	    !boot_cpu_has(X86_FEATURE_RTM_ALWAYS_ABORT))
+		pmu->slots &= ~BIT_ULL(3);
+	/* Not every hypervisor imitates the masking. */
+	pmu->always_masks = !boot_cpu_has(X86_FEATURE_HYPERVISOR);
 	pmu->event_demands = intel_event_demands;
 	pmu->select_msr = MSR_P6_EVNTSEL0;
 	pmu->msr_stride = 1;

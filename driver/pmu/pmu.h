@@ -33,6 +33,7 @@ struct sep_pmu {
 	u32 general_bits;
 	u32 fixed_bits;
 	u64 max_period;
+	bool always_masks; /* each of its interrupts leaves the APIC's entry masked */
 
 	u32 select_msr; /* of general counter 0 */
 	u32 counter_msr;
@@ -63,6 +64,11 @@ bool sep_amd_probe(struct sep_pmu *pmu);
 static inline u32 sep_pmu_select_msr(u32 slot)
 {
 	return sep_pmu.select_msr + slot * sep_pmu.msr_stride;
+}
+
+static inline u32 sep_pmu_counter_msr(u32 slot)
+{
+	return sep_pmu.counter_msr + slot * sep_pmu.msr_stride;
 }
 
 /* A fixed counter's four bits in its control register. */

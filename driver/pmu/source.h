@@ -24,6 +24,8 @@ struct sep_source_ops {
 	enum hrtimer_restart (*timer_expired)(struct hrtimer *timer);
 };
 
+u32 sep_timer_min_period_ns(u32 max_rate_hz);
+
 extern const struct sep_source_ops sep_counters_source;
 extern const struct sep_source_ops sep_timer_source;
 

@@ -6,17 +6,26 @@
 
 #define TIMER_MAX_PERIOD_NS (3600 * NSEC_PER_SEC)
 
+/* In a virtual machine most of an interrupt's cost is the host's, where the budget cannot see it. */
+#define VIRTUAL_MIN_PERIOD_NS (25 * NSEC_PER_USEC)
+
+u32 sep_timer_min_period_ns(u32 max_rate_hz)
+{
+	return max(NSEC_PER_SEC / max_rate_hz,
+		   boot_cpu_has(X86_FEATURE_HYPERVISOR) ? VIRTUAL_MIN_PERIOD_NS : 0);
+}
+
 static int timer_check(const struct sep_plan *plan, struct sep_config *config)
 {
 	const struct sep_event *event = &plan->events[0];
-	u64 min_period_ns = NSEC_PER_SEC / plan->max_rate_hz;
+	u64 interval_ns = event->frequency_hz ? NSEC_PER_SEC / event->frequency_hz : 0;
 
 	if (plan->nr_events > 1)
 		return sep_refuse(config, -ENOSPC, SEP_REFUSAL_COUNTERS, 1);
 	if (memchr_inv(event->code, 0, sizeof(event->code)))
 		return sep_refuse(config, -EINVAL, SEP_REFUSAL_EVENT, 0);
 	if (event->period > TIMER_MAX_PERIOD_NS ||
-	    (!event->frequency_hz && event->period < min_period_ns))
+	    max(event->period, interval_ns) < sep_timer_min_period_ns(plan->max_rate_hz))
 		return sep_refuse(config, -ERANGE, SEP_REFUSAL_PERIOD, 0);
 	return 0;
 }

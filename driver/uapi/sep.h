@@ -67,7 +67,7 @@ struct sep_info {
 	__u64 min_period; /* of a PMU event; twice that for retired instructions */
 	__u64 max_period;
 	__u32 max_rate_hz; /* samples a second on one CPU, above which it is throttled */
-	__u32 reserved;
+	__u32 min_timer_period_ns;
 	char driver_version[16];
 	char pmu_name[16];
 };
@@ -198,6 +198,9 @@ enum sep_record_type {
 
 	SEP_RECORD_MAPPING = 9, /* struct sep_mapping */
 	SEP_RECORD_KERNEL_MODULE = 10, /* struct sep_kernel_module */
+
+	/* struct sep_gap: something else had this CPU's counters, for at most that long */
+	SEP_RECORD_STALL = 11,
 };
 
 struct sep_record {
@@ -291,7 +294,8 @@ struct sep_task_list {
 
 /*
  * Reads a mapped file, even one that was deleted or lies in another mount namespace, and returns
- * the number of bytes. ENOENT: no such id. EACCES: the file's mode forbids the caller to read it.
+ * the number of bytes. ENOENT: no such id. EACCES: the file's mode forbids the caller to read it,
+ * or it is another user's memfd or shared memory, whose mode nobody chose.
  * ENOEXEC: not an ELF file. ESTALE: it was written to after it was mapped.
  */
 struct sep_file_read {

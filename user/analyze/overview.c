@@ -105,6 +105,8 @@ static void on_gap(void *context, const struct trace_gap *gap)
 		cpu->throttles++;
 		cpu->throttled_ns =
 			figure_add(cpu->throttled_ns, span_ns(gap->start_ns, gap->end_ns));
+	} else if (gap->cause == TRACE_GAP_STALLED) {
+		cpu->stalled_ns = figure_add(cpu->stalled_ns, span_ns(gap->start_ns, gap->end_ns));
 	}
 }
 
@@ -181,6 +183,7 @@ static void cpu_add(struct cpu_overview *sum, const struct cpu_overview *cpu)
 	ADD(lost_task_records);
 	ADD(throttles);
 	ADD(throttled_ns);
+	ADD(stalled_ns);
 #undef ADD
 }
 

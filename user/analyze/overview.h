@@ -21,7 +21,8 @@ struct cpu_overview {
 	/* The collector's, mended from the gaps; TRACE_UNKNOWN where nothing says. */
 	struct trace_cpu_totals totals;
 	uint64_t samples; /* that were read */
-	uint64_t ring_full, dropped, lost_task_records, throttles, throttled_ns; /* by the gaps */
+	/* By the gaps. */
+	uint64_t ring_full, dropped, lost_task_records, throttles, throttled_ns, stalled_ns;
 };
 
 struct overview {

@@ -201,6 +201,12 @@ void warnings_of_health(struct warnings *warnings, const struct overview *overvi
 			     "have no names.",
 			     text_count(overview->all.lost_task_records).text);
 	throttles_warn(warnings, overview);
+	if (is_above_zero(overview->all.stalled_ns))
+		warnings_add(warnings, "stalled",
+			     "Run tools that program the PMU under 'sep pax hold'.",
+			     "Something else took or cleared the counters, so up to %s of CPU time "
+			     "has no samples.",
+			     text_duration(overview->all.stalled_ns).text);
 	notes_warn(warnings, overview);
 	if (overview->session.source == TRACE_SOURCE_TIMER)
 		warnings_add(warnings, "timer",

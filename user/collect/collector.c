@@ -61,18 +61,22 @@ static void collector_on_samples(struct source_sink *sink, uint32_t cpu,
 
 static void collector_on_gap(struct source_sink *sink, const struct source_gap *gap)
 {
+	static const enum trace_gap_cause causes[] = {
+		[SOURCE_GAP_RING_FULL] = TRACE_GAP_RING_FULL,
+		[SOURCE_GAP_THROTTLE] = TRACE_GAP_THROTTLED,
+		[SOURCE_GAP_STALL] = TRACE_GAP_STALLED,
+	};
 	struct collector *collector = container_of(sink, struct collector, sink);
 	bool lost = gap->kind == SOURCE_GAP_RING_FULL;
 
 	collector->counts.lost += lost ? gap->count : 0;
-	trace_write_gap(collector->writer,
-			&(struct trace_gap){
-				.cause = lost ? TRACE_GAP_RING_FULL : TRACE_GAP_THROTTLED,
-				.cpu = gap->cpu,
-				.start_ns = gap->start_ns,
-				.end_ns = gap->end_ns,
-				.count = lost ? gap->count : 0,
-			});
+	trace_write_gap(collector->writer, &(struct trace_gap){
+						   .cause = causes[gap->kind],
+						   .cpu = gap->cpu,
+						   .start_ns = gap->start_ns,
+						   .end_ns = gap->end_ns,
+						   .count = lost ? gap->count : 0,
+					   });
 }
 
 static struct error *collector_drain(struct collector *collector, uint64_t watermark_ns)

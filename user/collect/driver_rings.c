@@ -21,6 +21,7 @@ static size_t record_size_min(uint16_t type)
 		return sizeof(struct sep_sample);
 	case SEP_RECORD_LOST:
 	case SEP_RECORD_THROTTLE:
+	case SEP_RECORD_STALL:
 		return sizeof(struct sep_gap);
 	case SEP_RECORD_FORK:
 	case SEP_RECORD_EXEC:
@@ -184,10 +185,12 @@ static void ring_report_gap(struct driver_ring *ring, const struct sep_gap *reco
 			    struct source_sink *sink)
 {
 	bool lost = record->header.type == SEP_RECORD_LOST;
+	enum source_gap_kind idle =
+		record->header.type == SEP_RECORD_STALL ? SOURCE_GAP_STALL : SOURCE_GAP_THROTTLE;
 
 	ring->reported_lost += lost ? record->count : 0;
 	sink->gap(sink, &(struct source_gap){
-				.kind = lost ? SOURCE_GAP_RING_FULL : SOURCE_GAP_THROTTLE,
+				.kind = lost ? SOURCE_GAP_RING_FULL : idle,
 				.cpu = ring->cpu,
 				.start_ns = record->time_ns,
 				.end_ns = record->end_ns,
@@ -231,7 +234,8 @@ struct error *driver_ring_read_samples(struct driver_ring *ring, uint64_t until_
 		if (record->type == SEP_RECORD_SAMPLE)
 			size = samples_read(ring->cpu, (const void *)record, available, until_ns,
 					    sink);
-		else if (record->type == SEP_RECORD_LOST || record->type == SEP_RECORD_THROTTLE)
+		else if (record->type == SEP_RECORD_LOST || record->type == SEP_RECORD_THROTTLE ||
+			 record->type == SEP_RECORD_STALL)
 			ring_report_gap(ring, (const void *)record, sink);
 		if (!size)
 			break;

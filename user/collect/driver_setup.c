@@ -96,13 +96,16 @@ static struct error *explain_period(const struct event *event, const struct sep_
 	if (!event->period)
 		return error_remedy(error_create("the driver cannot sample %s at %s Hz",
 						 event->name, text_count(event->frequency_hz).text),
-				    "Give -F %" PRIu32 " or less.", info->max_rate_hz);
+				    "Give -F %" PRIu64 " or less.",
+				    kind == SEP_SOURCE_TIMER ?
+					    NS_PER_S / MAX(info->min_timer_period_ns, 1) :
+					    info->max_rate_hz);
 	if (kind == SEP_SOURCE_TIMER)
 		return error_remedy(error_create("the timer cannot sample every %s ns",
 						 text_count(event->period).text),
 				    "Its period is in nanoseconds: give -c from %" PRIu64
 				    " to 1000000000, or use -F.",
-				    NS_PER_S / MAX(info->max_rate_hz, 1));
+				    (uint64_t)info->min_timer_period_ns);
 	return error_remedy(error_create("the driver cannot sample %s with a period of %s",
 					 event->name, text_count(event->period).text),
 			    "Give -c from %" PRIu64 " to %" PRIu64 ".",

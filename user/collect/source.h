@@ -47,6 +47,7 @@ struct source_sample {
 enum source_gap_kind {
 	SOURCE_GAP_RING_FULL, /* count samples were lost */
 	SOURCE_GAP_THROTTLE, /* none were taken */
+	SOURCE_GAP_STALL, /* none were taken, since something else had the counters */
 };
 
 struct source_gap {

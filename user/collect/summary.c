@@ -135,9 +135,9 @@ static void lost_samples_print(const struct summary *summary)
 		uint64_t all = totals.stored + totals.lost;
 
 		if (totals.lost && ++cpus <= CPUS_SHOWN_MAX)
-			notice("CPU %" PRIu32 " lost %s of %s samples (%.1f%%): its ring was full.",
+			notice("CPU %" PRIu32 " lost %s of %s samples (%s): its ring was full.",
 			       totals.cpu, text_count(totals.lost).text, text_count(all).text,
-			       percent(totals.lost, all));
+			       text_share(totals.lost, all).text);
 	}
 	others_print(cpus);
 	if (cpus)

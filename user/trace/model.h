@@ -173,6 +173,7 @@ enum trace_gap_cause {
 	TRACE_GAP_TASK_RECORDS = 2, /* count records of tasks and mappings were lost; no samples */
 	TRACE_GAP_THROTTLED = 3, /* no samples were taken for a while; count is 0 */
 	TRACE_GAP_DROPPED = 4, /* count samples were lost in the source for another reason */
+	TRACE_GAP_STALLED = 5, /* something else had the counters, for at most this long */
 };
 
 struct trace_gap {

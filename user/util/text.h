@@ -22,4 +22,16 @@ struct short_text text_count(uint64_t count);
 /* 1536 as "1.5 KiB". */
 struct short_text text_bytes(uint64_t bytes);
 
+static inline const char *plural(uint64_t count, const char *one, const char *several)
+{
+	return count == 1 ? one : several;
+}
+
+/* 1250000 as "1.25 ms". */
+struct short_text text_duration(uint64_t ns);
+
+/* 12.345 as "12.3%". Only nothing reads as 0.0%, and only everything as 100.0%. */
+struct short_text text_percent(double percent);
+struct short_text text_share(uint64_t part, uint64_t whole);
+
 #endif

@@ -30,9 +30,9 @@ static inline void *vec_grow(void *items, size_t *capacity, size_t wanted, size_
 		(vec)->items[(vec)->count++] = pushed_;      \
 	} while (0)
 
-#define vec_for_each(item, vec)                                                                    \
-	for (typeof((vec)->items) item = (vec)->items; item && item < (vec)->items + (vec)->count; \
-	     item++)
+#define vec_for_each(item, vec)                          \
+	for (typeof(&*(vec)->items) item = (vec)->items; \
+	     item && item < (vec)->items + (vec)->count; item++)
 
 #define vec_sort(vec, compare)                                                             \
 	do {                                                                               \

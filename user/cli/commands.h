@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: MIT */
+/* The subcommands. Each gets its own name in argv[0], and returns the exit status. */
+#ifndef SEP_CLI_COMMANDS_H
+#define SEP_CLI_COMMANDS_H
+
+int command_info(int argc, char **argv);
+int command_list(int argc, char **argv);
+int command_pax(int argc, char **argv);
+int command_record(int argc, char **argv);
+int command_report(int argc, char **argv);
+
+#endif
