@@ -1,0 +1,19 @@
+# SPDX-License-Identifier: MIT
+# shellcheck shell=bash
+# machines: zen4 nopmu
+# kernels: 6.12
+# The promises of driver/uapi/sep.h, checked without the collector.
+
+# shellcheck source=tests/guest/driver-lib.sh
+. "$TREE/tests/guest/driver-lib.sh"
+
+setup() { driver_load; }
+
+abi_case() { as_member taskset -c 0 abi "$1"; }
+
+test_calls_out_of_order_are_refused() { abi_case order; }
+test_control_bits_and_reserved_fields_are_refused() { abi_case fields; }
+test_a_full_ring_accounts_for_every_sample() { abi_case full-ring; }
+test_nonsense_in_the_tail_only_fills_the_ring() { abi_case wild-tail; }
+test_a_child_inherits_no_ring() { abi_case child; }
+test_only_readable_unchanged_elf_files_are_served() { abi_case files; }

@@ -1,0 +1,86 @@
+# SPDX-License-Identifier: MIT
+# shellcheck shell=bash disable=SC2119
+# What the tests of the driver and the collector share.
+
+# The modules stay loaded from one test to the next.
+driver_load() { [[ -d /sys/module/sep ]] || insmod-sep -g vtune >/dev/null; }
+
+# record ARGUMENT...: as a member of the group, into run.tb; then reports into run.json.
+record() {
+	as_member sep record -q --force -o run.tb "$@"
+	report
+}
+
+# shellcheck disable=SC2120 # the tests pass options
+report() { sep report run.tb --format json "$@" >run.json; }
+
+# These read the report's JSON a line at a time, since jq takes seconds to start here.
+
+# field NAME...: of the report as a whole.
+field() {
+	local name
+	for name; do sed -nE "s/^  \"$name\": \"?([^\",]*).*/\1/p" run.json; done | xargs
+}
+
+# objects KEY PROGRAM: runs awk on each object whose first key is KEY, with its fields in f[].
+objects() {
+	awk -v start="    {\"$1\":" '
+		index($0, start) != 1 { next }
+		{
+			for (rest = $0; match(rest, /"[a-z_]+": ("[^"]*"|[^,}]*)/); rest = substr(rest, end)) {
+				end = RSTART + RLENGTH
+				pair = substr(rest, RSTART, RLENGTH)
+				gsub(/"/, "", pair)
+				value = substr(pair, index(pair, ": ") + 2)
+				f[substr(pair, 1, index(pair, ": ") - 1)] = value == "null" ? "" : value
+			}
+		}'"$2" run.json
+}
+
+rows_list() { objects function "{ print f[\"$1\"] }" | xargs; }
+event_weights() { objects name '{ print f["weight"] }' | xargs; }
+
+# rows_sum FIELD CONDITION: the condition is in awk, on name, module, named and f[].
+rows_sum() {
+	objects function '
+		{ name = f["function"]; module = f["module"]; named = f["why_unnamed"] == "" }
+		'"$2"' { sum += f["'"$1"'"] }
+		END { printf "%.15g\n", sum }'
+}
+
+# share A B: the part of two functions' weight that the first has, in percent.
+share() {
+	objects function '{ weight[f["function"]] += f["weight"] }
+		END { print 100 * weight["'"$1"'"] / (weight["'"$1"'"] + weight["'"$2"'"]) }'
+}
+
+# A guest spends most of its time in the interrupt at the default frequency.
+# shellcheck disable=SC2034
+GENTLY=(-F 400)
+
+# session_begin ARGUMENT...: a recording in the background, once it samples. Sets $collector.
+session_begin() {
+	rm -f began
+	"${AS_MEMBER[@]}" sep record -q --force -o run.tb "$@" -- \
+		sh -c ': >began; exec sleep 600' 2>session.errors &
+	collector=$!
+	wait_until 30 test -e began
+}
+
+session_end() {
+	kill -INT "$collector"
+	wait "$collector" || true
+	report
+}
+
+# The watchdog interrupts after ten seconds' worth of cycles, which a slow enough CPU soon spends.
+assert_watchdog_runs() {
+	local usual
+	assert_equal "$(</proc/sys/kernel/nmi_watchdog)" 1 "kernel.nmi_watchdog"
+	usual=$(msr -c 0 knob cycles-per-instruction)
+	msr knob cycles-per-instruction 256
+	truth_during interrupts taskset -c 0 split 1000
+	msr knob cycles-per-instruction "$usual"
+	# shellcheck disable=SC2154
+	assert_between "$grown" 1 20 "the watchdog's interrupts"
+}
