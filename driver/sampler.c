@@ -106,13 +106,14 @@ void sep_sampler_stalled(struct sep_sampler *sampler, u64 length_ns)
  */
 void sep_pace_steer(struct sep_pace *pace, u64 now_ns)
 {
-	u64 wanted_ns = (u64)++pace->window_samples * pace->interval_ns;
+	u64 samples = ++pace->window_samples;
+	u64 wanted_ns = samples * pace->interval_ns;
 	u64 elapsed_ns = max_t(s64, now_ns - pace->window_start_ns, 1);
-	bool too_fast = pace->window_samples >= WINDOW_SAMPLES_MIN && elapsed_ns < wanted_ns / 4;
+	bool too_fast = samples >= WINDOW_SAMPLES_MIN && elapsed_ns < wanted_ns / 4;
 	bool too_slow = elapsed_ns > 2ULL * WINDOW_SAMPLES * pace->interval_ns;
 	u64 ideal;
 
-	if (pace->window_samples < WINDOW_SAMPLES && !too_fast && !too_slow)
+	if (samples < WINDOW_SAMPLES && !too_fast && !too_slow)
 		return;
 	pace->window_samples = 0;
 	pace->window_start_ns = now_ns;

@@ -93,7 +93,7 @@ static __always_inline void sep_sampler_store(struct sep_sampler *sampler,
 	if (!user_mode(regs)) {
 		/*
 		 * An interrupt in a virtual machine is handed on from the host's entry code. The
-		 * flag stays set while the host serves its own interrupts, which are not the guest's.
+		 * flag stays set while the host serves interrupts of its own.
 		 */
 		bool guest = current->flags & PF_VCPU && hardirq_count() == HARDIRQ_OFFSET &&
 			     !in_serving_softirq();

@@ -7,7 +7,7 @@
 
 #include "uapi/sep.h"
 
-/* The processes that a session follows: a bit for each id, so that an NMI can ask without a lock. */
+/* The processes that a session follows: a bit for each id, so that an NMI needs no lock. */
 struct sep_targets {
 	DECLARE_BITMAP(pids, PID_MAX_LIMIT);
 };

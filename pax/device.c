@@ -16,8 +16,10 @@ struct pax_client {
 
 static int pax_open(struct inode *inode, struct file *file)
 {
-	file->private_data = kzalloc(sizeof(struct pax_client), GFP_KERNEL_ACCOUNT);
-	return file->private_data ? nonseekable_open(inode, file) : -ENOMEM;
+	struct pax_client *client = kzalloc(sizeof(*client), GFP_KERNEL_ACCOUNT);
+
+	file->private_data = client;
+	return client ? nonseekable_open(inode, file) : -ENOMEM;
 }
 
 static int pax_release(struct inode *inode, struct file *file)

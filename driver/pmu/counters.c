@@ -313,7 +313,7 @@ static void counters_cpu_start(struct sep_sampler *sampler)
 	set->stopped = false;
 	set->overdue = false;
 	hrtimer_start(&sampler->timer, CHECK_INTERVAL_NS, SEP_TIMER_MODE);
-	/* This CPU may have been offline when the counters were shared out. The tick will say so. */
+	/* It may have been offline when the counters were shared out. The tick reports the gap. */
 	if (set->slots & sep_pmu_busy_slots())
 		return;
 
@@ -439,7 +439,7 @@ static void counters_unclaim(void)
 {
 	unsigned int cpu;
 
-	/* This waits for handlers that are running. The work that they queued finds sets stopped. */
+	/* This waits for running handlers. The work that they queued finds its set stopped. */
 	unregister_nmi_handler(NMI_LOCAL, KBUILD_MODNAME);
 	for_each_possible_cpu(cpu)
 		irq_work_sync(&per_cpu_ptr(&counter_sets, cpu)->throttle_work);

@@ -6,7 +6,7 @@
 
 #define TIMER_MAX_PERIOD_NS (3600 * NSEC_PER_SEC)
 
-/* In a virtual machine most of an interrupt's cost is the host's, where the budget cannot see it. */
+/* In a guest most of an interrupt's cost is the host's, where the budget cannot see it. */
 #define VIRTUAL_MIN_PERIOD_NS (25 * NSEC_PER_USEC)
 
 u32 sep_timer_min_period_ns(u32 max_rate_hz)

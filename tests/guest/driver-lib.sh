@@ -11,6 +11,18 @@ record() {
 	report
 }
 
+# record_load ARGUMENT...: the same, but ends the background jobs, beside which a report crawls.
+record_load() {
+	as_member sep record -q --force -o run.tb "$@"
+	load_end
+	report
+}
+
+load_end() {
+	local pid
+	for pid in $(jobs -p); do kill "$pid"; done
+}
+
 # shellcheck disable=SC2120 # the tests pass options
 report() { sep report run.tb --format json "$@" >run.json; }
 
@@ -52,6 +64,12 @@ rows_sum() {
 share() {
 	objects function '{ weight[f["function"]] += f["weight"] }
 		END { print 100 * weight["'"$1"'"] / (weight["'"$1"'"] + weight["'"$2"'"]) }'
+}
+
+# assert_named FUNCTION MODULE
+assert_named() {
+	assert_between "$(rows_sum samples "name == \"$1\" && module == \"$2\"")" 5 1000000 \
+		"samples of $1 in $2"
 }
 
 # A guest spends most of its time in the interrupt at the default frequency.

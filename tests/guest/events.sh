@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=bash
+# kernels: 6.12
 # Events of each spelling, through the perf back end.
 
 vendor_instructions() {

@@ -10,6 +10,7 @@
 #define SYMBOL_TABLE_MAX (UINT64_C(256) << 20)
 #define STRING_TABLE_MAX (UINT64_C(1) << 30)
 #define CODE_SEGMENTS_MAX 256
+#define INSERTION_SORT_MAX 16
 
 struct elf_symbols {
 	VEC(struct elf_symbol) ranges;
@@ -191,6 +192,47 @@ static int candidate_compare(const void *left, const void *right)
 	return COMPARE(a->rank, b->rank) ?: alias_compare(a->symbol.name, b->symbol.name);
 }
 
+/* Nearly every bucket holds one function and its aliases. */
+static void bucket_sort(struct candidate *items, size_t count)
+{
+	if (count > INSERTION_SORT_MAX) {
+		qsort(items, count, sizeof(*items), candidate_compare);
+		return;
+	}
+	for (size_t i = 1; i < count; i++) {
+		struct candidate moving = items[i];
+		size_t at = i;
+
+		for (; at && candidate_compare(&moving, &items[at - 1]) < 0; at--)
+			items[at] = items[at - 1];
+		items[at] = moving;
+	}
+}
+
+/* The rings wait meanwhile, and qsort() alone would be four fifths of loading a library. */
+static void candidates_sort(struct loader *loader)
+{
+	size_t count = loader->candidates.count, first = 0;
+	CLEANUP_FREE struct candidate *unsorted = loader->candidates.items;
+	CLEANUP_FREE uint32_t *ends = xcalloc(count + 1, sizeof(*ends));
+	struct candidate *sorted = xreallocarray(NULL, count, sizeof(*sorted));
+	unsigned int shift = 0;
+
+	for (size_t i = 0; i < count; i++)
+		while (unsorted[i].symbol.start >> shift >= count)
+			shift++;
+	for (size_t i = 0; i < count; i++)
+		ends[(unsorted[i].symbol.start >> shift) + 1]++;
+	for (size_t i = 0; i < count; i++)
+		ends[i + 1] += ends[i];
+	for (size_t i = 0; i < count; i++)
+		sorted[ends[unsorted[i].symbol.start >> shift]++] = unsorted[i];
+	for (size_t i = 0; i < count; first = ends[i++])
+		bucket_sort(sorted + first, ends[i] - first);
+	loader->candidates.items = sorted;
+	loader->candidates.capacity = count;
+}
+
 /* Where symbols overlap, the one that starts last has the bytes, and the outer one resumes. */
 static void ranges_build(struct loader *loader)
 {
@@ -198,7 +240,8 @@ static void ranges_build(struct loader *loader)
 	size_t count = loader->candidates.count;
 	uint64_t at = 0;
 
-	vec_sort(&loader->candidates, candidate_compare);
+	candidates_sort(loader);
+	vec_reserve(&loader->symbols->ranges, count);
 	for (size_t i = 0; i <= count; i++) {
 		const struct elf_symbol *next =
 			i < count ? &loader->candidates.items[i].symbol : NULL;
