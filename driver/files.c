@@ -21,7 +21,7 @@
 
 #define MAX_FILES 8192
 #define HASH_BITS_FILES 10
-#define CHUNK_SIZE SZ_64K
+#define CHUNK_SIZE SZ_16K
 
 /* One version of one file, reached through one mount. Without padding, for memcmp(). */
 struct file_key {
@@ -231,11 +231,12 @@ static long file_read_as_caller(const struct file_key *key, const struct sep_fil
 	file = dentry_open(&key->path, O_RDONLY | O_LARGEFILE | O_NONBLOCK, current_cred());
 	if (IS_ERR(file))
 		return PTR_ERR(file);
-	chunk = kvmalloc(CHUNK_SIZE, GFP_KERNEL);
+	/* Most reads are of a small header, and many kernels clear all that they allocate. */
+	chunk = kmalloc(clamp_t(u32, request->size, SELFMAG, CHUNK_SIZE), GFP_KERNEL);
 	result = chunk ? file_copy_out(file, request, chunk) : -ENOMEM;
 	if (!file_is_unchanged(file, key))
 		result = -ESTALE;
-	kvfree(chunk);
+	kfree(chunk);
 	fput(file);
 	return result;
 }

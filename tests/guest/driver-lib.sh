@@ -76,6 +76,10 @@ assert_named() {
 # shellcheck disable=SC2034
 GENTLY=(-F 400)
 
+# A fixed period that does not lock onto split's loop: the golden section of a round.
+# shellcheck disable=SC2034
+OFF_BEAT=123625
+
 # session_begin ARGUMENT...: a recording in the background, once it samples. Sets $collector.
 session_begin() {
 	rm -f began

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=bash disable=SC2154
+# machines: cascadelake zen2 zen4
 # The driver's samples against the emulator's truth.
 
 # A round of split is 200,030 instructions.
@@ -11,14 +12,12 @@ HALF_A_ROUND=100015
 setup() { driver_load; }
 
 test_the_default_recording_finds_70_30() {
-	record -a -- split 3000
-	assert_equal "$(field backend source complete lost)" \
-		"driver $(has_pmu && echo pmu || echo timer) true 0"
+	record -a -- split 8000
+	assert_equal "$(field backend source complete lost)" "driver pmu true 0"
 	assert_between "$(share seventy thirty)" 67 73
 }
 
 test_70_30_holds_run_after_run_at_half_the_loops_length() {
-	needs_pmu
 	for _ in 1 2 3; do
 		record -a -e instructions:u -c "$HALF_A_ROUND" -- split 2500
 		assert_between "$(share seventy thirty)" 67 73
@@ -38,14 +37,12 @@ assert_weight_is_true() {
 }
 
 test_samples_times_period_is_the_true_count() {
-	needs_pmu
 	assert_weight_is_true instructions:u "$HALF_A_ROUND" 3000
 	assert_weight_is_true cycles 1000000 4000
 }
 
 # The skid is a tenth of this period: a driver that drops it is far off.
 test_events_during_the_skid_are_not_dropped() {
-	needs_pmu
 	knob_set skid 20000
 	assert_weight_is_true instructions:u "$HALF_A_ROUND" 3000
 }

@@ -13,7 +13,7 @@ test_while_perf_holds_the_pmu_auto_uses_perf_and_the_watchdog_survives() {
 	wait_until 60 test -e counting
 	assert_status 1 sep record -a --backend driver -o run.tb -- true
 	assert_contains "$output" "the kernel's perf, or a virtual machine"
-	assert_status 0 sep record -a -o run.tb -e instructions:u -c 150001 -- split 2000
+	assert_status 0 sep record -a -o run.tb -e instructions:u -c "$OFF_BEAT" -- split 2000
 	assert_matches "$output" "perf.*holds|held by the kernel's perf"
 	report
 	assert_equal "$(field backend source)" "perf pmu"

@@ -10,7 +10,7 @@ setup() { driver_load; }
 
 test_the_timer_takes_over_and_says_so() {
 	assert_status 0 as_member sep record -a -o run.tb -- split 100
-	assert_matches "$output" 'no PMU.*timer'
+	assert_matches "$output" 'timer, since no PMU'
 	assert_contains "$(sep report run.tb)" timer
 }
 

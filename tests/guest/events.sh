@@ -10,7 +10,6 @@ vendor_instructions() {
 test_perf_backend_counts_generic_vendor_and_raw_names_alike() {
 	needs_pmu
 	local event
-	sysctl_set kernel.perf_cpu_time_max_percent 0 # emulated interrupts look slow to perf
 	# perf does not vary the period. This one is 1.618 rounds of the loop, so it cannot lock on.
 	for event in instructions:u "$(vendor_instructions):u" cpu/event=0xc0/u; do
 		rm -f run.tb

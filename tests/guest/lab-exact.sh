@@ -6,7 +6,9 @@
 # boot: --exact
 
 test_an_instruction_takes_a_nanosecond() {
-	local start_us=${EPOCHREALTIME/./}
+	local start_us
+	split 1 # while a guest waits for its disk, exact time leaps ahead
+	start_us=${EPOCHREALTIME/./}
 	split 5000
 	assert_near $((${EPOCHREALTIME/./} - start_us)) 1000100 2 microseconds
 }

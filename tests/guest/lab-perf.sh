@@ -1,17 +1,10 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=bash disable=SC2154
+# kernels: 6.1
 # Linux's perf gets the known answers, so the model and our driver cannot share a mistake.
 
-# profile EVENT PERIOD COMMAND...: writes the file "profile", a line for each sampled function.
-profile() {
-	sysctl_set kernel.kptr_restrict 2 # spares perf half a minute with the kernel's symbols
-	sysctl_set kernel.perf_cpu_time_max_percent 0 # emulated interrupts look slow to it
-	perf record -q -B -N --no-bpf-event --synth=no -o perf.data -e "$1" -c "$2" -- "${@:3}"
-	perf report -q --stdio -n --sort symbol -i perf.data | tee profile
-}
-
-percent_of() { awk -v name="$1" '$4 == name { print $1 + 0 }' profile; }
-count_of() { awk -F , -v event="$1" '$3 == event { print $1 }' counts; }
+# shellcheck source=tests/guest/perf-lib.sh
+. "$TREE/tests/guest/perf-lib.sh"
 
 test_perf_counts_a_known_loop() {
 	needs_pmu
@@ -48,8 +41,4 @@ test_perf_has_only_its_timer_without_a_pmu() {
 	assert_equal "$(count_of instructions:u)" "<not supported>"
 	assert_status 1 msr read 0x186
 	assert_status 1 msr read 0xc0010200
-	# A timer follows the host's clock, which the host's other work disturbs.
-	profile cpu-clock:u 1000003 split 6000
-	assert_between "$(percent_of seventy)" 62 78 "seventy's share"
-	assert_between "$(percent_of thirty)" 22 38 "thirty's share"
 }

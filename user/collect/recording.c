@@ -29,7 +29,8 @@ struct recording {
 	unsigned int interrupts; /* ending signals so far */
 	bool workload_was_interrupted; /* the terminal sent it the signal too */
 	bool timed_out;
-	uint64_t created_ns, start_ns;
+	uint64_t start_ns;
+	uint64_t sampling_cpu_ns; /* our own CPU time in the loop */
 };
 
 /* A closed standard stream must not become the trace, which our messages would then damage. */
@@ -105,7 +106,6 @@ static struct error *recording_prepare(struct recording *recording)
 	const struct recording_plan *plan = recording->plan;
 	struct error *error;
 
-	recording->created_ns = clock_ns(CLOCK_MONOTONIC);
 	streams_reserve();
 	error = output_check(&recording->output, plan->output, plan->force);
 	if (!error && plan->command)
@@ -157,7 +157,7 @@ static struct summary recording_summary(const struct recording *recording, uint6
 		.bytes = trace_writer_bytes(recording->writer),
 		.elapsed_ns = now_ns - recording->start_ns,
 		.collector_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID),
-		.collector_life_ns = clock_ns(CLOCK_MONOTONIC) - recording->created_ns,
+		.sampling_cpu_ns = recording->sampling_cpu_ns,
 	};
 }
 
@@ -196,7 +196,7 @@ static struct error *recording_loop(struct recording *recording)
 	bool shows_progress = !recording->plan->quiet && isatty(STDERR_FILENO);
 	uint64_t duration_ns = recording->plan->duration_ns;
 	uint64_t stop_ns = duration_ns ? recording->start_ns + duration_ns : UINT64_MAX;
-	uint64_t shown_ns = recording->start_ns;
+	uint64_t shown_ns = recording->start_ns, cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
 	struct error *error = NULL;
 
 	while (!error && !recording_is_over(recording)) {
@@ -213,6 +213,7 @@ static struct error *recording_loop(struct recording *recording)
 		if (!error)
 			recording_wait(recording, busy ? 0 : COLLECTOR_STEP_MS * NS_PER_MS);
 	}
+	recording->sampling_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID) - cpu_ns;
 	if (shown_ns != recording->start_ns)
 		summary_hide_progress();
 	return error;

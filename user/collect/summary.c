@@ -75,10 +75,11 @@ static void overhead_print(const struct summary *summary)
 			"%.1f ms (%s ns a sample, %.2f%% of the sampled CPUs)",
 			milliseconds(handler_ns), text_count(handler_ns / MAX(taken, 1)).text,
 			percent(handler_ns, summary->elapsed_ns * summary->source->cpu_count));
-	notice("overhead: handler %s; collector %.1f ms (%.2f%% of one CPU).", handler,
-	       milliseconds(summary->collector_cpu_ns),
-	       percent(summary->collector_cpu_ns,
-		       MAX(summary->collector_life_ns, summary->collector_cpu_ns)));
+	notice("overhead: handler %s; collector %.1f ms (%.2f%% of one CPU), and %.1f ms "
+	       "to start and end.",
+	       handler, milliseconds(summary->sampling_cpu_ns),
+	       percent(summary->sampling_cpu_ns, summary->elapsed_ns),
+	       milliseconds(summary->collector_cpu_ns - summary->sampling_cpu_ns));
 }
 
 void summary_print(const struct summary *summary)

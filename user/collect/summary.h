@@ -11,7 +11,8 @@ struct summary {
 	const char *path;
 	uint64_t bytes;
 	uint64_t elapsed_ns; /* of sampling */
-	uint64_t collector_cpu_ns, collector_life_ns; /* with its start and its last naming */
+	uint64_t collector_cpu_ns; /* with its start and its last naming */
+	uint64_t sampling_cpu_ns; /* without them */
 };
 
 /* Redraws one line, if standard error is a terminal and we are in its foreground. */

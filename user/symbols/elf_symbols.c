@@ -34,6 +34,7 @@ struct loader {
 	struct elf_symbols *symbols;
 	VEC(GElf_Phdr) code_segments; /* of the mapped file: a debug file's have no offsets */
 	VEC(struct candidate) candidates;
+	uint64_t most_globals; /* in any one table that has been read */
 };
 
 static struct error *code_segments_read(struct loader *loader, struct elf_image *image)
@@ -72,17 +73,32 @@ static bool symbol_rank(const GElf_Sym *symbol, enum rank *rank)
 	}
 }
 
-/* memcpy@@GLIBC_2.14 is memcpy. A name that Microsoft's rules mangled keeps its at signs. */
-static const char *name_without_version(char *name)
+/*
+ * memcpy@@GLIBC_2.14 is memcpy. A name that Microsoft's rules mangled keeps its at signs.
+ * There is a zero at end.
+ */
+static void versions_strip(char *strings, const char *end)
 {
-	char *at = memchr(name, '@', strnlen(name, ALIAS_COMPARED_MAX));
+	char *at;
 
-	if (at && at != name && *name != '?')
-		*at = '\0';
-	return name;
+	while (strings < end && (at = memchr(strings, '@', (size_t)(end - strings)))) {
+		char *before = memrchr(strings, '\0', (size_t)(at - strings));
+		char *name = before ? before + 1 : strings;
+
+		strings = at + strlen(at);
+		if (at != name && *name != '?')
+			*at = '\0';
+	}
 }
 
-static void symbol_add(struct loader *loader, const GElf_Sym *symbol, char *name)
+static uint64_t globals_count(const GElf_Shdr *header)
+{
+	uint64_t count = header->sh_entsize ? header->sh_size / header->sh_entsize : 0;
+
+	return count - MIN(count, header->sh_info);
+}
+
+static void symbol_add(struct loader *loader, const GElf_Sym *symbol, const char *name)
 {
 	struct candidate candidate;
 
@@ -96,7 +112,7 @@ static void symbol_add(struct loader *loader, const GElf_Sym *symbol, char *name
 			continue;
 		candidate.symbol.start = segment->p_offset + within;
 		candidate.symbol.end = candidate.symbol.start + symbol->st_size;
-		candidate.symbol.name = name_without_version(name);
+		candidate.symbol.name = name;
 		vec_push(&loader->candidates, candidate);
 		return;
 	}
@@ -121,31 +137,41 @@ static struct error *table_read(struct loader *loader, struct elf_image *image, 
 		return elf_error_too_large("the symbol table", SYMBOL_TABLE_MAX);
 	if (names.sh_size > STRING_TABLE_MAX)
 		return elf_error_too_large("the table of names", STRING_TABLE_MAX);
-	strings = xcalloc(names.sh_size + 1, 1);
+	strings = xreallocarray(NULL, names.sh_size + 1, 1);
+	strings[names.sh_size] = '\0';
 	vec_push(&loader->symbols->string_tables, strings);
 	error = elf_read(image->reader, names.sh_offset, strings, names.sh_size) ?:
 			elf_image_load(image, header->sh_offset, header->sh_size);
 	if (error)
 		return error;
+	versions_strip(strings, strings + names.sh_size);
 	table = elf_getdata(section, NULL);
 	if (!table)
 		return elf_error_corrupt("its symbol table");
+	vec_reserve(&loader->candidates,
+		    loader->candidates.count + header->sh_size / sizeof(Elf64_Sym));
 	for (int i = 0; gelf_getsym(table, i, &symbol); i++)
 		if (symbol.st_name < names.sh_size)
 			symbol_add(loader, &symbol, strings + symbol.st_name);
+	loader->most_globals = MAX(loader->most_globals, globals_count(header));
 	return NULL;
 }
 
-/* A file has at most one table of each type. */
+/* A file has at most one table of each type. A full table repeats all of the dynamic one. */
 static struct error *table_find_and_read(struct loader *loader, struct elf_image *image,
 					 GElf_Word type)
 {
 	Elf_Scn *section = NULL;
 	GElf_Shdr header;
 
-	while ((section = elf_nextscn(image->elf, section)))
-		if (gelf_getshdr(section, &header) && header.sh_type == type && header.sh_size)
-			return table_read(loader, image, section, &header);
+	while ((section = elf_nextscn(image->elf, section))) {
+		if (!gelf_getshdr(section, &header) || header.sh_type != type || !header.sh_size)
+			continue;
+		if (type == SHT_DYNSYM && loader->most_globals &&
+		    loader->most_globals >= globals_count(&header))
+			return NULL;
+		return table_read(loader, image, section, &header);
+	}
 	return NULL;
 }
 
@@ -277,13 +303,12 @@ static struct error *loader_run(struct loader *loader, const struct elf_reader *
 	error = error ?: code_segments_read(loader, &image);
 	error = error ?: elf_image_build_id(&image, &identity);
 	error = error ?: table_find_and_read(loader, &image, SHT_SYMTAB);
-	error = error ?: table_find_and_read(loader, &image, SHT_DYNSYM);
-	if (error)
-		return error;
-	if (debug_root && identity.size)
+	if (!error && debug_root && identity.size)
 		debug_file_read(loader, debug_root, &identity);
-	ranges_build(loader);
-	return NULL;
+	error = error ?: table_find_and_read(loader, &image, SHT_DYNSYM);
+	if (!error)
+		ranges_build(loader);
+	return error;
 }
 
 struct error *elf_symbols_load(const struct elf_reader *reader, const char *debug_root,

@@ -9,6 +9,8 @@
 #include "util/vec.h"
 
 #define COMPRESSION_LEVEL 1
+/* Far matches are rare in a trace, and all of zstd's buffers grow with its window. */
+#define WINDOW_BITS 15
 
 void block_writer_init(struct block_writer *out, int fd, const char *path)
 {
@@ -20,6 +22,7 @@ void block_writer_init(struct block_writer *out, int fd, const char *path)
 		return;
 	}
 	ZSTD_CCtx_setParameter(out->zstd, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
+	ZSTD_CCtx_setParameter(out->zstd, ZSTD_c_windowLog, WINDOW_BITS);
 	/* In columns of noisy bytes, short matches cost both time and space. */
 	ZSTD_CCtx_setParameter(out->zstd, ZSTD_c_minMatch, 7);
 }
@@ -101,24 +104,32 @@ static void compress(struct block_writer *out, const void *bytes, size_t size,
 		     ZSTD_EndDirective directive)
 {
 	ZSTD_inBuffer input = { bytes, size, 0 };
-	size_t pending = 1;
+	bool done = false;
 
-	while (pending && !has_failed(out)) {
-		vec_reserve(&out->payload, out->payload.count + ZSTD_compressBound(size));
+	while (!done && !has_failed(out)) {
+		size_t pending;
+
+		vec_reserve(&out->payload, out->payload.count + ZSTD_CStreamOutSize());
 
 		ZSTD_outBuffer output = { out->payload.items, out->payload.capacity,
 					  out->payload.count };
 
 		pending = ZSTD_compressStream2(out->zstd, &output, &input, directive);
 		out->payload.count = output.pos;
+		done = directive == ZSTD_e_continue ? input.pos == size : !pending;
 		if (ZSTD_isError(pending))
 			out->zstd_failure = ZSTD_getErrorName(pending);
 	}
 }
 
-void block_add_part(struct block_writer *out, const void *bytes, size_t size)
+void block_add(struct block_writer *out, const void *bytes, size_t size)
 {
-	compress(out, bytes, size, ZSTD_e_flush);
+	compress(out, bytes, size, ZSTD_e_continue);
+}
+
+void block_end_part(struct block_writer *out)
+{
+	compress(out, NULL, 0, ZSTD_e_flush);
 }
 
 void block_end(struct block_writer *out, uint32_t kind, const void *bytes, size_t size)

@@ -23,9 +23,10 @@ struct block_writer {
 void block_writer_init(struct block_writer *out, int fd, const char *path);
 void block_writer_free(struct block_writer *out);
 
-/* The parts must add up to body_size. Each is coded by its own statistics; the last writes. */
+/* The bytes must add up to body_size. Each part is coded by its own statistics; the last writes. */
 void block_begin(struct block_writer *out, size_t body_size);
-void block_add_part(struct block_writer *out, const void *bytes, size_t size);
+void block_add(struct block_writer *out, const void *bytes, size_t size);
+void block_end_part(struct block_writer *out);
 void block_end(struct block_writer *out, uint32_t kind, const void *bytes, size_t size);
 
 /* Appends a block whose payload is compressed already. */

@@ -275,43 +275,51 @@ static void stream_move(struct buffer *body, enum record_type type, struct buffe
 	stream->count = 0;
 }
 
-/* Appends the column's record, and notes where each of its planes ends. */
-static void column_put(struct buffer *body, enum record_type type, const struct column *column,
-		       size_t count, size_t ends[2])
+static void plane_write(struct block_writer *out, const uint8_t *plane, size_t count)
 {
-	buffer_put_number(body, type);
-	buffer_put_number(body, 2 * count);
-	buffer_put(body, column->low, count);
-	ends[0] = body->count;
-	buffer_put(body, column->high, count);
-	ends[1] = body->count;
+	if (count >= MIN_SAMPLES_TO_SPLIT)
+		block_end_part(out);
+	block_add(out, plane, count);
 }
 
 void sample_encoder_write(struct sample_encoder *encoder, struct block_writer *out)
 {
-	struct buffer *body = &encoder->tables;
-	size_t count = encoder->open.count;
-	size_t ends[7], done = 0;
+	struct {
+		enum record_type type;
+		const struct column *column;
+		struct buffer header;
+	} records[] = {
+		{ .type = RECORD_TIME_STEPS, .column = &encoder->time_steps },
+		{ .type = RECORD_SITE_INDEXES, .column = &encoder->site_indexes },
+		{ .type = RECORD_OFFSETS, .column = &encoder->offsets },
+	};
+	struct buffer *tables = &encoder->tables;
+	size_t count = encoder->open.count, body_size;
 
 	if (!count)
 		return;
 	run_end(encoder, count);
-	stream_move(body, RECORD_RUNS, &encoder->runs);
-	stream_move(body, RECORD_WEIGHTS, &encoder->weights);
-	stream_move(body, RECORD_LONG_STEPS, &encoder->long_steps);
-	ends[0] = body->count;
-	column_put(body, RECORD_TIME_STEPS, &encoder->time_steps, count, &ends[1]);
-	column_put(body, RECORD_SITE_INDEXES, &encoder->site_indexes, count, &ends[3]);
-	column_put(body, RECORD_OFFSETS, &encoder->offsets, count, &ends[5]);
-
-	block_begin(out, body->count);
-	for (size_t i = 0; count >= MIN_SAMPLES_TO_SPLIT && i + 1 < ARRAY_SIZE(ends); i++) {
-		block_add_part(out, body->items + done, ends[i] - done);
-		done = ends[i];
+	stream_move(tables, RECORD_RUNS, &encoder->runs);
+	stream_move(tables, RECORD_WEIGHTS, &encoder->weights);
+	stream_move(tables, RECORD_LONG_STEPS, &encoder->long_steps);
+	body_size = tables->count;
+	for (size_t i = 0; i < ARRAY_SIZE(records); i++) {
+		buffer_put_number(&records[i].header, records[i].type);
+		buffer_put_number(&records[i].header, 2 * count);
+		body_size += records[i].header.count + 2 * count;
 	}
-	block_end(out, BLOCK_SAMPLES, body->items + done, body->count - done);
 
-	body->count = 0;
+	block_begin(out, body_size);
+	block_add(out, tables->items, tables->count);
+	for (size_t i = 0; i < ARRAY_SIZE(records); i++) {
+		block_add(out, records[i].header.items, records[i].header.count);
+		plane_write(out, records[i].column->low, count);
+		plane_write(out, records[i].column->high, count);
+		vec_free(&records[i].header);
+	}
+	block_end(out, BLOCK_SAMPLES, NULL, 0);
+
+	tables->count = 0;
 	memset(&encoder->open, 0, sizeof(encoder->open));
 	encoder->block = block_number_next();
 }
