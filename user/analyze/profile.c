@@ -83,7 +83,8 @@ static bool key_fill(enum profile_by by, const struct trace_sample *sample, stru
 static void on_samples(void *context, const struct trace_sample *samples, size_t count)
 {
 	struct profile *profile = context;
-	bool by_code = profile->by == PROFILE_BY_FUNCTION || profile->by == PROFILE_BY_MODULE;
+	enum profile_by by = profile->by;
+	bool by_code = by == PROFILE_BY_FUNCTION || by == PROFILE_BY_MODULE;
 	const struct module *module = NULL;
 
 	for (size_t i = 0; i < count; i++) {
@@ -95,7 +96,7 @@ static void on_samples(void *context, const struct trace_sample *samples, size_t
 				sample->mode != sample[-1].mode))
 			module = names_module(&profile->names, sample);
 		key.module = module;
-		one_process = key_fill(profile->by, sample, &key);
+		one_process = key_fill(by, sample, &key);
 		key.process = one_process ? sample->thread->process : 0;
 		row = row_find(profile, &key);
 		row->samples++;

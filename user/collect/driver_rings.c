@@ -11,8 +11,10 @@ _Static_assert(sizeof(struct source_sample) == sizeof(struct sep_sample) &&
 		       SAME_FIELD(time_ns, time_ns) && SAME_FIELD(pid, pid) &&
 		       SAME_FIELD(tid, tid) && SAME_FIELD(ip, ip) && SAME_FIELD(period, period),
 	       "samples are read in place");
-_Static_assert((SOURCE_SAMPLE_KERNEL ^ SEP_SAMPLE_KERNEL) == 0, "samples are read in place");
-_Static_assert((SOURCE_SAMPLE_GUEST ^ SEP_SAMPLE_GUEST) == 0, "samples are read in place");
+/* NOLINTBEGIN(misc-redundant-expression): they are alike, and must stay so. */
+_Static_assert(SOURCE_SAMPLE_KERNEL == SEP_SAMPLE_KERNEL, "samples are read in place");
+_Static_assert(SOURCE_SAMPLE_GUEST == SEP_SAMPLE_GUEST, "samples are read in place");
+/* NOLINTEND(misc-redundant-expression) */
 
 static size_t record_size_min(uint16_t type)
 {

@@ -19,9 +19,11 @@ static inline void *vec_grow(void *items, size_t *capacity, size_t wanted, size_
 	return xreallocarray(items, *capacity, item_size);
 }
 
+#define vec_item_size(vec) sizeof(typeof(*(vec)->items))
+
 /* Makes room for wanted items in all. Pointers to items do not survive it. */
 #define vec_reserve(vec, wanted) \
-	((vec)->items = vec_grow((vec)->items, &(vec)->capacity, wanted, sizeof(*(vec)->items)))
+	((vec)->items = vec_grow((vec)->items, &(vec)->capacity, wanted, vec_item_size(vec)))
 
 #define vec_push(vec, ...)                                   \
 	do {                                                 \
@@ -37,7 +39,7 @@ static inline void *vec_grow(void *items, size_t *capacity, size_t wanted, size_
 #define vec_sort(vec, compare)                                                             \
 	do {                                                                               \
 		if ((vec)->count)                                                          \
-			qsort((vec)->items, (vec)->count, sizeof(*(vec)->items), compare); \
+			qsort((vec)->items, (vec)->count, vec_item_size(vec), compare); \
 	} while (0)
 
 #define vec_free(vec)                               \
