@@ -36,9 +36,9 @@ static inline void *vec_grow(void *items, size_t *capacity, size_t wanted, size_
 	for (typeof(&*(vec)->items) item = (vec)->items; \
 	     item && item < (vec)->items + (vec)->count; item++)
 
-#define vec_sort(vec, compare)                                                             \
-	do {                                                                               \
-		if ((vec)->count)                                                          \
+#define vec_sort(vec, compare)                                                          \
+	do {                                                                            \
+		if ((vec)->count)                                                       \
 			qsort((vec)->items, (vec)->count, vec_item_size(vec), compare); \
 	} while (0)
 
