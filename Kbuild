@@ -5,9 +5,8 @@ obj-m := pax.o sep.o
 
 pax-y := $(addprefix pax/,device.o lease.o core.o watchdog.o)
 
-sep-y := $(addprefix driver/,device.o session.o plan.o area.o ring.o ring_memory.o \
-	sampler.o sampling.o targets.o hooks.o records.o list.o files.o ksyms.o \
-	pmu/pmu.o pmu/intel.o pmu/amd.o pmu/counters.o pmu/timer.o)
+sep-sources := $(wildcard $(addprefix $(src)/driver/,*.c pmu/*.c count/*.c uncore/*.c))
+sep-y := $(patsubst $(src)/%.c,%.o,$(sort $(sep-sources)))
 
 ccflags-y := -I$(obj) -DSEP_VERSION='"$(shell cat $(src)/VERSION)"'
 

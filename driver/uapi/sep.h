@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only WITH Linux-syscall-note */
 /*
- * /dev/sep: sampling of the whole machine.
+ * /dev/sep: sampling of the whole machine. count.h is about counting.
  *
  * A session is an open file. Its release stops everything and leaves the machine as it was found.
  *
@@ -87,13 +87,26 @@ struct sep_info {
  * Each period is drawn at random within a quarter either way of the mean. With frequency_hz 0 the
  * mean is period. Otherwise the driver steers the mean on each CPU towards that many samples a
  * second, starting from period and never going below it.
+ *
+ * Where events outnumber the counters they take turns: see SEP_IOC_EVENT_TIMES.
  */
 struct sep_event {
 	__u64 code[SEP_CORE_TYPES]; /* for each core type */
 	__u64 period;
 	__u32 frequency_hz;
 	__u32 flags;
-	__u64 reserved[4];
+	__u64 extra; /* the mask of an Intel offcore or front-end event; else 0 */
+	__u64 counters; /* 0, or only these will do: general ones from bit 0, fixed ones from 32 */
+	__u32 group; /* the events of a nonzero group have their turns together */
+	__u32 reserved[3];
+};
+
+/* For how long each event should have been on a counter, and was, summed over the CPUs. */
+struct sep_event_times {
+	struct {
+		__u64 enabled_ns;
+		__u64 running_ns;
+	} events[SEP_MAX_EVENTS];
 };
 
 /* Why SEP_IOC_CONFIGURE failed, where the errno leaves doubt. */
@@ -104,12 +117,14 @@ enum sep_refusal {
 	SEP_REFUSAL_NO_PMU = 3, /* EOPNOTSUPP: see sep_info.pmu_state */
 	SEP_REFUSAL_EVENT = 4, /* EINVAL: this CPU cannot count event number culprit */
 	SEP_REFUSAL_PERIOD = 5, /* ERANGE: the period or frequency of event number culprit */
-	SEP_REFUSAL_COUNTERS = 6, /* ENOSPC: no counter is left for event number culprit */
+	SEP_REFUSAL_COUNTERS = 6, /* ENOSPC: event number culprit, or its group, cannot fit */
 	SEP_REFUSAL_CPU = 7, /* ENODEV: CPU number culprit is not present */
 	SEP_REFUSAL_TARGET = 8, /* ESRCH: no process has the id culprit */
 	SEP_REFUSAL_HOOKS = 9, /* the kernel lacks a tracepoint or kprobe that names depend on */
 	SEP_REFUSAL_SESSIONS = 10, /* EUSERS: culprit sessions are open, which is the limit */
 	SEP_REFUSAL_MEMORY = 11, /* ENOMEM: all rings together may have culprit MiB */
+	SEP_REFUSAL_NO_UNIT = 12, /* ENODEV: no unit is ready to count event number culprit */
+	SEP_REFUSAL_UNIT_BUSY = 13, /* EBUSY: others have enabled the counters for that event */
 };
 
 struct sep_config {
@@ -344,5 +359,6 @@ struct sep_kernel_symbol {
 #define SEP_IOC_READ_FILE _IOW(SEP_IOC_TYPE, 0x15, struct sep_file_read)
 #define SEP_IOC_RELEASE_FILE _IOW(SEP_IOC_TYPE, 0x16, struct sep_file_release)
 #define SEP_IOC_KERNEL_SYMBOL _IOWR(SEP_IOC_TYPE, 0x17, struct sep_kernel_symbol)
+#define SEP_IOC_EVENT_TIMES _IOR(SEP_IOC_TYPE, 0x18, struct sep_event_times)
 
 #endif

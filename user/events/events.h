@@ -3,6 +3,7 @@
 #ifndef SEP_EVENTS_EVENTS_H
 #define SEP_EVENTS_EVENTS_H
 
+#include "driver/uapi/count.h"
 #include "util/error.h"
 #include "util/vec.h"
 
@@ -37,12 +38,16 @@ struct event {
 	uint64_t period; /* from /period=N/, or 0 */
 	uint32_t frequency_hz; /* from /freq=N/, or 0 */
 
-	/* For struct sep_event. */
-	uint64_t code;
+	bool optional; /* a metric's input, to be left uncounted where the machine lacks it */
+
+	/* For struct sep_event and struct sep_count_event. Only core events can be sampled. */
+	enum sep_unit_kind unit;
+	uint64_t code, extra, counters;
+	uint32_t group;
 	/* NULL, or why only perf can count it, to follow the name: "needs an extra register" */
 	const char *perf_only;
 
-	/* For struct perf_event_attr. */
+	/* For struct perf_event_attr, in a core event. */
 	uint32_t perf_type;
 	uint64_t perf_config, perf_config1;
 	bool is_vendor; /* libpfm4 chose the code, for the biggest of a hybrid CPU's core types */
@@ -62,6 +67,9 @@ struct error *event_list_parse(struct event_list *list, const char *text);
 struct error *event_list_parse_for(struct event_list *list, const char *text,
 				   const struct cpu_model *cpu);
 void event_list_free(struct event_list *list);
+
+/* Adds the names in a file, or a folder, of perfmon or pmu-events JSON, for all later parsing. */
+struct error *event_file_load(const char *path);
 
 /* Makes it cpu-clock, with the same modes, period and frequency: for a machine without a PMU. */
 void event_use_clock(struct event *event);
