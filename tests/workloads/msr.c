@@ -7,8 +7,12 @@
 
 #define KNOB_NAME(id, name, ...) name,
 
-static const char usage[] = "usage: msr [-c CPU] read ADDRESS | write ADDRESS VALUE |\n"
-			    "                    knob NAME [VALUE] | controls";
+static const char usage[] =
+	"usage: msr [-c CPU] read ADDRESS | write ADDRESS VALUE |\n"
+	"                    knob NAME [VALUE] | controls\n"
+	"       msr traffic [link | slice] SOCKET UNIT [READ_MB_S WRITE_MB_S]\n"
+	"       msr traffic all READ_MB_S WRITE_MB_S | traffic percent PERCENT\n"
+	"       msr moved [link | slice] SOCKET UNIT...";
 
 /* Every register that says what a counter does, on either vendor; absent ones are left out. */
 static const struct {
@@ -56,12 +60,92 @@ static void register_access(int cpu, int fd, uint32_t msr, const char *new_value
 		printf("0x%" PRIx64 "\n", value);
 }
 
+static uint64_t bounded_parse(const char *text, uint64_t maximum, const char *what)
+{
+	uint64_t number = number_parse(text);
+
+	if (number > maximum)
+		errx(2, "%s is at most %" PRIu64 ", not %s", what, maximum, text);
+	return number;
+}
+
+static uint32_t flow_parse(enum lab_path path, const char *socket, const char *unit)
+{
+	return (uint32_t)LAB_FLOW(path, bounded_parse(socket, LAB_SOCKETS - 1, "a socket"),
+				  bounded_parse(unit, LAB_UNITS - 1, "a unit"), LAB_READ);
+}
+
+static uint64_t register_get(int fd, uint32_t msr)
+{
+	uint64_t value;
+
+	if (!msr_read(fd, msr, &value))
+		err(1, "reading %#" PRIx32, msr);
+	return value;
+}
+
+/* Prints the lines that the units have read and written together, and the time. */
+static void moved_print(int fd, enum lab_path path, const char *socket, char **units)
+{
+	uint64_t lines[LAB_DIRECTION_COUNT] = { 0 };
+
+	for (; *units; units++) {
+		for (uint32_t i = 0; i < LAB_DIRECTION_COUNT; i++)
+			lines[i] += register_get(fd, LAB_MSR_LINES +
+							     flow_parse(path, socket, *units) + i);
+	}
+	printf("%" PRIu64 " %" PRIu64 " %" PRIu64 "\n", lines[LAB_READ], lines[LAB_WRITE],
+	       register_get(fd, LAB_MSR_CLOCK));
+}
+
+/* Sets both rates, or prints them if the list is empty. */
+static void rates_access(int fd, uint32_t flow, char **rates)
+{
+	for (uint32_t i = 0; i < LAB_DIRECTION_COUNT; i++) {
+		uint32_t msr = LAB_MSR_RATE + flow + i;
+
+		if (!rates[0])
+			printf("%" PRIu64 "%c", register_get(fd, msr), i == LAB_READ ? ' ' : '\n');
+		else if (!msr_write(fd, msr, bounded_parse(rates[i], LAB_RATE_MAX, "a rate")))
+			err(1, "setting the traffic");
+	}
+}
+
+/* Runs "traffic" or "moved", if that is what args has. */
+static bool traffic_command(int fd, char **args, long count)
+{
+	bool moved = count > 2 && !strcmp(args[0], "moved");
+	enum lab_path path = LAB_MEMORY;
+
+	if (!moved && (count < 3 || strcmp(args[0], "traffic") != 0))
+		return false;
+	if (!strcmp(args[1], "link") || !strcmp(args[1], "slice")) {
+		path = args[1][0] == 'l' ? LAB_LINK : LAB_SLICE;
+		args++;
+		count--;
+	}
+	if (moved && count > 2)
+		moved_print(fd, path, args[1], args + 2);
+	else if (path == LAB_MEMORY && count == 4 && !strcmp(args[1], "all"))
+		traffic_set_all(fd, (uint32_t)bounded_parse(args[2], UINT32_MAX, "a rate"),
+				(uint32_t)bounded_parse(args[3], UINT32_MAX, "a rate"));
+	else if (path == LAB_MEMORY && count == 3 && !strcmp(args[1], "percent"))
+		traffic_scale(fd, bounded_parse(args[2], LAB_PERCENT_MAX, "a percentage"));
+	else if (count == 3 || count == 5)
+		rates_access(fd, flow_parse(path, args[1], args[2]), args + 3);
+	else
+		return false;
+	return true;
+}
+
 int main(int argc, char **argv)
 {
 	struct msr_files files;
 	char **args = msr_files_open(&files, argv + 1);
 	long count = argv + argc - args;
 
+	if (traffic_command(files.fd[0], args, count))
+		return 0;
 	for (int i = 0; i < files.count; i++) {
 		int cpu = files.cpu[i], fd = files.fd[i];
 

@@ -30,6 +30,20 @@ static inline bool msr_write(int fd, uint32_t msr, uint64_t value)
 	return pwrite(fd, &value, sizeof(value), msr) == sizeof(value);
 }
 
+/* Sets every memory channel of every socket to these rates, at one instant. Any CPU's fd will do. */
+static inline void traffic_set_all(int fd, uint32_t read_mb_s, uint32_t write_mb_s)
+{
+	if (!msr_write(fd, LAB_MSR_MEMORY_RATES, (uint64_t)write_mb_s << 32 | read_mb_s))
+		err(1, "setting the traffic");
+}
+
+/* The same, but to a share of each channel's default, so that they stay unequal. */
+static inline void traffic_scale(int fd, uint64_t percent)
+{
+	if (!msr_write(fd, LAB_MSR_MEMORY_PERCENT, percent))
+		err(1, "scaling the traffic");
+}
+
 /* Opens each online CPU, or the one that a leading "-c CPU" names. Returns the next argument. */
 static inline char **msr_files_open(struct msr_files *files, char **args)
 {

@@ -3,6 +3,8 @@
 #ifndef LAB_ABI_H
 #define LAB_ABI_H
 
+#include "code.h"
+
 /* clang-format off */
 
 /* The events that the model counts. */
@@ -27,7 +29,9 @@
 	X(UNDELIVERED, "undelivered")         \
 	X(SHORT_PERIODS, "short-periods")     \
 	X(FIRMWARE_WRITES, "firmware-writes") \
-	X(FIRMWARE_PAUSES, "firmware-pauses")
+	X(FIRMWARE_PAUSES, "firmware-pauses") \
+	X(UNCORE_READS, "uncore-reads")       \
+	X(UNCORE_WRITES, "uncore-writes")
 
 /* Each knob is the CPU property "lab-NAME", and a register: identifier, name, default, maximum. */
 #define LAB_KNOBS(X)                                                \
@@ -44,13 +48,13 @@
 	X(STATUS_BLOCKS, "status-blocks", 0, 1)                     \
 	X(UNMASK_REFIRES, "unmask-refires", 0, 1)                   \
 	X(MIN_PERIOD, "min-period", 0, UINT32_MAX)                  \
-	X(FIRMWARE_COUNTERS, "firmware-counters", 0, 0x7000000ffULL)
+	X(FIRMWARE_COUNTERS, "firmware-counters", 0, 0x7000000ffULL) \
+	X(UNCORE_HEADROOM, "uncore-headroom", 1000000, UINT32_MAX)
 
 #define LAB_EVENT_ID(id, ...) LAB_EVENT_##id,
 #define LAB_TALLY_ID(id, ...) LAB_TALLY_##id,
 #define LAB_KNOB_ID(id, ...) LAB_KNOB_##id,
 
-enum lab_ring { LAB_KERNEL, LAB_USER, LAB_RING_COUNT };
 enum lab_event { LAB_EVENTS(LAB_EVENT_ID) LAB_EVENT_COUNT };
 enum lab_tally { LAB_TALLIES(LAB_TALLY_ID) LAB_TALLY_COUNT };
 enum lab_knob { LAB_KNOBS(LAB_KNOB_ID) LAB_KNOB_COUNT };
@@ -62,7 +66,32 @@ enum lab_knob { LAB_KNOBS(LAB_KNOB_ID) LAB_KNOB_COUNT };
 #define LAB_MSR_KNOB 0x4c414400 /* + knob */
 #define LAB_MSR_LVT 0x4c414500 /* the APIC's counter entry; read-only */
 
-/* The instruction `nopl LAB_MISS_MARK + N(%rax)` misses the cache N times, up to 255. */
-#define LAB_MISS_MARK 0x4c414200
+/* Traffic belongs to the machine, so any CPU's registers will do. A link reads what it receives. */
+enum lab_path {
+	LAB_MEMORY,
+	LAB_LINK,
+	LAB_SLICE,
+	LAB_PATH_COUNT
+};
+enum lab_direction {
+	LAB_READ,
+	LAB_WRITE,
+	LAB_DIRECTION_COUNT
+};
+
+#define LAB_SOCKETS 8
+#define LAB_UNITS 16 /* a socket's channels, links or slices, whether or not it shows them */
+#define LAB_FLOW(path, socket, unit, direction) \
+	((((path)*LAB_SOCKETS + (socket)) * LAB_UNITS + (unit)) * LAB_DIRECTION_COUNT + (direction))
+#define LAB_FLOWS LAB_FLOW(LAB_PATH_COUNT, 0, 0, 0)
+#define LAB_RATE_MAX 100000000000ULL
+#define LAB_PERCENT_MAX 500000000
+
+#define LAB_MSR_CLOCK 0x4c414501 /* nanoseconds since power-on; read-only */
+#define LAB_MSR_MEMORY_RATES 0x4c414502 /* every channel's MB/s: write << 32 | read; write-only */
+#define LAB_MSR_MEMORY_PERCENT 0x4c414503 /* every channel's share of its default; write-only */
+#define LAB_MSR_RATE 0x4c415000 /* + flow; in MB/s */
+#define LAB_MSR_LINES 0x4c416000 /* + flow; 64-byte lines since power-on; read-only */
+#define LAB_MSR_END 0x4c417000
 
 #endif

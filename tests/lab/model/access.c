@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* RDMSR, WRMSR and RDPMC: which part of the model answers, and which accesses fault. */
 #include "lab.h"
+#include "traffic.h"
 #include "exec/exec-all.h"
 #include "exec/helper-proto.h"
 #include "tcg/helper-tcg.h"
@@ -25,7 +26,7 @@ static bool is_pmu_register(uint32_t msr)
 
 static bool is_lab_register(uint32_t msr)
 {
-	return msr >= LAB_MSR_TALLY && msr <= LAB_MSR_LVT;
+	return msr >= LAB_MSR_TALLY && msr < LAB_MSR_END;
 }
 
 static void result_put(CPUX86State *env, uint64_t value)
@@ -67,8 +68,9 @@ bool lab_wrmsr(CPUX86State *env, uintptr_t return_address)
 		return false;
 	lab_counters_sync(cpu);
 	if (is_lab_register(msr)) {
-		accepted = lab_in_range(msr, LAB_MSR_KNOB, LAB_KNOB_COUNT) &&
-			   lab_knob_set(cpu, msr - LAB_MSR_KNOB, value);
+		accepted = lab_in_range(msr, LAB_MSR_KNOB, LAB_KNOB_COUNT) ?
+				   lab_knob_set(cpu, msr - LAB_MSR_KNOB, value) :
+				   lab_traffic_write(msr, value);
 	} else {
 		cpu->tally[LAB_TALLY_WRITES]++;
 		accepted = cpu->knob[LAB_KNOB_VERSION] && cpu->vendor->write(cpu, msr, value);

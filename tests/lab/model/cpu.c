@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* A CPU's model: its creation, its knobs and its dice. */
 #include "lab.h"
+#include "box.h"
 #include "qapi/error.h"
 
 #define KNOB_ROW(id, name, initial, maximum) { "lab-" name, initial, maximum },
@@ -54,6 +55,7 @@ bool lab_cpu_realize(X86CPU *x86, Error **errp)
 		}
 	}
 	core_join(x86);
+	lab_boxes_preset(cpu->knob[LAB_KNOB_UNCORE_HEADROOM]);
 	cpu->vendor = IS_AMD_CPU(cpu->env) ? &lab_amd : &lab_intel;
 	cpu->random = x86->apic_id;
 	cpu->global_ctrl = (uint32_t)lab_slots(cpu);
@@ -66,12 +68,14 @@ bool lab_cpu_realize(X86CPU *x86, Error **errp)
 /* Turns a knob of a running CPU. What CPUID has advertised stays as it is. */
 bool lab_knob_set(struct lab_cpu *cpu, enum lab_knob knob, uint64_t value)
 {
-	if (value == cpu->knob[knob])
+	if (value == cpu->knob[knob] && knob != LAB_KNOB_UNCORE_HEADROOM)
 		return true;
 	if (knob <= LAB_KNOB_FIXED_COUNTERS || value > knobs[knob].maximum)
 		return false;
 	if (knob == LAB_KNOB_FIRMWARE_COUNTERS)
 		lab_firmware_claim(cpu, value);
+	if (knob == LAB_KNOB_UNCORE_HEADROOM)
+		lab_boxes_preset(value);
 	cpu->knob[knob] = value;
 	return true;
 }

@@ -3,7 +3,7 @@
 #ifndef LAB_TRANSLATE_H
 #define LAB_TRANSLATE_H
 
-#include "abi.h"
+#include "code.h"
 
 /* The addition whose operand is the block's length, which is known only at the block's end. */
 static __thread TCGOp *lab_length_op;

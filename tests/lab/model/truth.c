@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The registers that tell a test what really happened. Reading them counts as no PMU access. */
 #include "lab.h"
+#include "traffic.h"
 
 bool lab_truth_read(struct lab_cpu *cpu, uint32_t msr, uint64_t *value)
 {
@@ -15,7 +16,7 @@ bool lab_truth_read(struct lab_cpu *cpu, uint32_t msr, uint64_t *value)
 	} else if (msr == LAB_MSR_LVT) {
 		*value = *lab_lvt(cpu);
 	} else {
-		return false;
+		return lab_traffic_read(msr, value);
 	}
 	return true;
 }
