@@ -66,10 +66,25 @@ static long ioctl_kernel_symbol(struct sep_session *session, void *argument)
 	return sep_ksyms_find(&session->loads, symbol);
 }
 
+static long ioctl_units(struct sep_session *session, void *argument)
+{
+	return sep_units_list(argument);
+}
+
+static long ioctl_count_configure(struct sep_session *session, void *argument)
+{
+	return sep_session_configure_counting(session, argument);
+}
+
+static long ioctl_count_read(struct sep_session *session, void *argument)
+{
+	return sep_session_read_counts(session, argument);
+}
+
 struct sep_ioctl {
 	unsigned int command;
 	long (*run)(struct sep_session *session, void *argument);
-	bool needs_configuration;
+	bool needs_rings;
 };
 
 static const struct sep_ioctl ioctls[] = {
@@ -81,6 +96,9 @@ static const struct sep_ioctl ioctls[] = {
 	{ SEP_IOC_READ_FILE, ioctl_read_file, true },
 	{ SEP_IOC_RELEASE_FILE, ioctl_release_file, true },
 	{ SEP_IOC_KERNEL_SYMBOL, ioctl_kernel_symbol, true },
+	{ SEP_IOC_UNITS, ioctl_units },
+	{ SEP_IOC_COUNT_CONFIGURE, ioctl_count_configure },
+	{ SEP_IOC_COUNT_READ, ioctl_count_read },
 };
 
 static const struct sep_ioctl *ioctl_find(unsigned int command)
@@ -123,9 +141,10 @@ static long sep_ioctl(struct file *file, unsigned int command, unsigned long use
 		return -ENOTTY;
 	if (_IOC_SIZE(command) < _IOC_SIZE(ioctl->command))
 		return -EINVAL;
-	if (ioctl->command != SEP_IOC_INFO && !(file->f_mode & FMODE_WRITE))
+	if (ioctl->command != SEP_IOC_INFO && ioctl->command != SEP_IOC_UNITS &&
+	    !(file->f_mode & FMODE_WRITE))
 		return -EBADF;
-	if (ioctl->needs_configuration && !sep_session_is_configured(session))
+	if (ioctl->needs_rings && !sep_session_has_rings(session))
 		return -EBADFD;
 
 	argument = kzalloc(_IOC_SIZE(ioctl->command), GFP_KERNEL);
@@ -140,7 +159,7 @@ static int sep_mmap(struct file *file, struct vm_area_struct *vma)
 {
 	struct sep_session *session = file->private_data;
 
-	return sep_session_is_configured(session) ? sep_area_mmap(session->area, vma) : -EBADFD;
+	return sep_session_has_rings(session) ? sep_area_mmap(session->area, vma) : -EBADFD;
 }
 
 static __poll_t sep_poll(struct file *file, poll_table *table)
@@ -148,7 +167,7 @@ static __poll_t sep_poll(struct file *file, poll_table *table)
 	struct sep_session *session = file->private_data;
 
 	poll_wait(file, &session->readers, table);
-	if (!sep_session_is_configured(session))
+	if (!sep_session_has_rings(session))
 		return EPOLLERR;
 	return sep_area_is_filling(session->area) ? EPOLLIN | EPOLLRDNORM : 0;
 }

@@ -10,7 +10,6 @@
 #include "pmu/source.h"
 #include "targets.h"
 
-#define EVENT_FLAGS (SEP_EVENT_USER | SEP_EVENT_KERNEL)
 #define CPUS_SIZE_MAX SZ_8K
 
 static uint max_rate_hz = 100000;
@@ -41,7 +40,7 @@ static int plan_read_events(struct sep_plan *plan, struct sep_config *config)
 	for (i = 0; i < plan->nr_events; i++) {
 		const struct sep_event *event = &plan->events[i];
 
-		if (!event->flags || event->flags & ~EVENT_FLAGS ||
+		if (!sep_event_flags_are_valid(event->flags) ||
 		    memchr_inv(event->reserved, 0, sizeof(event->reserved)))
 			return -EINVAL;
 		if (event->frequency_hz > plan->max_rate_hz)
@@ -50,41 +49,43 @@ static int plan_read_events(struct sep_plan *plan, struct sep_config *config)
 	return 0;
 }
 
-static int plan_set_cpus(struct sep_plan *plan, struct sep_config *config,
-			 const unsigned long *asked)
+static int cpus_set(struct cpumask *cpus, const unsigned long *asked, u32 size, u32 *culprit)
 {
 	unsigned int cpu;
 
-	for_each_set_bit(cpu, asked, config->cpus_size * BITS_PER_BYTE) {
-		if (cpu >= nr_cpu_ids || !cpu_present(cpu))
-			return sep_refuse(config, -ENODEV, SEP_REFUSAL_CPU, cpu);
-		cpumask_set_cpu(cpu, &plan->cpus);
+	for_each_set_bit(cpu, asked, size * BITS_PER_BYTE) {
+		if (cpu >= nr_cpu_ids || !cpu_present(cpu)) {
+			*culprit = cpu;
+			return -ENODEV;
+		}
+		cpumask_set_cpu(cpu, cpus);
 	}
-	return cpumask_empty(&plan->cpus) ? -EINVAL : 0;
+	return cpumask_empty(cpus) ? -EINVAL : 0;
 }
 
-static int plan_read_cpus(struct sep_plan *plan, struct sep_config *config)
+int sep_cpus_read(struct cpumask *cpus, u64 address, u32 size, u32 *culprit)
 {
 	unsigned long *asked;
 	int err = -EFAULT;
 
-	if (!config->cpus_size) {
-		cpumask_copy(&plan->cpus, cpu_present_mask);
+	if (!size) {
+		cpumask_copy(cpus, cpu_present_mask);
 		return 0;
 	}
-	if (config->cpus_size > CPUS_SIZE_MAX)
+	if (size > CPUS_SIZE_MAX)
 		return -EINVAL;
-	asked = bitmap_zalloc(config->cpus_size * BITS_PER_BYTE, GFP_KERNEL);
+	asked = bitmap_zalloc(size * BITS_PER_BYTE, GFP_KERNEL);
 	if (!asked)
 		return -ENOMEM;
-	if (!copy_from_user(asked, u64_to_user_ptr(config->cpus), config->cpus_size))
-		err = plan_set_cpus(plan, config, asked);
+	if (!copy_from_user(asked, u64_to_user_ptr(address), size))
+		err = cpus_set(cpus, asked, size, culprit);
 	bitmap_free(asked);
 	return err;
 }
 
 static int plan_read_sampling(struct sep_plan *plan, struct sep_config *config)
 {
+	u32 culprit = 0;
 	int err;
 
 	switch (config->source) {
@@ -105,15 +106,16 @@ static int plan_read_sampling(struct sep_plan *plan, struct sep_config *config)
 	err = plan_read_events(plan, config);
 	if (err)
 		return err;
-	err = plan_read_cpus(plan, config);
+	err = sep_cpus_read(&plan->cpus, config->cpus, config->cpus_size, &culprit);
 	if (err)
-		return err;
+		return sep_refuse(config, err, sep_scope_refusal(err), culprit);
 	return plan->source->check(plan, config);
 }
 
 struct sep_plan *sep_plan_create(struct sep_config *config)
 {
 	struct sep_plan *plan;
+	u32 culprit = 0;
 	int err;
 
 	if (config->flags || config->reserved || !ring_size_is_valid(config->task_ring_size))
@@ -125,9 +127,10 @@ struct sep_plan *sep_plan_create(struct sep_config *config)
 	plan->max_rate_hz = sep_max_rate_hz();
 
 	err = plan_read_sampling(plan, config);
-	if (!err && config->nr_targets) {
-		plan->targets = sep_targets_create(config);
-		err = PTR_ERR_OR_ZERO(plan->targets);
+	if (!err) {
+		err = sep_targets_create(&plan->targets, config->targets, config->nr_targets,
+					 &culprit);
+		err = sep_refuse(config, err, sep_scope_refusal(err), culprit);
 	}
 	if (err) {
 		kfree(plan);

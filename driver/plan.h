@@ -23,12 +23,29 @@ void sep_plan_destroy(struct sep_plan *plan);
 
 u32 sep_max_rate_hz(void);
 
-/* Tells the caller of SEP_IOC_CONFIGURE why it failed, and returns err. */
-static inline int sep_refuse(struct sep_config *config, int err, enum sep_refusal why, u32 culprit)
+/* Reads a caller's bitmap of CPUs. -ENODEV: CPU number *culprit is not present. */
+int sep_cpus_read(struct cpumask *cpus, u64 address, u32 size, u32 *culprit);
+
+static inline bool sep_event_flags_are_valid(u32 flags)
 {
-	config->refusal = why;
-	config->culprit = culprit;
-	return err;
+	return flags && !(flags & ~(SEP_EVENT_USER | SEP_EVENT_KERNEL));
 }
+
+/* What an error from reading the CPUs or the targets means. */
+static inline enum sep_refusal sep_scope_refusal(int err)
+{
+	if (err == -ENODEV)
+		return SEP_REFUSAL_CPU;
+	return err == -ESRCH ? SEP_REFUSAL_TARGET : SEP_REFUSAL_NONE;
+}
+
+/* Tells the caller why its configuration, of either kind, failed. Gives err. */
+#define sep_refuse(config, err, why, number)       \
+	({                                         \
+		typeof(config) refused = (config); \
+		refused->refusal = (why);          \
+		refused->culprit = (number);       \
+		(err);                             \
+	})
 
 #endif

@@ -10,7 +10,11 @@
 /* Each adds hooks to every fork and mmap, and may have its own share of every CPU. */
 #define MAX_SESSIONS 4
 
+/* Each may add a hook to every context switch, and timers that read the hardware. */
+#define MAX_COUNTING_SESSIONS 8
+
 static atomic_t sessions_in_use;
+static atomic_t counting_sessions_in_use;
 
 struct sep_session *sep_session_create(void)
 {
@@ -25,7 +29,7 @@ struct sep_session *sep_session_create(void)
 
 static void session_enter(struct sep_session *session, enum sep_session_state state)
 {
-	/* Pairs with the acquire in sep_session_is_configured(). */
+	/* Pairs with the acquire in sep_session_has_rings(). */
 	smp_store_release(&session->state, state);
 }
 
@@ -130,13 +134,57 @@ int sep_session_configure(struct sep_session *session, struct sep_config *config
 	return err;
 }
 
+static int session_configure_counting(struct sep_session *session, struct sep_count_config *config)
+{
+	struct sep_counting *counting;
+
+	if (session->state != SEP_SESSION_NEW)
+		return -EBADFD;
+	if (security_locked_down(LOCKDOWN_PERF))
+		return sep_refuse(config, -EPERM, SEP_REFUSAL_LOCKDOWN, 0);
+	if (!atomic_add_unless(&counting_sessions_in_use, 1, MAX_COUNTING_SESSIONS))
+		return sep_refuse(config, -EUSERS, SEP_REFUSAL_SESSIONS, MAX_COUNTING_SESSIONS);
+	counting = sep_counting_create(config);
+	if (IS_ERR(counting)) {
+		atomic_dec(&counting_sessions_in_use);
+		return PTR_ERR(counting);
+	}
+	session->counting = counting;
+	session_enter(session, SEP_SESSION_CONFIGURED);
+	return 0;
+}
+
+int sep_session_configure_counting(struct sep_session *session, struct sep_count_config *config)
+{
+	int err;
+
+	memset_after(config, 0, flags);
+	mutex_lock(&session->lock);
+	err = session_configure_counting(session, config);
+	mutex_unlock(&session->lock);
+	return err;
+}
+
+int sep_session_read_counts(struct sep_session *session, const struct sep_count_read *request)
+{
+	int err = mutex_lock_killable(&session->lock);
+
+	if (err)
+		return err;
+	err = session->counting ? sep_counting_read(session->counting, request) : -EBADFD;
+	mutex_unlock(&session->lock);
+	return err;
+}
+
 int sep_session_start(struct sep_session *session)
 {
 	int err = -EBADFD;
 
 	mutex_lock(&session->lock);
 	if (session->state == SEP_SESSION_CONFIGURED) {
-		if (session->sampling)
+		if (session->counting)
+			sep_counting_start(session->counting);
+		else if (session->sampling)
 			sep_sampling_start(session->sampling);
 		session_enter(session, SEP_SESSION_STARTED);
 		err = 0;
@@ -151,7 +199,10 @@ int sep_session_stop(struct sep_session *session)
 
 	mutex_lock(&session->lock);
 	if (session->state == SEP_SESSION_CONFIGURED || session->state == SEP_SESSION_STARTED) {
-		session_detach(session);
+		if (session->counting)
+			sep_counting_stop(session->counting);
+		else
+			session_detach(session);
 		session_enter(session, SEP_SESSION_STOPPED);
 		err = 0;
 	}
@@ -161,8 +212,11 @@ int sep_session_stop(struct sep_session *session)
 
 void sep_session_destroy(struct sep_session *session)
 {
-	if (session->state != SEP_SESSION_NEW) {
-		sep_session_stop(session);
+	sep_session_stop(session);
+	if (session->counting) {
+		sep_counting_destroy(session->counting);
+		atomic_dec(&counting_sessions_in_use);
+	} else if (session->state != SEP_SESSION_NEW) {
 		sep_files_destroy(session->files);
 		sep_area_destroy(session->area);
 		sep_plan_destroy(session->plan);

@@ -5,6 +5,7 @@
 #include <linux/mutex.h>
 
 #include "area.h"
+#include "count/counting.h"
 #include "files.h"
 #include "ksyms.h"
 
@@ -20,6 +21,9 @@ struct sep_session {
 	enum sep_session_state state;
 	wait_queue_head_t readers;
 	struct sep_module_loads loads;
+
+	/* From the configuration to the release. A session that counts has nothing below this. */
+	struct sep_counting *counting;
 
 	/*
 	 * From the configuration to the release. They are used without the lock, which mmap could
@@ -38,13 +42,15 @@ struct sep_session *sep_session_create(void);
 void sep_session_destroy(struct sep_session *session);
 
 int sep_session_configure(struct sep_session *session, struct sep_config *config);
+int sep_session_configure_counting(struct sep_session *session, struct sep_count_config *config);
+int sep_session_read_counts(struct sep_session *session, const struct sep_count_read *request);
 int sep_session_start(struct sep_session *session);
 int sep_session_stop(struct sep_session *session);
 
-static inline bool sep_session_is_configured(const struct sep_session *session)
+static inline bool sep_session_has_rings(const struct sep_session *session)
 {
 	/* Pairs with the release in session_enter(): plan, area and files are there. */
-	return smp_load_acquire(&session->state) != SEP_SESSION_NEW;
+	return smp_load_acquire(&session->state) != SEP_SESSION_NEW && !session->counting;
 }
 
 #endif

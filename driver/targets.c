@@ -5,7 +5,6 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
-#include "plan.h"
 #include "targets.h"
 
 static bool targets_add(struct sep_targets *targets, pid_t id)
@@ -20,36 +19,40 @@ static bool targets_add(struct sep_targets *targets, pid_t id)
 	return task;
 }
 
-static int targets_read(struct sep_targets *targets, struct sep_config *config)
+static int targets_read(struct sep_targets *targets, u32 __user *ids, u32 count, u32 *culprit)
 {
-	u32 __user *ids = u64_to_user_ptr(config->targets);
 	u32 i, id;
 
-	for (i = 0; i < config->nr_targets; i++) {
+	for (i = 0; i < count; i++) {
 		if (get_user(id, &ids[i]))
 			return -EFAULT;
-		if (id >= PID_MAX_LIMIT || !targets_add(targets, id))
-			return sep_refuse(config, -ESRCH, SEP_REFUSAL_TARGET, id);
+		if (id >= PID_MAX_LIMIT || !targets_add(targets, id)) {
+			*culprit = id;
+			return -ESRCH;
+		}
 	}
 	return 0;
 }
 
-struct sep_targets *sep_targets_create(struct sep_config *config)
+int sep_targets_create(struct sep_targets **result, u64 address, u32 count, u32 *culprit)
 {
 	struct sep_targets *targets;
 	int err;
 
-	if (config->nr_targets > SEP_MAX_TARGETS)
-		return ERR_PTR(-EINVAL);
+	*result = NULL;
+	if (!count)
+		return 0;
+	if (count > SEP_MAX_TARGETS)
+		return -EINVAL;
 	targets = kvzalloc(sizeof(*targets), GFP_KERNEL_ACCOUNT);
 	if (!targets)
-		return ERR_PTR(-ENOMEM);
-	err = targets_read(targets, config);
-	if (err) {
+		return -ENOMEM;
+	err = targets_read(targets, u64_to_user_ptr(address), count, culprit);
+	if (err)
 		kvfree(targets);
-		return ERR_PTR(err);
-	}
-	return targets;
+	else
+		*result = targets;
+	return err;
 }
 
 void sep_targets_destroy(struct sep_targets *targets)

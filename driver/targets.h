@@ -12,7 +12,8 @@ struct sep_targets {
 	DECLARE_BITMAP(pids, PID_MAX_LIMIT);
 };
 
-struct sep_targets *sep_targets_create(struct sep_config *config);
+/* From a caller's array of ids; NULL if it is empty. -ESRCH: no process has the id *culprit. */
+int sep_targets_create(struct sep_targets **result, u64 address, u32 count, u32 *culprit);
 void sep_targets_destroy(struct sep_targets *targets);
 
 static inline bool sep_targets_include(const struct sep_targets *targets,

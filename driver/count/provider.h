@@ -32,6 +32,7 @@ struct sep_count_provider {
 	struct sep_count_part *(*create)(const struct sep_count_plan *plan,
 					 struct sep_count_config *config);
 	void (*start)(struct sep_count_part *part);
+	/* At any time before the stop, so also before the start. */
 	void (*read)(struct sep_count_part *part, struct sep_reading *readings);
 	/* Started or not, leaves the hardware as found and frees the leases. Called once. */
 	void (*stop)(struct sep_count_part *part);
