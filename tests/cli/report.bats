@@ -124,6 +124,24 @@ json() { run --separate-stderr "$SEP" report --format json "$@"; }
 	refute_output lost
 }
 
+@test "an event that took turns is scaled by its last times, also in a trace without an end" {
+	trace 'event|misses|10|3' 'event|never|10|3' 'session|1|1|app' 'samples|3|1|100' \
+		'samples|5|1|10|1' 'times|1|100|90' flush 'times|0|4000|4000' 'times|1|4000|1000' \
+		'times|2|4000|0'
+	json
+	expect_json '[.events[] | [.weight, .estimate, .counted_percent, .running_ns]] ==
+		[[300, 300, 100, 4000], [50, 200, 25, 1000], [0, null, 0, 0]]'
+	expect_json '[.rows[] | .weight, .estimate, .counted_percent] == [300, 300, 100, 50, 200, 25]'
+	expect_json '[.warnings[].kind] | contains(["not-counted", "multiplexed"])'
+	run "$SEP" report
+	expect_output $'cycles: 3 samples for about 300 events\n' 'never: not counted' \
+		'misses: 5 samples for about 200 events (scaled: counted 25.0% of the time)'
+	run "$SEP" info
+	expect_output '200  25.0% of the time' '-  not counted'
+	json "$V1"
+	expect_json '.events[0] | [.estimate, .counted_percent, .enabled_ns] == [1e9, null, null]'
+}
+
 @test "what was not measured is not zero" {
 	trace 'samples|3|1|1' 'totals|0|?|3|?|?|?|?' end
 	run "$SEP" info --format json

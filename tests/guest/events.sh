@@ -21,13 +21,6 @@ test_perf_backend_counts_generic_vendor_and_raw_names_alike() {
 	done
 }
 
-test_perf_backend_refuses_more_events_than_counters() {
-	needs_pmu
-	assert_status 1 sep record --backend perf -e "$(printf 'branches,%.0s' {1..9})" -o run.tb -- true
-	# shellcheck disable=SC2154 # set by assert_status
-	assert_contains "$output" "no counter is left for branches"
-}
-
 test_list_knows_the_vendors_events_and_the_pmu() {
 	needs_pmu
 	sep list --format json "$(vendor_instructions)" >events

@@ -11,6 +11,7 @@
  *	mapping|MODULE|UNMAPPED|START|OFFSET	cpu|CPU
  *	samples|COUNT|ADDRESS|WEIGHT|EVENT|MODE	(of the last thread, mapping and CPU)
  *	gap|CAUSE|CPU|START|END|COUNT		totals|CPU|TAKEN|STORED|LOST|FILTERED|THROTTLES|NS
+ *	times|EVENT|ENABLED|RUNNING
  *	flush (prints the size so far on standard error)	end
  */
 #include <ctype.h>
@@ -185,6 +186,15 @@ static void totals_run(struct script *script)
 	trace_write_cpu_totals(script->writer, &totals);
 }
 
+static void times_run(struct script *script)
+{
+	struct trace_event_times times = { .event = (uint32_t)number_next(script) };
+
+	times.enabled_ns = number_next(script);
+	times.running_ns = number_next(script);
+	trace_write_event_times(script->writer, &times);
+}
+
 /* The writer remembers a failure, and main() reports it. */
 static void flush_run(struct script *script)
 {
@@ -209,7 +219,7 @@ static struct error *line_run(struct script *script)
 		{ "module", module_run },   { "symbol", symbol_run },	{ "thread", thread_run },
 		{ "mapping", mapping_run }, { "cpu", cpu_run },		{ "samples", samples_run },
 		{ "gap", gap_run },	    { "totals", totals_run },	{ "flush", flush_run },
-		{ "end", end_run },
+		{ "times", times_run },	    { "end", end_run },
 	};
 	const char *word = text_next(script);
 

@@ -115,6 +115,14 @@ static void on_cpu_totals(void *context, const struct trace_cpu_totals *totals)
 	cpu_find(context, totals->cpu)->totals = *totals;
 }
 
+static void on_event_times(void *context, const struct trace_event_times *times)
+{
+	struct overview *overview = context;
+
+	if (times->enabled_ns != TRACE_UNKNOWN && times->running_ns != TRACE_UNKNOWN)
+		overview->events[times->event].times = *times;
+}
+
 static void on_end(void *context, const struct trace_end *end)
 {
 	struct overview *overview = context;
@@ -145,6 +153,7 @@ struct trace_visitor overview_visitor(struct overview *overview)
 		.samples = on_samples,
 		.gap = on_gap,
 		.cpu_totals = on_cpu_totals,
+		.event_times = on_event_times,
 		.end = on_end,
 		.damage = on_damage,
 	};
@@ -254,6 +263,19 @@ void overview_free(struct overview *overview)
 	vec_free(&overview->cpus);
 	vec_free(&overview->damage);
 	vec_free(&overview->notes);
+}
+
+uint64_t overview_estimate(const struct event_overview *event, uint64_t weight)
+{
+	const struct trace_event_times *times = &event->times;
+	unsigned __int128 scaled = (unsigned __int128)weight * times->enabled_ns;
+
+	if (weight == TRACE_UNKNOWN || trace_times_are_uncounted(times))
+		return TRACE_UNKNOWN;
+	if (!trace_times_are_partial(times))
+		return weight;
+	scaled /= times->running_ns;
+	return (uint64_t)MIN(scaled, TRACE_UNKNOWN);
 }
 
 const char *overview_backend(const struct overview *overview)

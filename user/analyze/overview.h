@@ -15,6 +15,7 @@ struct event_overview {
 	struct trace_event event; /* its name is made up if it is not described */
 	bool described;
 	uint64_t samples, weight;
+	struct trace_event_times times; /* zeros if the trace does not say */
 };
 
 struct cpu_overview {
@@ -49,6 +50,9 @@ struct overview {
 struct trace_visitor overview_visitor(struct overview *overview);
 void overview_finish(struct overview *overview);
 void overview_free(struct overview *overview);
+
+/* What a weight of this event would be had it been counted all the time; or TRACE_UNKNOWN. */
+uint64_t overview_estimate(const struct event_overview *event, uint64_t weight);
 
 /* "driver" or "perf", and "pmu" or "timer"; NULL if the trace does not say. */
 const char *overview_backend(const struct overview *overview);

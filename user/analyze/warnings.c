@@ -170,6 +170,29 @@ static void throttles_warn(struct warnings *warnings, const struct overview *ove
 		     cpus, time);
 }
 
+static void turns_warn(struct warnings *warnings, const struct overview *overview)
+{
+	uint64_t partial = 0;
+
+	for (uint32_t i = 0; i < overview->nr_events; i++) {
+		const struct event_overview *entry = &overview->events[i];
+
+		if (trace_times_are_uncounted(&entry->times))
+			warnings_add(warnings, "not-counted",
+				     "Record for longer, or fewer events at a time.",
+				     "%s was not counted: it never had a turn on a counter.",
+				     entry->event.name);
+		else
+			partial += trace_times_are_partial(&entry->times);
+	}
+	if (partial)
+		warnings_add(warnings, "multiplexed",
+			     "To count all the time, record fewer events at once.",
+			     "%s %s turns on the counters, so %s scaled up from part of the time.",
+			     text_count(partial).text, plural(partial, "event took", "events took"),
+			     plural(partial, "its total is", "their totals are"));
+}
+
 static void notes_warn(struct warnings *warnings, const struct overview *overview)
 {
 	for (size_t i = 0; i < overview->notes.count; i++) {
@@ -207,6 +230,7 @@ void warnings_of_health(struct warnings *warnings, const struct overview *overvi
 			     "Something else took or cleared the counters, so up to %s of CPU time "
 			     "has no samples.",
 			     text_duration(overview->all.stalled_ns).text);
+	turns_warn(warnings, overview);
 	notes_warn(warnings, overview);
 	if (overview->session.source == TRACE_SOURCE_TIMER)
 		warnings_add(warnings, "timer",

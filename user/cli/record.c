@@ -17,6 +17,7 @@ enum {
 
 struct settings {
 	struct recording_plan plan;
+	VEC(const char *) event_lists; /* parsed once every --event-file is loaded */
 	uint64_t period, frequency_hz;
 };
 
@@ -77,7 +78,8 @@ static struct error *record_apply(void *context, int key, const char *value)
 	case 'C':
 		return cpus_parse_online(value, &plan->cpus);
 	case 'e':
-		return event_list_parse(&plan->events, value);
+		vec_push(&settings->event_lists, value);
+		return NULL;
 	case 'c':
 		return parse_count("-c", value, 1, INT64_MAX, &settings->period);
 	case 'F':
@@ -111,11 +113,38 @@ static const struct command_spec record_command = {
 	.apply = record_apply,
 };
 
+static struct error *events_parse(struct settings *settings)
+{
+	struct event_list *events = &settings->plan.events;
+	struct error *error = NULL;
+
+	if (!settings->event_lists.count)
+		vec_push(&settings->event_lists, EVENTS_DEFAULT);
+	vec_for_each(text, &settings->event_lists)
+		error = error ?: event_list_parse(events, *text);
+	if (error)
+		return error->remedy ? error : error_remedy(error, "See 'sep help record'.");
+	if (events->count > SEP_MAX_EVENTS)
+		return error_remedy(
+			error_usage("%zu events are more than the %d that can be sampled",
+				    events->count, SEP_MAX_EVENTS),
+			"Record them in several runs, or count them with 'sep stat'.");
+	vec_for_each(event, events)
+		if (event->unit != SEP_UNIT_CORE)
+			return error_remedy(
+				error_usage("%s cannot be sampled: only a core's own events can",
+					    event->name),
+				"Count it with 'sep stat'. For memory traffic, add --bandwidth.");
+	return NULL;
+}
+
 static struct error *settings_complete(struct settings *settings)
 {
 	struct recording_plan *plan = &settings->plan;
-	struct error *error = NULL;
+	struct error *error = events_parse(settings);
 
+	if (error)
+		return error;
 	if (settings->period && settings->frequency_hz)
 		return error_remedy(error_usage("-c and -F cannot be used together"),
 				    "Give a period with -c, or a frequency with -F.");
@@ -127,15 +156,13 @@ static struct error *settings_complete(struct settings *settings)
 	if (!settings->period && !settings->frequency_hz)
 		settings->frequency_hz = DEFAULT_FREQUENCY_HZ;
 
-	if (!plan->events.count)
-		error = event_list_parse(&plan->events, EVENTS_DEFAULT);
 	vec_for_each(event, &plan->events) {
 		if (event->period || event->frequency_hz)
 			continue;
 		event->period = settings->period;
 		event->frequency_hz = (uint32_t)settings->frequency_hz;
 	}
-	return error;
+	return NULL;
 }
 
 int command_record(int argc, char **argv)
@@ -151,6 +178,7 @@ int command_record(int argc, char **argv)
 		if (!error)
 			status = recording_run(&settings.plan);
 	}
+	vec_free(&settings.event_lists);
 	event_list_free(&settings.plan.events);
 	cpus_free(&settings.plan.cpus);
 	targets_free(&settings.plan.targets);

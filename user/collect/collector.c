@@ -12,6 +12,8 @@
 /* Listing may take one part in this many of the time, so that repairs do not cause losses. */
 #define LISTING_SHARE 10
 #define LISTING_PAUSE_NS (50 * NS_PER_MS)
+/* Likewise for reading the events' times, which with perf is a call for each thread and CPU. */
+#define TIMES_SHARE 200
 
 struct collector {
 	struct source_sink sink;
@@ -26,7 +28,7 @@ struct collector {
 	struct collector_counts counts;
 	struct u64map stored; /* by CPU */
 	bool must_list;
-	uint64_t next_flush_ns, next_prune_ns, next_listing_ns;
+	uint64_t next_flush_ns, next_prune_ns, next_listing_ns, next_times_ns;
 };
 
 static void collector_on_task(struct source_sink *sink, const struct task_event *event)
@@ -136,6 +138,24 @@ static void collector_prune(struct collector *collector, uint64_t watermark_ns)
 	kernel_names_expire(collector->kernel);
 }
 
+static void collector_store_times(struct collector *collector)
+{
+	struct source *source = collector->source;
+	uint64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	struct source_times times[SEP_MAX_EVENTS];
+
+	if (!source->ops->event_times(source, times))
+		return;
+	cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns;
+	collector->next_times_ns = clock_ns(CLOCK_MONOTONIC) + cpu_ns * TIMES_SHARE;
+	for (uint32_t i = 0; i < source->event_count; i++) {
+		struct trace_event_times *stored = &collector->counts.times[i];
+
+		*stored = (struct trace_event_times){ i, times[i].enabled_ns, times[i].running_ns };
+		trace_write_event_times(collector->writer, stored);
+	}
+}
+
 struct error *collector_step(struct collector *collector, uint64_t stop_ns, bool *busy)
 {
 	uint64_t watermark_ns = clock_ns(CLOCK_MONOTONIC);
@@ -154,6 +174,8 @@ struct error *collector_step(struct collector *collector, uint64_t stop_ns, bool
 		collector_prune(collector, watermark_ns);
 	if (watermark_ns >= collector->next_flush_ns) {
 		collector->next_flush_ns = watermark_ns + FLUSH_INTERVAL_NS;
+		if (collector->source->may_multiplex && watermark_ns >= collector->next_times_ns)
+			collector_store_times(collector);
 		error = trace_writer_flush(collector->writer);
 		resolver_reset(collector->resolver);
 	}
@@ -186,6 +208,8 @@ struct error *collector_stop(struct collector *collector)
 		collector->counts.lost += totals.lost;
 		trace_write_cpu_totals(collector->writer, &totals);
 	}
+	if (!source->is_timer)
+		collector_store_times(collector);
 	return trace_writer_flush(collector->writer);
 }
 

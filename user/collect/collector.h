@@ -4,6 +4,7 @@
 #define SEP_COLLECT_COLLECTOR_H
 
 #include "collect/source.h"
+#include "driver/uapi/sep.h"
 #include "trace/writer.h"
 
 /* The longest that the caller may wait between two steps. */
@@ -14,6 +15,7 @@ struct collector;
 struct collector_counts {
 	uint64_t stored, lost; /* samples */
 	uint64_t task_losses; /* times that events of tasks were lost */
+	struct trace_event_times times[SEP_MAX_EVENTS]; /* as last stored, or zeros */
 };
 
 /* idle_name is what pid 0 is called. */

@@ -20,8 +20,6 @@
 #define BUSY_EVENT_FLOOR 20000
 #define CODE_INSTRUCTIONS 0xc0
 
-_Static_assert(EVENTS_MAX <= SEP_MAX_EVENTS, "every list of events fits in a session");
-
 static bool event_is_busy(const struct event *event)
 {
 	return event->perf_type == PERF_TYPE_HARDWARE &&
@@ -52,6 +50,9 @@ static struct sep_event event_describe(const struct event *event, const struct s
 	}
 	for (size_t i = 0; i < MIN(info->nr_core_types, SEP_CORE_TYPES); i++)
 		described.code[i] = event->code;
+	described.extra = event->extra;
+	described.counters = event->counters;
+	described.group = event->group;
 	if (!event->period) {
 		described.frequency_hz = event->frequency_hz;
 		described.period = MAX(event_min_period(event, info),
@@ -135,10 +136,12 @@ static struct error *explain_refusal(int number, const struct sep_config *sessio
 	case SEP_REFUSAL_PERIOD:
 		return explain_period(event, info, session->source);
 	case SEP_REFUSAL_COUNTERS:
-		return error_remedy(
-			error_create("no counter is left for %s", event->name),
-			"This CPU has %d general counters. Record fewer events at a time.",
-			__builtin_popcount(info->core_types[0].general_counters));
+		return error_remedy(error_create("no counter is left for %s", event->name),
+				    "%d general counters are free. %s",
+				    __builtin_popcount(info->core_types[0].general_counters),
+				    event->group ?
+					    "A group must fit them all at once: make it smaller." :
+					    "None of them can count it: try --backend perf.");
 	case SEP_REFUSAL_CPU:
 		return error_remedy(
 			error_create("CPU %" PRIu32 " is not present", session->culprit),

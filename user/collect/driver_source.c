@@ -115,6 +115,18 @@ static void driver_totals(struct source *source, size_t index, struct source_tot
 						NS_PER_MS / control->cycles_per_ms);
 }
 
+static bool driver_event_times(struct source *source, struct source_times *times)
+{
+	struct sep_event_times all = { 0 };
+
+	if (driver_call(source, SEP_IOC_EVENT_TIMES, &all) < 0)
+		return false;
+	for (size_t i = 0; i < source->event_count; i++)
+		times[i] =
+			(struct source_times){ all.events[i].enabled_ns, all.events[i].running_ns };
+	return true;
+}
+
 static ssize_t driver_read_file(struct source *source, uint64_t file_id, void *buffer, size_t size,
 				uint64_t offset)
 {
@@ -175,6 +187,7 @@ static const struct source_ops driver_ops = {
 	.read_samples = driver_read_samples,
 	.stop = driver_stop,
 	.totals = driver_totals,
+	.event_times = driver_event_times,
 	.read_file = driver_read_file,
 	.release_file = driver_release_file,
 	.kernel_code = driver_kernel_code,
@@ -219,7 +232,9 @@ struct error *driver_source_create(int fd, const struct sep_config *config, stru
 		.ops = &driver_ops,
 		.poll_fd = fd,
 		.cpu_count = driver->sample_rings.count,
+		.event_count = config->nr_events,
 		.ring_size = config->sample_ring_size,
+		.may_multiplex = config->nr_events > 1,
 		.is_timer = config->source == SEP_SOURCE_TIMER,
 	};
 	*source = &driver->source;

@@ -12,6 +12,7 @@
 #define CLOCK_PERIOD_MIN_NS 10000
 /* Where a generic event's config names the PMU of one core type. */
 #define CONFIG_PMU_SHIFT 32
+#define READ_TIMES (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
 
 static const char *const core_type_names[PERF_CORE_TYPES] = { "cpu_core", "cpu_atom",
 							      "cpu_lowpower" };
@@ -104,7 +105,8 @@ static struct perf_event_attr event_attr(const struct event *event,
 
 	attr.type = event->perf_type;
 	attr.config = event->perf_config;
-	attr.config1 = event->perf_config1;
+	attr.config1 = event->perf_config1 ?: event->extra;
+	attr.read_format = READ_TIMES;
 	attr.freq = !period;
 	attr.sample_period = period ?: has_own_rate ? event->frequency_hz : config->frequency_hz;
 	attr.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID |
@@ -150,6 +152,14 @@ static void clock_period_limit(struct perf_plan *plan, struct perf_event_attr *a
 		       text_count(CLOCK_PERIOD_MIN_NS).text);
 }
 
+static size_t leader_find(const struct event *events, size_t index)
+{
+	for (size_t i = 0; events[index].group && i < index; i++)
+		if (events[i].group == events[index].group)
+			return i;
+	return index;
+}
+
 static struct error *event_plan(struct perf_plan *plan, const struct source_config *config,
 				size_t index)
 {
@@ -159,6 +169,7 @@ static struct error *event_plan(struct perf_plan *plan, const struct source_conf
 	int failure;
 
 	plan->names[index] = event->name;
+	plan->leaders[index] = leader_find(config->events, index);
 	*attr = event_attr(event, config);
 	frequency_limit(plan, attr, event->name);
 	failure = attr_try(plan, attr, tid);
@@ -180,22 +191,19 @@ static struct error *event_plan(struct perf_plan *plan, const struct source_conf
 	return core_types_check(plan, event);
 }
 
-/*
- * perf would take turns with events that do not fit the counters together, and their totals would
- * come out low. It checks the fit only for a group, so they are opened once as one.
- */
-static struct error *counters_check(const struct perf_plan *plan)
+/* perf refuses a group that does not fit the counters with a bare EINVAL. */
+static struct error *group_check(const struct perf_plan *plan, size_t leader)
 {
 	uint32_t cpu = cpus_next(&plan->sampled, 0);
 	struct error *error = NULL;
 	int fds[EVENTS_MAX];
 	size_t count = 0;
 
-	for (size_t i = 0; !error && i < plan->event_count; i++) {
+	for (size_t i = leader; !error && i < plan->event_count; i++) {
 		struct perf_event_attr attr = plan->events[i];
 		int fd;
 
-		if (attr.type == PERF_TYPE_SOFTWARE)
+		if (plan->leaders[i] != leader)
 			continue;
 		attr.disabled = !count;
 		fd = perf_plan_open(plan, &attr, 0, cpu, count ? fds[0] : -1);
@@ -204,7 +212,7 @@ static struct error *counters_check(const struct perf_plan *plan)
 		else if (fd == -EINVAL)
 			error = error_remedy(
 				error_create("no counter is left for %s", plan->names[i]),
-				"Record fewer events at once.");
+				"A group must fit the counters all at once: make it smaller.");
 	}
 	while (count)
 		close(fds[--count]);
@@ -219,6 +227,7 @@ static void tracker_plan(struct perf_plan *plan, const struct source_config *con
 	*tracker = perf_plan_dummy();
 	tracker->disabled = 0;
 	tracker->inherit = config->pid_count > 0;
+	tracker->read_format = READ_TIMES;
 	tracker->sample_id_all = 1;
 	tracker->sample_type = PERF_SAMPLE_TIME;
 	tracker->task = tracker->comm = tracker->comm_exec = tracker->mmap = tracker->mmap2 = 1;
@@ -227,7 +236,7 @@ static void tracker_plan(struct perf_plan *plan, const struct source_config *con
 	trial.read_format = PERF_READ_LOST;
 	if (!attr_try(plan, &trial, 0))
 		for (size_t i = 0; i < plan->event_count; i++)
-			plan->events[i].read_format = PERF_READ_LOST;
+			plan->events[i].read_format |= PERF_READ_LOST;
 }
 
 struct error *perf_plan_make(struct perf_plan *plan, const struct source_config *config)
@@ -253,7 +262,9 @@ struct error *perf_plan_make(struct perf_plan *plan, const struct source_config 
 			"Only user mode is sampled: kernel.perf_event_paranoid is %d, and the kernel needs 1 or less, or the driver.",
 			perf_paranoia());
 	tracker_plan(plan, config);
-	return counters_check(plan);
+	for (size_t i = 0; !error && i < plan->event_count; i++)
+		error = group_check(plan, i);
+	return error;
 }
 
 void perf_plan_free(struct perf_plan *plan)

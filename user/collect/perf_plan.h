@@ -21,6 +21,11 @@ struct perf_sample_record {
 	uint64_t time_ns, id, period;
 };
 
+/* What they make read() give. Older kernels lack the last. */
+struct perf_reading {
+	uint64_t count, enabled_ns, running_ns, lost;
+};
+
 struct perf_core_type {
 	uint32_t pmu_type;
 	struct cpus cpus;
@@ -29,6 +34,7 @@ struct perf_core_type {
 struct perf_plan {
 	struct perf_event_attr events[EVENTS_MAX];
 	const char *names[EVENTS_MAX]; /* the caller's: valid only while the source is created */
+	size_t leaders[EVENTS_MAX]; /* the first event of each one's group, or else itself */
 	size_t event_count;
 	struct perf_event_attr tracker; /* reports tasks and mappings */
 	struct cpus online, sampled;

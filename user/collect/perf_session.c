@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <string.h>
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
@@ -104,14 +105,14 @@ static struct error *rings_open(struct perf_session *session, size_t asked_size)
 }
 
 static struct error *counter_open(struct perf_session *session, const struct perf_event_attr *attr,
-				  const char *what, pid_t tid, uint32_t cpu,
+				  const char *what, pid_t tid, uint32_t cpu, int group_fd,
 				  const struct perf_ring *ring)
 {
-	int fd = perf_plan_open(&session->plan, attr, tid, cpu, -1);
+	int fd = perf_plan_open(&session->plan, attr, tid, cpu, group_fd);
 
 	if (fd < 0)
 		return perf_open_error(-fd, what, attr, tid, cpu);
-	vec_push(&session->counters, (struct perf_counter){ .fd = fd });
+	vec_push(&session->counters, (struct perf_counter){ .fd = fd, .tid = tid, .cpu = cpu });
 	if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd))
 		return error_system(errno, "PERF_EVENT_IOC_SET_OUTPUT for %s", what);
 	return NULL;
@@ -120,9 +121,12 @@ static struct error *counter_open(struct perf_session *session, const struct per
 static struct error *sampler_open(struct perf_session *session, size_t event, pid_t tid,
 				  struct perf_sample_ring *samples)
 {
+	/* The samplers of a thread and CPU are opened in the order of their events. */
+	size_t back = event - session->plan.leaders[event];
+	int group_fd = back ? session->counters.items[session->counters.count - back].fd : -1;
 	struct error *error =
 		counter_open(session, &session->plan.events[event], session->plan.names[event], tid,
-			     samples->totals.cpu, &samples->ring);
+			     samples->totals.cpu, group_fd, &samples->ring);
 	struct perf_counter *counter;
 	uint64_t id;
 
@@ -130,6 +134,7 @@ static struct error *sampler_open(struct perf_session *session, size_t event, pi
 		return error;
 	counter = &session->counters.items[session->counters.count - 1];
 	counter->ring = samples;
+	counter->event = event;
 	if (ioctl(counter->fd, PERF_EVENT_IOC_ID, &id))
 		return error_system(errno, "PERF_EVENT_IOC_ID");
 	u64map_insert(&session->event_of_id, id)->value = event;
@@ -143,7 +148,7 @@ static struct error *thread_attach(struct perf_session *session, pid_t tid)
 	vec_for_each(tasks, &session->task_rings)
 		error = error ?:
 				counter_open(session, &session->plan.tracker, "the mappings", tid,
-					     tasks->cpu, &tasks->ring);
+					     tasks->cpu, -1, &tasks->ring);
 	vec_for_each(samples, &session->sample_rings)
 		for (size_t event = 0; !error && event < session->plan.event_count; event++)
 			error = sampler_open(session, event, tid, samples);
@@ -153,7 +158,8 @@ static struct error *thread_attach(struct perf_session *session, pid_t tid)
 static void counters_close(struct perf_session *session)
 {
 	vec_for_each(counter, &session->counters)
-		close(counter->fd);
+		if (!session->stopped)
+			close(counter->fd);
 	session->counters.count = 0;
 }
 
@@ -223,34 +229,120 @@ struct error *perf_session_open(struct perf_session *session, const struct sourc
 	return config->pid_count ? targets_attach(session, config) : thread_attach(session, -1);
 }
 
+/* A failure leaves the reading as it was. */
+static void counter_read(struct perf_counter *counter)
+{
+	struct perf_reading reading = { 0 };
+
+	if (read(counter->fd, &reading, sizeof(reading)) > 0)
+		counter->reading = reading;
+}
+
+/* Whether it is a tracker whose running time says how long its target was on a sampled CPU. */
+static bool counter_is_reference(const struct perf_session *session,
+				 const struct perf_counter *counter)
+{
+	const struct perf_plan *plan = &session->plan;
+
+	return !counter->ring && counter->tid >= 0 &&
+	       session->sample_rings.count < session->task_rings.count &&
+	       cpus_has(&plan->sampled, counter->cpu);
+}
+
+static void counters_read(struct perf_session *session)
+{
+	vec_for_each(counter, &session->counters)
+		if (counter->ring || counter_is_reference(session, counter))
+			counter_read(counter);
+}
+
 struct error *perf_session_start(struct perf_session *session)
 {
 	vec_for_each(samples, &session->sample_rings)
 		samples->last_ns = clock_ns(CLOCK_MONOTONIC);
-	if (session->plan.events[0].enable_on_exec)
-		return NULL;
 	vec_for_each(counter, &session->counters)
-		if (counter->ring && ioctl(counter->fd, PERF_EVENT_IOC_ENABLE, 0))
+		if (counter->ring && !session->plan.events[0].enable_on_exec &&
+		    ioctl(counter->fd, PERF_EVENT_IOC_ENABLE, 0))
 			return error_system(errno, "PERF_EVENT_IOC_ENABLE");
+	vec_for_each(counter, &session->counters) {
+		if (!counter_is_reference(session, counter))
+			continue;
+		counter_read(counter);
+		counter->early_ns = counter->reading.running_ns;
+	}
 	return NULL;
+}
+
+/*
+ * Adds the times of one thread's counters, from first on, and returns the next thread's first.
+ *
+ * A thread's counter for one CPU is enabled while the thread runs on any, so each of them has the
+ * whole of that time. Where only some CPUs are sampled, their trackers say how much of it counts.
+ */
+static size_t thread_times_add(const struct perf_session *session, size_t first,
+			       struct source_times *times)
+{
+	const struct perf_counter *counters = session->counters.items;
+	uint64_t enabled_ns[EVENTS_MAX], reference_ns = 0;
+	bool has_reference = false;
+	size_t end;
+
+	memset(enabled_ns, 0xff, sizeof(enabled_ns));
+	for (end = first; end < session->counters.count && counters[end].tid == counters[first].tid;
+	     end++) {
+		const struct perf_counter *counter = &counters[end];
+		size_t event = counter->event;
+
+		if (counter_is_reference(session, counter)) {
+			reference_ns += counter->reading.running_ns - counter->early_ns;
+			has_reference = true;
+		}
+		if (!counter->ring)
+			continue;
+		times[event].running_ns += counter->reading.running_ns;
+		if (counter->tid < 0)
+			times[event].enabled_ns += counter->reading.enabled_ns;
+		else
+			enabled_ns[event] = MIN(enabled_ns[event], counter->reading.enabled_ns);
+	}
+	for (size_t i = 0; i < session->plan.event_count; i++)
+		if (enabled_ns[i] != UINT64_MAX)
+			times[i].enabled_ns +=
+				has_reference ? MIN(enabled_ns[i], reference_ns) : enabled_ns[i];
+	return end;
+}
+
+void perf_session_times(struct perf_session *session, struct source_times *times)
+{
+	if (!session->stopped)
+		counters_read(session);
+	memset(times, 0, session->plan.event_count * sizeof(*times));
+	for (size_t first = 0; first < session->counters.count;)
+		first = thread_times_add(session, first, times);
+	/* The counters were not enabled and read all at once. */
+	for (size_t i = 0; i < session->plan.event_count; i++)
+		times[i].enabled_ns = MAX(times[i].enabled_ns, times[i].running_ns);
 }
 
 void perf_session_stop(struct perf_session *session)
 {
+	/* Its own time runs on, so a reference is read before the samplers stop. */
+	vec_for_each(counter, &session->counters)
+		if (counter_is_reference(session, counter))
+			counter_read(counter);
 	vec_for_each(counter, &session->counters)
 		if (counter->ring)
 			ioctl(counter->fd, PERF_EVENT_IOC_DISABLE, 0);
 	/* A loss is written into the ring only with the next record, so the last one never is. */
 	vec_for_each(counter, &session->counters) {
-		struct {
-			uint64_t count, lost;
-		} reading;
-
-		if (counter->ring &&
-		    read(counter->fd, &reading, sizeof(reading)) == sizeof(reading))
-			counter->ring->lost_by_kernel += reading.lost;
+		if (!counter->ring)
+			continue;
+		counter_read(counter);
+		counter->ring->lost_by_kernel += counter->reading.lost;
 	}
-	counters_close(session);
+	vec_for_each(counter, &session->counters)
+		close(counter->fd);
+	session->stopped = true;
 }
 
 void perf_session_close(struct perf_session *session)

@@ -27,7 +27,12 @@ struct perf_task_ring {
 
 struct perf_counter {
 	int fd;
+	pid_t tid; /* or -1 for every task; those of one thread are neighbours */
+	uint32_t cpu;
 	struct perf_sample_ring *ring; /* NULL for a tracker */
+	size_t event;
+	struct perf_reading reading; /* the latest */
+	uint64_t early_ns; /* that a tracker ran before sampling began */
 };
 
 struct perf_session {
@@ -37,12 +42,15 @@ struct perf_session {
 	VEC(struct perf_counter) counters;
 	struct u64map event_of_id;
 	int poll_fd;
+	bool stopped;
 };
 
 /* Task records begin at once. Close the session after a failure too. */
 struct error *perf_session_open(struct perf_session *session, const struct source_config *config);
 struct error *perf_session_start(struct perf_session *session);
-/* Closes the counters. The rings stay. */
+/* As source_ops.event_times. */
+void perf_session_times(struct perf_session *session, struct source_times *times);
+/* Closes the counters. The rings and the last readings stay. */
 void perf_session_stop(struct perf_session *session);
 void perf_session_close(struct perf_session *session);
 

@@ -72,6 +72,12 @@ static void perf_totals(struct source *source, size_t index, struct source_total
 	*totals = perf_of(source)->session.sample_rings.items[index].totals;
 }
 
+static bool perf_event_times(struct source *source, struct source_times *times)
+{
+	perf_session_times(&perf_of(source)->session, times);
+	return true;
+}
+
 static ssize_t perf_read_file(struct source *source, uint64_t file_id, void *buffer, size_t size,
 			      uint64_t offset)
 {
@@ -106,6 +112,7 @@ static const struct source_ops perf_ops = {
 	.read_samples = perf_read_samples,
 	.stop = perf_stop,
 	.totals = perf_totals,
+	.event_times = perf_event_times,
 	.read_file = perf_read_file,
 	.release_file = perf_release_file,
 	.kernel_code = perf_name_kernel_code,
@@ -130,7 +137,9 @@ struct error *perf_source_create(const struct source_config *config, struct sour
 		.ops = &perf_ops,
 		.poll_fd = session->poll_fd,
 		.cpu_count = session->sample_rings.count,
+		.event_count = session->plan.event_count,
 		.ring_size = session->sample_rings.items[0].ring.size,
+		.may_multiplex = !session->plan.is_timer,
 		.is_timer = session->plan.is_timer,
 		.user_only = session->plan.user_only,
 		.note = session->plan.note,

@@ -153,6 +153,7 @@ static struct summary recording_summary(const struct recording *recording, uint6
 	return (struct summary){
 		.collector = recording->collector,
 		.source = recording->backend.source,
+		.events = recording->plan->events.items,
 		.path = recording->plan->output,
 		.bytes = trace_writer_bytes(recording->writer),
 		.elapsed_ns = now_ns - recording->start_ns,

@@ -17,7 +17,7 @@ struct event;
 
 struct source_config {
 	const struct event *events;
-	size_t event_count;
+	size_t event_count; /* at most SEP_MAX_EVENTS */
 	uint64_t period; /* for every event; 0 to follow frequency_hz */
 	uint32_t frequency_hz;
 	const uint32_t *cpus; /* the CPUs to sample, in rising order; none for all */
@@ -133,6 +133,11 @@ struct source_totals {
 	uint64_t handler_ns;
 };
 
+/* For how long an event should have been on a counter, and was, summed over the CPUs. */
+struct source_times {
+	uint64_t enabled_ns, running_ns;
+};
+
 struct source;
 
 struct source_ops {
@@ -149,6 +154,8 @@ struct source_ops {
 	void (*stop)(struct source *source);
 	/* For sampled CPU number index, below cpu_count. Exact after the last drain. */
 	void (*totals)(struct source *source, size_t index, struct source_totals *totals);
+	/* So far, for each of the config's events. False if they are not known. */
+	bool (*event_times)(struct source *source, struct source_times *times);
 
 	/* As pread(), but a failure is a negative errno: ESTALE if the content has changed. */
 	ssize_t (*read_file)(struct source *source, uint64_t file_id, void *buffer, size_t size,
@@ -166,7 +173,9 @@ struct source {
 	const struct source_ops *ops;
 	int poll_fd; /* readable when a ring wants draining; an epoll descriptor will do */
 	size_t cpu_count; /* that are sampled */
+	size_t event_count;
 	size_t ring_size; /* as it came out */
+	bool may_multiplex; /* an event may have to wait for a counter */
 	bool is_timer; /* a timer takes the samples, and periods are nanoseconds */
 	bool user_only; /* the kernel was asked for too, but may not be sampled */
 	const char *note; /* whole sentences on a fallback within the source, or NULL */

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/ioctl.h>
 
-#include "driver/uapi/sep.h"
+#include "events/events.h"
 #include "util/text.h"
 
 #define INDENT "     "
@@ -82,6 +82,25 @@ static void overhead_print(const struct summary *summary)
 	       milliseconds(summary->collector_cpu_ns - summary->sampling_cpu_ns));
 }
 
+static void turns_print(const struct summary *summary)
+{
+	const struct trace_event_times *times = collector_counts(summary->collector)->times;
+	double least = 100;
+	size_t count = 0;
+
+	for (size_t i = 0; i < summary->source->event_count; i++) {
+		if (!trace_times_are_partial(&times[i]) || !times[i].running_ns)
+			continue;
+		least = MIN(least, percent(times[i].running_ns, times[i].enabled_ns));
+		count++;
+	}
+	if (count)
+		notice("%zu %s turns on the counters, %sfor at least %s of the time. The report "
+		       "scales the totals.",
+		       count, plural(count, "event took", "events took"), count > 1 ? "each " : "",
+		       text_percent(least).text);
+}
+
 void summary_print(const struct summary *summary)
 {
 	const struct collector_counts *counts = collector_counts(summary->collector);
@@ -94,6 +113,7 @@ void summary_print(const struct summary *summary)
 		fputs(INDENT "The target was idle or ended too soon. Record for longer, "
 			     "or sample more often.\n",
 		      stderr);
+	turns_print(summary);
 	overhead_print(summary);
 }
 
@@ -163,10 +183,27 @@ static void throttles_print(const struct summary *summary)
 		fputs(INDENT "Try a lower -F, or a larger -c.\n", stderr);
 }
 
+static void uncounted_print(const struct summary *summary)
+{
+	const struct trace_event_times *times = collector_counts(summary->collector)->times;
+	bool any = false;
+
+	for (size_t i = 0; i < summary->source->event_count; i++) {
+		if (!trace_times_are_uncounted(&times[i]))
+			continue;
+		notice("%s was not counted: it never had a turn on a counter.",
+		       summary->events[i].name);
+		any = true;
+	}
+	if (any)
+		fputs(INDENT "Record for longer, or fewer events at a time.\n", stderr);
+}
+
 void summary_print_losses(const struct summary *summary)
 {
 	lost_samples_print(summary);
 	throttles_print(summary);
+	uncounted_print(summary);
 	if (!collector_counts(summary->collector)->task_losses)
 		return;
 	notice("records of tasks and mappings may have been lost, so some samples have no names.");

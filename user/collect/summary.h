@@ -8,6 +8,7 @@
 struct summary {
 	const struct collector *collector;
 	const struct source *source;
+	const struct event *events; /* the source's */
 	const char *path;
 	uint64_t bytes;
 	uint64_t elapsed_ns; /* of sampling */
@@ -21,7 +22,7 @@ void summary_hide_progress(void);
 
 /* Samples, size and overhead. */
 void summary_print(const struct summary *summary);
-/* Losses and throttling, if there were any. */
+/* Losses, throttling and events that were never counted, if there were any. */
 void summary_print_losses(const struct summary *summary);
 
 #endif

@@ -37,7 +37,8 @@ char *overview_describe_method(const struct overview *overview)
 
 static const char *warning_label(const struct warning *warning)
 {
-	static const char *const mild[] = { "timer", "fallback", "note", "unnamed", "newer" };
+	static const char *const mild[] = { "timer",   "fallback", "note",
+					    "unnamed", "newer",	   "multiplexed" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(mild); i++)
 		if (!strcmp(warning->kind, mild[i]))
@@ -103,10 +104,18 @@ static struct cell cell_nonzero(uint64_t number)
 static void events_tabulate(struct table *table, const struct overview *overview)
 {
 	static const struct column columns[] = {
-		{ "name", "Event", COLUMN_TEXT },	{ "modes", "Modes", COLUMN_TEXT },
-		{ "period", "Period", COLUMN_COUNT },	{ "frequency_hz", "Hz", COLUMN_COUNT },
-		{ "samples", "Samples", COLUMN_COUNT }, { "weight", "Weight", COLUMN_COUNT },
+		{ "name", "Event", COLUMN_TEXT },
+		{ "modes", "Modes", COLUMN_TEXT },
+		{ "period", "Period", COLUMN_COUNT },
+		{ "frequency_hz", "Hz", COLUMN_COUNT },
+		{ "samples", "Samples", COLUMN_COUNT },
+		{ "weight", "Weight", COLUMN_COUNT },
 		{ "unit", "Unit", COLUMN_TEXT },
+		{ "estimate", "Estimate", COLUMN_COUNT },
+		{ "counted_percent", NULL, COLUMN_PERCENT },
+		{ "enabled_ns", NULL, COLUMN_COUNT },
+		{ "running_ns", NULL, COLUMN_COUNT },
+		{ NULL, "Counted", COLUMN_TEXT },
 	};
 
 	table_init(table, columns, ARRAY_SIZE(columns));
@@ -122,6 +131,17 @@ static void events_tabulate(struct table *table, const struct overview *overview
 		*cell++ = cell_number(entry->samples);
 		*cell++ = cell_measured(entry->weight);
 		*cell++ = cell_text(entry->described ? unit : NULL);
+		*cell++ = cell_measured(overview_estimate(entry, entry->weight));
+		*cell++ = cell_counted(entry);
+		*cell++ = cell_nonzero(entry->times.enabled_ns);
+		*cell++ = cell_measured(entry->times.enabled_ns ? entry->times.running_ns :
+								  TRACE_UNKNOWN);
+		if (trace_times_are_uncounted(&entry->times))
+			*cell = cell_text("not counted");
+		else if (entry->times.enabled_ns)
+			*cell = table_keep(table,
+					   xasprintf("%s of the time",
+						     text_percent(cell_counted(entry).real).text));
 	}
 }
 

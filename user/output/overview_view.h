@@ -11,6 +11,15 @@ static inline struct cell cell_measured(uint64_t figure)
 	return (struct cell){ .present = figure != TRACE_UNKNOWN, .number = figure };
 }
 
+/* The part of the time in which the event was on a counter. */
+static inline struct cell cell_counted(const struct event_overview *event)
+{
+	const struct trace_event_times *times = &event->times;
+
+	return cell_percent(trace_times_are_partial(times) ? times->running_ns : times->enabled_ns,
+			    times->enabled_ns);
+}
+
 /* What was sampled, in words: "the whole machine, while running ./a". The caller frees it. */
 char *overview_describe_target(const struct overview *overview);
 /* "the driver, with the PMU". The caller frees it. */

@@ -40,6 +40,8 @@ enum {
 	FIELD_IDENTITY,
 	FIELD_OFFSET,
 	FIELD_WHY_UNNAMED,
+	FIELD_ESTIMATE,
+	FIELD_COUNTED,
 	NR_COLUMNS,
 };
 
@@ -71,6 +73,8 @@ static const struct column columns[NR_COLUMNS] = {
 	[FIELD_IDENTITY] = { "identity", NULL, COLUMN_TEXT },
 	[FIELD_OFFSET] = { "offset", NULL, COLUMN_TEXT },
 	[FIELD_WHY_UNNAMED] = { "why_unnamed", NULL, COLUMN_TEXT },
+	[FIELD_ESTIMATE] = { "estimate", NULL, COLUMN_COUNT },
+	[FIELD_COUNTED] = { "counted_percent", NULL, COLUMN_PERCENT },
 };
 
 #define SHOW(name) (1U << SHOWN_##name)
@@ -140,6 +144,8 @@ void profile_tabulate(struct table *table, enum profile_by by, const struct even
 		cells[FIELD_EVENT] = cell_text(event->event.name);
 		cells[SHOWN_SAMPLES] = cells[FIELD_SAMPLES] = cell_number(rows[i].samples);
 		cells[SHOWN_TIME] = cells[FIELD_WEIGHT] = cell_measured(rows[i].weight);
+		cells[FIELD_ESTIMATE] = cell_measured(overview_estimate(event, rows[i].weight));
+		cells[FIELD_COUNTED] = cell_counted(event);
 		cells[FIELD_PERCENT] = cell_percent(rows[i].weight, whole);
 		cells[SHOWN_SHARE] = cells[SHOWN_BAR] = cells[FIELD_PERCENT];
 		row_fill(table, cells, by, &rows[i]);

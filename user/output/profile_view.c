@@ -54,21 +54,31 @@ static void section_heading_print(FILE *out, const struct event_overview *entry)
 	const struct trace_event *event = &entry->event;
 	uint32_t modes = event->flags & (TRACE_EVENT_USER | TRACE_EVENT_KERNEL);
 	bool is_time = event->flags & TRACE_EVENT_NANOSECONDS;
+	uint64_t estimate = overview_estimate(entry, entry->weight);
 	CLEANUP_FREE char *total = NULL;
+	CLEANUP_FREE char *turns = NULL;
 	const char *only = "";
 
+	if (trace_times_are_uncounted(&entry->times)) {
+		plain_print_heading(out, "%s: not counted", event->name);
+		return;
+	}
+	if (trace_times_are_partial(&entry->times))
+		turns = xasprintf(" (scaled: counted %s of the time)",
+				  text_percent(cell_counted(entry).real).text);
 	if (modes == TRACE_EVENT_USER)
 		only = ", user mode only";
 	else if (modes == TRACE_EVENT_KERNEL)
 		only = ", kernel mode only";
-	if (!entry->described || !entry->weight || entry->weight == TRACE_UNKNOWN)
+	if (!entry->described || !estimate || estimate == TRACE_UNKNOWN)
 		total = xstrdup("");
 	else
 		total = xasprintf(" for about %s %s",
-				  (is_time ? text_duration : text_count)(entry->weight).text,
+				  (is_time ? text_duration : text_count)(estimate).text,
 				  is_time ? "of CPU time" : "events");
-	plain_print_heading(out, "%s: %s %s%s%s", event->name, text_count(entry->samples).text,
-			    plural(entry->samples, "sample", "samples"), total, only);
+	plain_print_heading(out, "%s: %s %s%s%s%s", event->name, text_count(entry->samples).text,
+			    plural(entry->samples, "sample", "samples"), total, turns ? turns : "",
+			    only);
 }
 
 static void rest_print(FILE *out, const struct section *section)

@@ -192,6 +192,23 @@ struct trace_cpu_totals {
 	uint64_t handler_ns; /* overhead: time in the sampling handler */
 };
 
+/* For how long an event should have been on a counter so far, and was. The last for it counts. */
+struct trace_event_times {
+	uint32_t event;
+	uint64_t enabled_ns, running_ns;
+};
+
+/* It waited for a counter. The last thousandth is left to the skew between two clocks' readings. */
+static inline bool trace_times_are_partial(const struct trace_event_times *times)
+{
+	return times->running_ns < times->enabled_ns - times->enabled_ns / 1000;
+}
+
+static inline bool trace_times_are_uncounted(const struct trace_event_times *times)
+{
+	return times->enabled_ns && !times->running_ns;
+}
+
 /* Any may be TRACE_UNKNOWN. */
 struct trace_end {
 	uint64_t end_ns; /* when sampling stopped */

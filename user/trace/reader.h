@@ -33,6 +33,7 @@ struct trace_visitor {
 	void (*samples)(void *context, const struct trace_sample *samples, size_t count);
 	void (*gap)(void *context, const struct trace_gap *gap);
 	void (*cpu_totals)(void *context, const struct trace_cpu_totals *totals);
+	void (*event_times)(void *context, const struct trace_event_times *times);
 	void (*end)(void *context, const struct trace_end *end);
 	void (*damage)(void *context, const struct trace_damage *damage);
 };

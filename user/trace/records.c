@@ -104,6 +104,17 @@ static void cpu_totals_visit(struct cursor *fields, const struct trace_visitor *
 		visitor->cpu_totals(visitor->context, &totals);
 }
 
+static void event_times_visit(struct cursor *fields, const struct trace_visitor *visitor)
+{
+	struct trace_event_times times;
+
+	times.event = (uint32_t)cursor_below(fields, TRACE_MAX_EVENTS);
+	times.enabled_ns = cursor_number(fields);
+	times.running_ns = cursor_number(fields);
+	if (visitor->event_times)
+		visitor->event_times(visitor->context, &times);
+}
+
 static void end_visit(struct cursor *fields, const struct trace_visitor *visitor)
 {
 	struct trace_end end;
@@ -126,6 +137,7 @@ bool records_visit(struct cursor body, const struct trace_visitor *visitor)
 		[RECORD_GAP] = gap_visit,
 		[RECORD_CPU_TOTALS] = cpu_totals_visit,
 		[RECORD_END] = end_visit,
+		[RECORD_EVENT_TIMES] = event_times_visit,
 	};
 	struct cursor fields;
 	uint64_t type;

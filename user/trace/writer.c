@@ -183,13 +183,19 @@ static void numbers_put(struct buffer *out, enum record_type type, const uint64_
 	buffer_end_record(out, start);
 }
 
+static void health_put(struct trace_writer *writer, enum record_type type, const uint64_t *numbers,
+		       size_t count)
+{
+	numbers_put(&writer->health, type, numbers, count);
+	if (writer->health.count >= RECORDS_FULL_BYTES)
+		pending_write(writer);
+}
+
 void trace_write_gap(struct trace_writer *writer, const struct trace_gap *gap)
 {
 	const uint64_t fields[] = { gap->cause, gap->cpu, gap->start_ns, gap->end_ns, gap->count };
 
-	numbers_put(&writer->health, RECORD_GAP, fields, ARRAY_SIZE(fields));
-	if (writer->health.count >= RECORDS_FULL_BYTES)
-		pending_write(writer);
+	health_put(writer, RECORD_GAP, fields, ARRAY_SIZE(fields));
 }
 
 void trace_write_cpu_totals(struct trace_writer *writer, const struct trace_cpu_totals *totals)
@@ -198,9 +204,14 @@ void trace_write_cpu_totals(struct trace_writer *writer, const struct trace_cpu_
 				    totals->lost,	  totals->filtered,  totals->throttles,
 				    totals->throttled_ns, totals->handler_ns };
 
-	numbers_put(&writer->health, RECORD_CPU_TOTALS, fields, ARRAY_SIZE(fields));
-	if (writer->health.count >= RECORDS_FULL_BYTES)
-		pending_write(writer);
+	health_put(writer, RECORD_CPU_TOTALS, fields, ARRAY_SIZE(fields));
+}
+
+void trace_write_event_times(struct trace_writer *writer, const struct trace_event_times *times)
+{
+	const uint64_t fields[] = { times->event, times->enabled_ns, times->running_ns };
+
+	health_put(writer, RECORD_EVENT_TIMES, fields, ARRAY_SIZE(fields));
 }
 
 struct error *trace_writer_flush(struct trace_writer *writer)

@@ -36,6 +36,7 @@ void trace_write_samples(struct trace_writer *writer, const struct trace_sample 
 
 void trace_write_gap(struct trace_writer *writer, const struct trace_gap *gap);
 void trace_write_cpu_totals(struct trace_writer *writer, const struct trace_cpu_totals *totals);
+void trace_write_event_times(struct trace_writer *writer, const struct trace_event_times *times);
 
 /* Hands everything so far to the kernel, where it survives kill -9. Free if nothing is new. */
 struct error *trace_writer_flush(struct trace_writer *writer);
