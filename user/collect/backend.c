@@ -16,8 +16,7 @@
 
 static const char *const kvm_modules[] = { "/sys/module/kvm_intel", "/sys/module/kvm_amd" };
 
-/* Whether a file of either KVM module holds something other than a zero or a no. */
-static bool kvm_has(const char *file)
+bool kvm_has(const char *file)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(kvm_modules); i++) {
 		CLEANUP_FREE char *path = xasprintf("%s/%s", kvm_modules[i], file);
@@ -29,7 +28,7 @@ static bool kvm_has(const char *file)
 	return false;
 }
 
-static struct error *driver_open(struct sep_info *info, int *fd)
+struct error *driver_open(struct sep_info *info, int *fd)
 {
 	struct error *error = device_open(SEP_DEVICE, O_RDWR, fd);
 
@@ -118,8 +117,7 @@ static struct error *backend_open_driver(struct backend *backend, enum backend_c
 	return NULL;
 }
 
-/* Both ways are shut, and either remedy may be the easier one. */
-static struct error *errors_join(struct error *perf, const struct error *driver)
+struct error *errors_join(struct error *perf, const struct error *driver)
 {
 	struct error *both = error_create("%s, and through perf: %s", driver->cause, perf->cause);
 

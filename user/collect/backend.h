@@ -35,4 +35,11 @@ void backend_write_notes(const struct backend *backend, struct trace_writer *wri
 /* Says in one line how the events are sampled, and why. With quiet, only if it fell back. */
 void backend_announce(const struct backend *backend, const struct event_list *events, bool quiet);
 
+/* Opens the device and checks its release. *fd is the caller's to close, even after an error. */
+struct error *driver_open(struct sep_info *info, int *fd);
+/* Whether a file of either KVM module holds something other than a zero or a no. */
+bool kvm_has(const char *file);
+/* Both ways are shut, and either remedy may be the easier one. Destroys perf's error. */
+struct error *errors_join(struct error *perf, const struct error *driver);
+
 #endif

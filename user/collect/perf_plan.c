@@ -62,7 +62,7 @@ int perf_plan_open(const struct perf_plan *plan, const struct perf_event_attr *a
 	return fd < 0 ? -errno : (int)fd;
 }
 
-static void core_types_read(struct perf_plan *plan)
+void perf_plan_read_core_types(struct perf_plan *plan)
 {
 	for (size_t i = 0; i < PERF_CORE_TYPES; i++) {
 		CLEANUP_FREE char *folder =
@@ -76,8 +76,7 @@ static void core_types_read(struct perf_plan *plan)
 	}
 }
 
-/* One code is one event on one core type only. */
-static struct error *core_types_check(const struct perf_plan *plan, const struct event *event)
+struct error *perf_plan_check_core_types(const struct perf_plan *plan, const struct event *event)
 {
 	CLEANUP_FREE char *big_cpus = NULL;
 	unsigned int types = 0;
@@ -92,7 +91,7 @@ static struct error *core_types_check(const struct perf_plan *plan, const struct
 	return error_remedy(
 		error_create("the code of %s may mean another event on this CPU's other core type",
 			     event->name),
-		"Use a generic event, or sample only the performance cores with '-C %s'.",
+		"Use a generic event, or only the performance cores with '-C %s'.",
 		big_cpus);
 }
 
@@ -188,7 +187,7 @@ static struct error *event_plan(struct perf_plan *plan, const struct source_conf
 				       cpus_next(&plan->sampled, 0));
 	clock_period_limit(plan, attr);
 	plan->is_timer = plan->is_timer && attr->type == PERF_TYPE_SOFTWARE;
-	return core_types_check(plan, event);
+	return perf_plan_check_core_types(plan, event);
 }
 
 /* perf refuses a group that does not fit the counters with a bare EINVAL. */
@@ -249,7 +248,7 @@ struct error *perf_plan_make(struct perf_plan *plan, const struct source_config 
 		cpus_add(&plan->sampled, config->cpus[i]);
 		cpus_add(&plan->online, config->cpus[i]);
 	}
-	core_types_read(plan);
+	perf_plan_read_core_types(plan);
 	plan->event_count = MIN(config->event_count, EVENTS_MAX);
 	plan->is_timer = true;
 	for (size_t i = 0; !error && i < plan->event_count; i++)

@@ -47,6 +47,10 @@ struct perf_plan {
 struct error *perf_plan_make(struct perf_plan *plan, const struct source_config *config);
 void perf_plan_free(struct perf_plan *plan);
 
+void perf_plan_read_core_types(struct perf_plan *plan);
+/* One code is one event on one core type only: refuses it if plan->sampled has others. */
+struct error *perf_plan_check_core_types(const struct perf_plan *plan, const struct event *event);
+
 /* Adds a sentence to the note. */
 void perf_plan_note(struct perf_plan *plan, const char *format, ...) PRINTF_LIKE(2, 3);
 

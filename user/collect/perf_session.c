@@ -20,8 +20,7 @@
 #define TASK_RING_MAX (1U << 20)
 #define ATTACH_ATTEMPTS 4
 
-/* The workload has been forked already, and keeps its own limit. */
-static void descriptor_limit_raise(void)
+void descriptor_limit_raise(void)
 {
 	struct rlimit limit;
 

@@ -54,4 +54,7 @@ void perf_session_times(struct perf_session *session, struct source_times *times
 void perf_session_stop(struct perf_session *session);
 void perf_session_close(struct perf_session *session);
 
+/* Call it once the workload has been forked, so that it keeps its own limit. */
+void descriptor_limit_raise(void);
+
 #endif
