@@ -30,10 +30,12 @@ static void cell_print(FILE *out, const struct cell *cell, enum column_type type
 {
 	if (!cell->present)
 		return;
-	if (type == COLUMN_TEXT)
+	if (type == COLUMN_TEXT || type == COLUMN_FIGURE)
 		text_print(out, cell->text);
 	else if (type == COLUMN_PERCENT || type == COLUMN_BAR)
 		fprintf(out, "%.6g", cell->real);
+	else if (type == COLUMN_REAL)
+		fprintf(out, cell_is_whole(cell) ? "%.0f" : "%.9g", cell->real);
 	else if (type == COLUMN_FLAG)
 		fputs(cell->number ? "true" : "false", out);
 	else

@@ -16,6 +16,12 @@ static bool is_input(const struct stat *output, int input_fd)
 	       input.st_dev == output->st_dev && input.st_ino == output->st_ino;
 }
 
+static struct error *write_explain(const struct destination *destination, int number)
+{
+	return error_remedy(error_system(number, "cannot write %s", destination->path),
+			    "Make room, or give -o another file.");
+}
+
 static mode_t new_file_mode(void)
 {
 	mode_t mask = umask(0);
@@ -50,7 +56,8 @@ static FILE *temporary_open(struct destination *destination)
 	return out;
 }
 
-struct error *destination_open(struct destination *destination, const char *path, int input_fd)
+static struct error *destination_begin(struct destination *destination, const char *path,
+				       int input_fd, bool in_place)
 {
 	bool to_file = path && strcmp(path, "-") != 0;
 	struct stat status;
@@ -65,15 +72,50 @@ struct error *destination_open(struct destination *destination, const char *path
 		return NULL;
 	if (trace_file_exists(path))
 		return error_remedy(error_create("%s is a trace, and -o would overwrite it", path),
-				    "Give -o another name. The trace to read needs no option.");
+				    "Give -o another name.%s",
+				    input_fd < 0 ? "" : " The trace to read needs no option.");
 
-	destination->out = temporary_open(destination);
+	destination->out = in_place ? NULL : temporary_open(destination);
 	if (!destination->out)
 		destination->out = fopen(path, "we");
 	if (!destination->out)
 		return error_remedy(error_system(errno, "cannot write %s", path),
 				    "Give -o a file in a folder that you may write to.");
 	return NULL;
+}
+
+struct error *destination_open(struct destination *destination, const char *path, int input_fd)
+{
+	return destination_begin(destination, path, input_fd, false);
+}
+
+struct error *destination_open_live(struct destination *destination, const char *path)
+{
+	return destination_begin(destination, path, -1, true);
+}
+
+struct error *destination_flush(struct destination *destination)
+{
+	int number;
+
+	if (!fflush(destination->out) && !ferror(destination->out))
+		return NULL;
+	number = errno ? errno : EIO;
+	clearerr(destination->out);
+	if (!destination->path)
+		return error_system(number, "cannot write to standard %s",
+				    destination->out == stderr ? "error" : "output");
+	return write_explain(destination, number);
+}
+
+void destination_abandon(struct destination *destination)
+{
+	CLEANUP_FREE char *temporary = TAKE(destination->temporary);
+
+	if (destination->path && destination->out)
+		fclose(TAKE(destination->out));
+	if (temporary)
+		unlink(temporary);
 }
 
 struct error *destination_close(struct destination *destination)
@@ -85,7 +127,7 @@ struct error *destination_close(struct destination *destination)
 		return NULL;
 	if (fflush(destination->out) || ferror(destination->out))
 		number = errno ? errno : EIO;
-	if (fclose(destination->out) && !number)
+	if (fclose(TAKE(destination->out)) && !number)
 		number = errno;
 	if (temporary && !number && rename(temporary, destination->path))
 		number = errno;
@@ -93,6 +135,5 @@ struct error *destination_close(struct destination *destination)
 		return NULL;
 	if (temporary)
 		unlink(temporary);
-	return error_remedy(error_system(number, "cannot write %s", destination->path),
-			    "Make room, or give -o another file.");
+	return write_explain(destination, number);
 }

@@ -6,11 +6,19 @@
 #include "util/text.h"
 
 /* Only ASCII, so that no name can carry a control character to a terminal. */
-#define DUMP_FLAGS (JSON_ENCODE_ANY | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(6))
+#define DUMP_FLAGS (JSON_ENCODE_ANY | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(9))
 
 static void *memory_get(size_t size)
 {
 	return xreallocarray(NULL, size, 1);
+}
+
+static json_t *percent_convert(double percent)
+{
+	struct short_text rounded;
+
+	snprintf(rounded.text, sizeof(rounded.text), "%.6g", percent);
+	return json_real(strtod(rounded.text, NULL));
 }
 
 static json_t *cell_convert(const struct cell *cell, enum column_type type)
@@ -21,11 +29,15 @@ static json_t *cell_convert(const struct cell *cell, enum column_type type)
 		return json_null();
 	switch (type) {
 	case COLUMN_TEXT:
+	case COLUMN_FIGURE:
 		text = text_utf8(cell->text);
 		return json_string(text);
 	case COLUMN_PERCENT:
 	case COLUMN_BAR:
-		return json_real(cell->real);
+		return percent_convert(cell->real);
+	case COLUMN_REAL:
+		return cell_is_whole(cell) ? json_integer((json_int_t)cell->real) :
+					     json_real(cell->real);
 	case COLUMN_FLAG:
 		return json_boolean(cell->number);
 	default:
@@ -84,6 +96,23 @@ void json_print_tables(struct json_printer *printer, const char *key, const stru
 		}
 	}
 	fputs(empty ? "[]" : "\n  ]", printer->out);
+}
+
+void json_print_stream(struct json_printer *printer, const char *key, const struct table *table,
+		       bool is_last)
+{
+	if (!printer->streaming) {
+		member_begin(printer, key);
+		fputs("[\n", printer->out);
+	}
+	for (size_t row = 0; row < table_rows(table); row++) {
+		fputs("    ", printer->out);
+		value_print(printer->out, row_convert(table, table_row(table, row)));
+		fputs(is_last && row + 1 == table_rows(table) ? "\n" : ",\n", printer->out);
+	}
+	if (is_last)
+		fputs("  ]", printer->out);
+	printer->streaming = !is_last;
 }
 
 void json_print_finish(struct json_printer *printer)

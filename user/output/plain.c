@@ -69,6 +69,7 @@ static char *cell_format(const struct cell *cell, enum column_type type)
 		return xstrdup(type == COLUMN_BAR ? "" : "-");
 	switch (type) {
 	case COLUMN_TEXT:
+	case COLUMN_FIGURE:
 		return text_printable(cell->text);
 	case COLUMN_COUNT:
 		return xstrdup(text_count(cell->number).text);
@@ -76,6 +77,8 @@ static char *cell_format(const struct cell *cell, enum column_type type)
 		return xstrdup(text_duration(cell->number).text);
 	case COLUMN_PERCENT:
 		return xstrdup(text_percent(cell->real).text);
+	case COLUMN_REAL:
+		return xstrdup(text_real(cell->real).text);
 	case COLUMN_BAR:
 		return bar_format(cell->real);
 	case COLUMN_FLAG:
@@ -85,17 +88,15 @@ static char *cell_format(const struct cell *cell, enum column_type type)
 	}
 }
 
-/* The width of each column, or 0 for one that is not shown. */
-static int *widths_measure(const struct table *table, bool bars)
+/* Widens each column to fit. One that is not shown keeps a width of 0. */
+static void widths_measure(int *widths, const struct table *table, bool bars)
 {
-	int *widths = xcalloc(table->columns.count, sizeof(*widths));
-
 	for (size_t i = 0; i < table->columns.count; i++) {
 		const struct column *column = &table->columns.items[i];
 
 		if (!column->title || (column->type == COLUMN_BAR && !bars))
 			continue;
-		widths[i] = MAX(text_width(column->title), 1);
+		widths[i] = MAX(MAX(text_width(column->title), 1), widths[i]);
 		for (size_t row = 0; row < table_rows(table); row++) {
 			CLEANUP_FREE char *text =
 				cell_format(&table_row(table, row)[i], column->type);
@@ -105,7 +106,6 @@ static int *widths_measure(const struct table *table, bool bars)
 				widths[i] = width;
 		}
 	}
-	return widths;
 }
 
 /* Prints the titles if cells is NULL. */
@@ -130,18 +130,27 @@ static void row_print(FILE *out, const struct table *table, const int *widths,
 	}
 }
 
-void plain_print_table(FILE *out, const struct table *table)
+void plain_print_stream(FILE *out, const struct table *table, int *widths, bool titled)
 {
 	bool styled = is_styled(out);
-	CLEANUP_FREE int *widths = widths_measure(table, styled && user_reads_utf8());
 
-	fputs(styled ? "\033[2m" : "", out);
-	row_print(out, table, widths, NULL);
-	fputs(styled ? "\033[0m\n" : "\n", out);
+	widths_measure(widths, table, styled && user_reads_utf8());
+	if (titled) {
+		fputs(styled ? "\033[2m" : "", out);
+		row_print(out, table, widths, NULL);
+		fputs(styled ? "\033[0m\n" : "\n", out);
+	}
 	for (size_t row = 0; row < table_rows(table) && !ferror(out); row++) {
 		row_print(out, table, widths, table_row(table, row));
 		fputc('\n', out);
 	}
+}
+
+void plain_print_table(FILE *out, const struct table *table)
+{
+	CLEANUP_FREE int *widths = xcalloc(table->columns.count, sizeof(*widths));
+
+	plain_print_stream(out, table, widths, true);
 }
 
 PRINTF_LIKE(3, 0)

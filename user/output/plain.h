@@ -7,6 +7,8 @@
 
 /* Aligned and indented, under a line of titles. An absent cell is a dash. */
 void plain_print_table(FILE *out, const struct table *table);
+/* A table in several calls. widths has one for each column: start it at 0, or at a least width. */
+void plain_print_stream(FILE *out, const struct table *table, int *widths, bool titled);
 
 /* One line. A heading is bold on a terminal. */
 void plain_print_line(FILE *out, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -3,6 +3,8 @@
 #ifndef SEP_OUTPUT_TABLE_H
 #define SEP_OUTPUT_TABLE_H
 
+#include <math.h>
+
 #include "util/vec.h"
 
 enum column_type {
@@ -13,6 +15,8 @@ enum column_type {
 	COLUMN_PERCENT,
 	COLUMN_BAR, /* a percentage, which people see as a bar on a terminal and else not at all */
 	COLUMN_FLAG,
+	COLUMN_REAL, /* people see two decimals; programs nine digits, or all of a whole number */
+	COLUMN_FIGURE, /* text that stands for a number, and is aligned like one */
 };
 
 struct column {
@@ -64,6 +68,17 @@ static inline struct cell cell_text(const char *text)
 static inline struct cell cell_number(uint64_t number)
 {
 	return (struct cell){ .present = true, .number = number };
+}
+
+/* Absent for NAN and the infinities. Also for a percentage or a bar. */
+static inline struct cell cell_real(double real)
+{
+	return (struct cell){ .present = isfinite(real), .real = real };
+}
+
+static inline bool cell_is_whole(const struct cell *cell)
+{
+	return fabs(cell->real) < 0x1p63 && cell->real == trunc(cell->real);
 }
 
 /* Absent if the whole is zero. */

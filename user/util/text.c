@@ -2,6 +2,7 @@
 #include "util/text.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 /* The length of the well-formed character at bytes, or 0. */
@@ -74,6 +75,22 @@ struct short_text text_count(uint64_t count)
 			*out++ = ',';
 		*out++ = digits[i];
 	}
+	return result;
+}
+
+struct short_text text_real(double real)
+{
+	double size = fabs(real);
+	struct short_text result;
+	uint64_t hundredths;
+
+	if (!(size < 1e15) || (size > 0 && size < 0.01)) {
+		snprintf(result.text, sizeof(result.text), "%.2g", real);
+		return result;
+	}
+	hundredths = (uint64_t)llround(size * 100);
+	snprintf(result.text, sizeof(result.text), "%s%.24s.%02u", real < 0 ? "-" : "",
+		 text_count(hundredths / 100).text, (unsigned int)(hundredths % 100));
 	return result;
 }
 

@@ -19,6 +19,9 @@ char *text_printable(const char *text);
 /* 1234567 as "1,234,567". */
 struct short_text text_count(uint64_t count);
 
+/* 1234.5 as "1,234.50". Only nothing reads as 0.00: a small number keeps two digits. */
+struct short_text text_real(double real);
+
 /* 1536 as "1.5 KiB". */
 struct short_text text_bytes(uint64_t bytes);
 
