@@ -91,8 +91,7 @@ struct error *perf_plan_check_core_types(const struct perf_plan *plan, const str
 	return error_remedy(
 		error_create("the code of %s may mean another event on this CPU's other core type",
 			     event->name),
-		"Use a generic event, or only the performance cores with '-C %s'.",
-		big_cpus);
+		"Use a generic event, or only the performance cores with '-C %s'.", big_cpus);
 }
 
 static struct perf_event_attr event_attr(const struct event *event,
