@@ -15,9 +15,13 @@ struct counting_config {
 	const pid_t *pids; /* core events count only these and their new children; none for all */
 	size_t pid_count;
 	bool pids_await_exec; /* the one pid is a held workload */
+	bool needs_cpus; /* the pids' counts are wanted for each CPU, which costs perf descriptors */
 };
 
-/* One event on one unit, between two readings. */
+/* The socket and index of a count of processes, wherever they ran. Never with needs_cpus. */
+#define COUNT_ANYWHERE UINT32_MAX
+
+/* One event on one unit, between two readings. A clock counts nanoseconds, on each CPU. */
 struct count {
 	uint32_t event; /* an index into the config's events */
 	uint32_t socket, index; /* its unit, as in struct sep_unit */
@@ -25,6 +29,7 @@ struct count {
 	uint64_t value; /* in the running time alone */
 	uint64_t enabled_ns, running_ns;
 	bool disturbed; /* something else had the counter for some of the time */
+	bool offline; /* no CPU that could read it is online */
 };
 
 /* False if it never ran although it should have: it was "not counted". */
@@ -49,11 +54,16 @@ struct missing_unit {
 
 struct counting {
 	bool is_driver;
+	bool user_only; /* perf allowed only user mode, for core events without a modifier */
 	/* Fallbacks and warnings to announce: each a cause, and maybe a remedy. */
 	VEC(struct error *) notes;
 	VEC(struct missing_unit) missing;
-	/* After each counting_read(): the same events and units, in the same order. */
+	/*
+	 * From the start on: the same events and units, in the same order. An optional event that
+	 * the machine lacks has none.
+	 */
 	VEC(struct count) interval, total; /* since the last read, and since the start */
+	uint64_t start_ns, previous_ns, read_ns; /* of the start, and of the last two reads */
 };
 
 /* Takes the leases, or says what is missing. Every descriptor is close-on-exec. */

@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: MIT
+#include "count/driver_refusal.h"
+
+#include "collect/driver_setup.h"
+#include "count/units.h"
+#include "util/device.h"
+
+struct error *refusal_explain_holder(enum pax_resource resource, const struct pax_holder *holder)
+{
+	static const char *const subjects[PAX_RESOURCES] = {
+		[PAX_RESOURCE_CORE] = "the PMU is",
+		[PAX_RESOURCE_MEMORY] = "the memory controllers' counters are",
+		[PAX_RESOURCE_CACHE] = "the shared cache's counters are",
+		[PAX_RESOURCE_LINK] = "the UPI links' counters are",
+	};
+	const char *subject = resource < PAX_RESOURCES ? subjects[resource] : "the counters are";
+	CLEANUP_FREE char *who = device_describe_holder(holder);
+
+	if (holder->kind == PAX_HOLDER_KERNEL)
+		return error_remedy(error_create("%s held by %s", subject, who),
+				    "Stop what uses it, or share it with --backend perf.");
+	return error_remedy(error_create("%s held by another %s: %s", subject,
+					 holder->kind == PAX_HOLDER_SESSION ? "session" : "tool",
+					 who),
+			    "Wait for it to end. 'sep pax' shows every lease.");
+}
+
+struct error *refusal_explain_no_unit(const struct event *event)
+{
+	return error_remedy(
+		error_create("cannot count %s: the driver found no %s that can", event->name,
+			     unit_kind_name(event->unit)),
+		"Firmware may hide it, and a virtual machine has none. 'sep list' shows what can be counted here.");
+}
+
+struct error *refusal_explain_pmu(const struct event *event, enum sep_pmu_state state)
+{
+	if (state == SEP_PMU_ABSENT)
+		return error_remedy(
+			error_create("cannot count %s: this machine has no PMU", event->name),
+			"Count time with -e task-clock, or give the virtual machine a PMU.");
+	return error_remedy(driver_explain_pmu(state), "Try --backend perf.");
+}
+
+static struct error *explain_fit(const struct event *event)
+{
+	return error_remedy(
+		error_create("no counter of the %s is left for %s%s", unit_kind_name(event->unit),
+			     event->name,
+			     event->group ? " and the events that are counted with it" : ""),
+		event->group ? "Name them one by one with -e, so that they may take turns." :
+			       "Firmware may hold the only counter that can count it.");
+}
+
+struct error *refusal_explain(int number, const struct sep_count_config *session,
+			      const struct event *culprit)
+{
+	switch (session->refusal) {
+	case SEP_REFUSAL_HELD:
+		return refusal_explain_holder(session->resource, &session->holder);
+	case SEP_REFUSAL_LOCKDOWN:
+		return error_remedy(
+			error_create("the kernel is locked down for confidentiality"),
+			"Counting needs lockdown=integrity or none on the kernel's command line.");
+	case SEP_REFUSAL_NO_PMU:
+		return error_remedy(error_create("the driver cannot use this PMU"),
+				    "Try --backend perf.");
+	case SEP_REFUSAL_EVENT:
+		return error_remedy(
+			error_create("the driver cannot count %s on this CPU", culprit->name),
+			"See 'sep list', or try --backend perf.");
+	case SEP_REFUSAL_COUNTERS:
+		return explain_fit(culprit);
+	case SEP_REFUSAL_CPU:
+		return error_remedy(error_create("CPU %u is not present", session->culprit),
+				    "Leave it out of -C.");
+	case SEP_REFUSAL_TARGET:
+		return error_remedy(error_create("no process has the id %u", session->culprit),
+				    "It may have just ended: check with ps.");
+	case SEP_REFUSAL_HOOKS:
+		return error_remedy(
+			error_create(
+				"this kernel lacks the tracepoints with which the driver follows a process"),
+			"Count the whole machine with -a, or try --backend perf.");
+	case SEP_REFUSAL_SESSIONS:
+		return error_remedy(error_create("the driver has its limit of %u sessions open",
+						 session->culprit),
+				    "Wait for one to end, or try --backend perf.");
+	case SEP_REFUSAL_NO_UNIT:
+		return refusal_explain_no_unit(culprit);
+	case SEP_REFUSAL_UNIT_BUSY:
+		return error_remedy(
+			error_create("something else is using the counters of a %s, which %s needs",
+				     unit_kind_name(culprit->unit), culprit->name),
+			"Stop the other tool, such as perf or pcm. If it is perf, --backend perf shares them.");
+	default:
+		return error_remedy(error_system(number, "the driver refused to count"),
+				    "See the kernel's log, or try --backend perf.");
+	}
+}
+
+bool refusal_allows_perf(const struct sep_count_config *session)
+{
+	switch (session->refusal) {
+	case SEP_REFUSAL_HELD:
+		return session->holder.kind == PAX_HOLDER_KERNEL;
+	case SEP_REFUSAL_NO_PMU:
+	case SEP_REFUSAL_EVENT:
+	case SEP_REFUSAL_HOOKS:
+	case SEP_REFUSAL_NO_UNIT:
+	case SEP_REFUSAL_UNIT_BUSY:
+		return true;
+	default:
+		return false;
+	}
+}
