@@ -13,9 +13,9 @@
 
 #define CLEANUP_EVENTS CLEANUP(event_list_free)
 
-static const struct cpu_model cascade_lake = { CPU_VENDOR_INTEL, 6, 0x55 };
-static const struct cpu_model zen_2 = { CPU_VENDOR_AMD, 0x17, 0x31 };
-static const struct cpu_model zen_4 = { CPU_VENDOR_AMD, 0x19, 0x11 };
+static const struct cpu_model cascade_lake = { CPU_VENDOR_INTEL, 6, 0x55, 7 };
+static const struct cpu_model zen_2 = { CPU_VENDOR_AMD, 0x17, 0x31, 0 };
+static const struct cpu_model zen_4 = { CPU_VENDOR_AMD, 0x19, 0x11, 1 };
 
 static struct event_list parsed(const char *text, const struct cpu_model *cpu)
 {
@@ -110,7 +110,9 @@ static void events_beyond_the_driver_are_marked_for_perf(void **state)
 
 	(void)state;
 	assert_int_equal(intel.items[0].perf_config1, 0x11);
-	for (size_t i = 0; i < 3; i++)
+	assert_int_equal(intel.items[0].extra, 0x11);
+	assert_null(intel.items[0].perf_only);
+	for (size_t i = 1; i < 3; i++)
 		assert_non_null(intel.items[i].perf_only);
 	assert_non_null(amd.items[0].perf_only);
 }
@@ -132,7 +134,11 @@ static void mistakes_are_refused_by_name(void **state)
 		{ "cycles/call-graph=fp/", "unknown term 'call-graph'" },
 		{ "cycles/cmask=1/", "only cpu/.../" },
 		{ "r8003c", "bits 0x80000" },
-		{ "{cycles,branches}", "braces" },
+		{ "{cycles,branches", "closing brace" },
+		{ "{cycles,{branches}}", "do not nest" },
+		{ "cycles}", "out of place" },
+		{ "cycles,{ }", "empty" },
+		{ "{cycles}:S", "':S'" },
 		{ " , ", "empty" },
 		{ ":u", "unknown event" },
 		{ "cpu//", "unknown event" },

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The three ways to name an event. Each sets its name, without a modifier, and its encodings. */
+/* The ways to name an event. Each sets its name, without a modifier, and its encodings. */
 #ifndef SEP_EVENTS_ENCODE_H
 #define SEP_EVENTS_ENCODE_H
 
@@ -12,7 +12,27 @@
 
 typedef void event_visitor(void *context, const char *name, const char *description);
 
+/* fields.c */
+
+#define BITS(low, high) (UINT64_MAX >> (63 - (high)) & UINT64_MAX << (low))
+
+/* A value fills the bits of the mask from the lowest up. */
+struct field {
+	const char *name;
+	uint64_t mask;
+};
+
+/* The list ends with a NULL name. */
+const struct field *field_find(const struct field *fields, const char *name);
+uint64_t field_max(const struct field *field);
+void field_set(const struct field *field, uint64_t value, uint64_t *code);
+/* text is NULL if the term has no value, which sets a single bit. */
+struct error *field_parse(const struct field *field, const char *text, uint64_t *code);
+
 /* generic.c */
+
+/* As strcmp(), but letter case is ignored, '_' is '-' and ':' is '.'. */
+int name_compare(const char *left, const char *right);
 
 struct generic_event;
 
@@ -31,10 +51,9 @@ struct raw_code {
 
 /* Whether it is like r01c2. */
 bool raw_scan(const char *name, struct raw_code *raw);
-/* A term such as umask=1. value is NULL if it has none. */
-struct error *raw_apply_term(struct raw_code *raw, const char *term, const char *value,
-			     const struct cpu_model *cpu);
-bool raw_is_term(const char *term);
+const struct field *raw_fields(const struct cpu_model *cpu);
+/* Those of the event's second register. */
+extern const struct field raw_extra_fields[];
 /* The event must have its name already. */
 struct error *raw_encode(struct raw_code raw, const struct cpu_model *cpu, struct event *event);
 

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* The syntax of an event list: NAME[:MODES][/TERMS/[MODES]], with commas between. */
+/*
+ * The syntax of an event list: NAME[:MODES][/TERMS/[MODES]], with commas between, and
+ * {LIST}[:MODES] for a group.
+ */
 #include "events/events.h"
 
 #include <ctype.h>
@@ -7,7 +10,7 @@
 #include <linux/perf_event.h>
 #include <string.h>
 
-#include "events/encode.h"
+#include "events/units.h"
 #include "util/parse.h"
 
 #define EVENT_TEXT_MAX 512
@@ -20,9 +23,12 @@ struct reading {
 	const struct cpu_model *cpu;
 	const char *text; /* as typed */
 	struct event event;
-	const char *name; /* "cpu" until a term gives another */
+	const char *name; /* "cpu", or the unit's, until a term gives another */
 	const char *label; /* from name= */
+	const struct unit_type *unit; /* NULL for a core event */
+	bool is_open; /* it is like cpu/.../, and no term has named an event yet */
 	struct raw_code raw;
+	uint64_t given; /* the bits of raw.select that terms have set */
 	char raw_terms[EVENT_TEXT_MAX + 1];
 };
 
@@ -80,35 +86,78 @@ static struct error *modifiers_take(struct reading *reading, char *name)
 	return error;
 }
 
-static bool is_core_pmu(const char *name)
+/* What stands before the slash is a PMU, or else a core event. */
+static struct error *pmu_choose(struct reading *reading)
 {
-	return !strcasecmp(name, "cpu");
+	struct error *error = unit_find(reading->name, reading->cpu, &reading->unit);
+
+	if (!error && !reading->unit && !strncasecmp(reading->name, "uncore_", strlen("uncore_")))
+		return error_remedy(error_usage("sep cannot count with the unit %s", reading->name),
+				    "'sep list /' shows the units that it can count with.");
+	reading->is_open = reading->unit || !strcasecmp(reading->name, "cpu");
+	return error;
+}
+
+static struct error *unknown_term_error(const struct reading *reading, const char *term)
+{
+	const struct unit_type *unit = reading->unit;
+	struct error *error =
+		error_usage("unknown term '%s' in the event '%s'", term, reading->text);
+	CLEANUP_FREE char *names = NULL;
+
+	if (!unit)
+		return error_remedy(
+			error,
+			"The terms are period, freq and name, and for cpu/.../ event, umask, edge, inv and cmask.");
+	if (!unit->fields)
+		return error_remedy(error, "It takes one name: 'sep list %s/' shows them.",
+				    unit->name);
+	names = xstrdup("name");
+	for (const struct field *field = unit->fields; field->name; field++) {
+		CLEANUP_FREE char *before = names;
+
+		names = xasprintf("%s, %s", before, field->name);
+	}
+	return error_remedy(error, "The terms of %s are %s and config.", unit->name, names);
+}
+
+/* NULL if the term is no part of the code. */
+static const struct field *term_field(const struct reading *reading, const char *term)
+{
+	static const struct field whole[] = { { "config", UINT64_MAX }, { 0 } };
+	const struct field *fields =
+		reading->unit ? reading->unit->fields : raw_fields(reading->cpu);
+
+	return fields ? field_find(fields, term) ?: field_find(whole, term) : NULL;
 }
 
 static struct error *term_apply(struct reading *reading, char *text)
 {
 	const char *term = trim(strsep(&text, "=")), *value = text ? trim(text) : NULL;
+	const struct field *extra = reading->unit ? NULL : field_find(raw_extra_fields, term);
+	const struct field *field = extra ?: term_field(reading, term);
 	size_t used = strlen(reading->raw_terms);
 	struct error *error = NULL;
 	uint64_t hz = 0;
 
-	if (!strcasecmp(term, "period")) {
+	if (!reading->unit && !strcasecmp(term, "period")) {
 		error = parse_count("period", value ?: "", 1, INT64_MAX, &reading->event.period);
-	} else if (!strcasecmp(term, "freq")) {
+	} else if (!reading->unit && !strcasecmp(term, "freq")) {
 		error = parse_frequency("freq", value ?: "", 1, INT32_MAX, &hz);
 		reading->event.frequency_hz = (uint32_t)hz;
 	} else if (!strcasecmp(term, "name") && value && *value) {
 		reading->label = value;
-	} else if (raw_is_term(term)) {
+	} else if (field) {
 		snprintf(reading->raw_terms + used, sizeof(reading->raw_terms) - used, "%s%s%s%s",
 			 used ? "," : "", term, value ? "=" : "", value ?: "");
-		error = raw_apply_term(&reading->raw, term, value, reading->cpu);
-	} else if (*term && !value && is_core_pmu(reading->name)) {
+		reading->given |= extra ? 0 : field->mask;
+		error = field_parse(field, value,
+				    extra ? &reading->raw.extra : &reading->raw.select);
+	} else if (*term && !value && reading->is_open) {
 		reading->name = term;
+		reading->is_open = false;
 	} else if (*term || value) {
-		error = error_remedy(
-			error_usage("unknown term '%s' in the event '%s'", term, reading->text),
-			"The terms are period, freq and name, and for cpu/.../ event, umask, edge, inv and cmask.");
+		error = unknown_term_error(reading, term);
 	}
 	return error;
 }
@@ -132,13 +181,55 @@ static struct error *terms_apply(struct reading *reading, char *text)
 	return error ?: modifiers_apply(reading, text);
 }
 
+static struct error *named_encode(const char *name, const struct cpu_model *cpu,
+				  struct event *event)
+{
+	struct error *error = vendor_encode(name, cpu, event);
+
+	if (error && error->number == ENOENT)
+		return suggest_names(error, name, cpu);
+	return error;
+}
+
+/* Fields, or a name, or a name and the fields that differ from it. */
+static struct error *reading_encode_unit(struct reading *reading)
+{
+	const struct unit_type *unit = reading->unit;
+	const struct unit_alias *alias = unit_alias_find(unit, reading->name);
+	const char *name = reading->is_open ? "" : alias ? alias->name : reading->name;
+	struct event *event = &reading->event;
+	CLEANUP_FREE char *full =
+		xasprintf("%s/%s%s%s/", unit->name, name, *name && *reading->raw_terms ? "," : "",
+			  reading->raw_terms);
+	uint64_t code = alias ? alias->code : 0;
+
+	if (!*name && !*reading->raw_terms)
+		return error_remedy(error_usage("the event '%s' names only a unit", reading->text),
+				    "'sep list %s/' shows its events.", unit->name);
+	if (*name && !alias) {
+		struct error *error = named_encode(name, reading->cpu, event);
+		bool is_known = !error && event->unit == unit->kind;
+
+		error_destroy(error);
+		if (!is_known)
+			return suggest_names(error_usage("unknown event '%s'", full), full,
+					     reading->cpu);
+		code = event->code;
+		free(event->name);
+	}
+	event->name = TAKE(full);
+	return unit_encode(unit, (code & ~reading->given) | reading->raw.select, reading->cpu,
+			   event);
+}
+
 static struct error *reading_encode(struct reading *reading)
 {
 	const struct generic_event *generic = generic_find(reading->name, reading->cpu);
 	struct event *event = &reading->event;
-	struct error *error;
 
-	if (is_core_pmu(reading->name) && *reading->raw_terms) {
+	if (reading->unit)
+		return reading_encode_unit(reading);
+	if (reading->is_open && *reading->raw_terms) {
 		event->name = xasprintf("cpu/%s/", reading->raw_terms);
 		return raw_encode(reading->raw, reading->cpu, event);
 	}
@@ -155,10 +246,7 @@ static struct error *reading_encode(struct reading *reading)
 			*at = (char)tolower((unsigned char)*at);
 		return raw_encode(reading->raw, reading->cpu, event);
 	}
-	error = vendor_encode(reading->name, reading->cpu, event);
-	if (error && error->number == ENOENT)
-		return suggest_names(error, reading->name, reading->cpu);
-	return error;
+	return named_encode(reading->name, reading->cpu, event);
 }
 
 /* Takes the place of the event's name, which may be base itself. */
@@ -172,19 +260,49 @@ static void event_rename(struct event *event, const char *base)
 	event->name = name;
 }
 
+/* What the braces around an event say. */
+struct braces {
+	uint32_t group;
+	const char *modifiers;
+};
+
+static struct error *reading_run(struct reading *reading, char *text, const struct braces *braces)
+{
+	const struct event *event = &reading->event;
+	char *name = strsep(&text, "/");
+	struct error *error = modifiers_take(reading, name);
+
+	reading->name = trim(name);
+	if (!error && text)
+		error = pmu_choose(reading) ?: terms_apply(reading, text);
+	error = error ?: modifiers_apply(reading, braces->modifiers);
+	error = error ?: reading_encode(reading);
+	if (!error && event->unit != SEP_UNIT_CORE && (event->user || event->kernel))
+		return error_remedy(
+			error_usage("the event %s cannot tell user from kernel mode", event->name),
+			"Leave out :u and :k.");
+	return error;
+}
+
 static struct error *event_add(struct event_list *list, const char *text,
-			       const struct cpu_model *cpu)
+			       const struct braces *braces, const struct cpu_model *cpu)
 {
 	CLEANUP_FREE char *copy = xstrdup(text);
 	struct reading reading = { .cpu = cpu, .text = text };
 	struct event *event = &reading.event;
-	char *terms = copy, *name = strsep(&terms, "/");
-	struct error *error = modifiers_take(&reading, name);
+	struct error *error;
 
-	reading.name = trim(name);
-	if (!error && terms)
-		error = terms_apply(&reading, terms);
-	error = error ?: reading_encode(&reading);
+	if (strlen(text) > EVENT_TEXT_MAX)
+		return error_usage("the event '%.40s...' is longer than %d characters", text,
+				   EVENT_TEXT_MAX);
+	if (strpbrk(text, "{}"))
+		return error_remedy(
+			error_usage("'%s' has a brace out of place", text),
+			"Write a group like {cycles,instructions}. Groups do not nest.");
+	if (list->count >= EVENT_LIST_MAX)
+		return error_remedy(error_usage("there are more than %d events", EVENT_LIST_MAX),
+				    "Divide them among several runs.");
+	error = reading_run(&reading, copy, braces);
 	if (error) {
 		free(event->name);
 		return error;
@@ -192,56 +310,71 @@ static struct error *event_add(struct event_list *list, const char *text,
 	event->modes_given = event->user || event->kernel;
 	if (!event->modes_given)
 		event->user = event->kernel = true;
+	if (event->kind == EVENT_HARDWARE && unit_is_programmable(event->unit))
+		event->group = braces->group;
 	event_rename(event, reading.label ?: event->name);
 	vec_push(list, *event);
 	return NULL;
 }
 
-/* Up to the first comma that is not between slashes. */
-static size_t event_length(const char *text)
+/* Cuts *text at the first comma that is not between slashes or braces. NULL at the end. */
+static char *item_take(char **text)
 {
-	bool in_terms = false;
-	size_t length = 0;
+	bool in_terms = false, in_braces = false;
+	char *item = *text, *end = item;
 
-	for (; text[length] && (in_terms || text[length] != ','); length++)
-		in_terms ^= text[length] == '/';
-	return length;
+	if (!*item)
+		return NULL;
+	for (; *end && (in_terms || in_braces || *end != ','); end++) {
+		in_terms ^= *end == '/';
+		in_braces = *end == '{' || (in_braces && *end != '}');
+	}
+	*text = end + (*end == ',');
+	*end = '\0';
+	return trim(item);
+}
+
+/* text is what follows the opening brace. */
+static struct error *group_add(struct event_list *list, char *text, const struct cpu_model *cpu)
+{
+	struct braces braces = { .group = event_list_unused_group(list) };
+	char *end = strrchr(text, '}'), *item;
+	size_t count_before = list->count;
+	struct error *error = NULL;
+
+	if (!end)
+		return error_remedy(error_usage("the group '{%.80s' lacks its closing brace", text),
+				    "Write it like {cycles,instructions}.");
+	*end = '\0';
+	braces.modifiers = end + 1;
+	while (!error && (item = item_take(&text)))
+		if (*item)
+			error = event_add(list, item, &braces, cpu);
+	if (!error && list->count == count_before)
+		return error_remedy(error_usage("a group in braces is empty"),
+				    "Write it like {cycles,instructions}.");
+	return error;
 }
 
 struct error *event_list_parse_for(struct event_list *list, const char *text,
 				   const struct cpu_model *cpu)
 {
+	static const struct braces no_braces = { .modifiers = "" };
+	CLEANUP_FREE char *copy = xstrdup(text);
 	size_t count_before = list->count;
+	struct error *error = NULL;
+	char *rest = copy, *item;
 
-	if (strpbrk(text, "{}"))
-		return error_remedy(error_usage("event groups in braces are not supported"),
-				    "Leave the braces out: all events count at the same time.");
-	while (*text) {
-		size_t length = event_length(text);
-		char copy[EVENT_TEXT_MAX + 1] = "";
-		struct error *error;
-		const char *one;
-
-		if (length > EVENT_TEXT_MAX)
-			return error_usage("the event '%.40s...' is longer than %d characters",
-					   text, EVENT_TEXT_MAX);
-		memcpy(copy, text, length);
-		text += length + (text[length] == ',');
-		one = trim(copy);
-		if (!*one)
-			continue;
-		if (list->count == EVENTS_MAX)
-			return error_remedy(
-				error_usage("there are more than %d events", EVENTS_MAX),
-				"Record them in several runs.");
-		error = event_add(list, one, cpu);
-		if (error)
-			return error;
+	while (!error && (item = item_take(&rest))) {
+		if (*item == '{')
+			error = group_add(list, item + 1, cpu);
+		else if (*item)
+			error = event_add(list, item, &no_braces, cpu);
 	}
-	if (list->count == count_before)
+	if (!error && list->count == count_before)
 		return error_remedy(error_usage("the event list is empty"),
 				    "Name an event, such as cycles. 'sep list' shows them.");
-	return NULL;
+	return error;
 }
 
 struct error *event_list_parse(struct event_list *list, const char *text)
@@ -258,11 +391,21 @@ void event_list_free(struct event_list *list)
 	vec_free(list);
 }
 
+uint32_t event_list_unused_group(const struct event_list *list)
+{
+	uint32_t highest = 0;
+
+	vec_for_each(event, list)
+		highest = MAX(highest, event->group);
+	return highest + 1;
+}
+
 void event_use_clock(struct event *event)
 {
 	event->kind = EVENT_CLOCK;
 	event->is_cycles = event->is_vendor = false;
-	event->code = event->perf_config1 = 0;
+	event->code = event->extra = event->counters = event->perf_config1 = 0;
+	event->group = 0;
 	event->perf_only = NULL;
 	event->perf_type = PERF_TYPE_SOFTWARE;
 	event->perf_config = PERF_COUNT_SW_CPU_CLOCK;
@@ -271,7 +414,7 @@ void event_use_clock(struct event *event)
 
 void event_use_user_mode(struct event *event)
 {
-	if (!event->user || !event->kernel)
+	if (!event->user || !event->kernel || event->unit != SEP_UNIT_CORE)
 		return;
 	event->kernel = false;
 	event_rename(event, event->name);

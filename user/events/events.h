@@ -8,7 +8,8 @@
 #include "util/vec.h"
 
 #define EVENTS_DEFAULT "cycles"
-#define EVENTS_MAX 32
+#define EVENT_LIST_MAX SEP_MAX_COUNT_EVENTS /* in a list, and so in counting */
+#define EVENTS_MAX SEP_MAX_EVENTS /* in a recording */
 
 enum cpu_vendor {
 	CPU_VENDOR_OTHER,
@@ -18,11 +19,13 @@ enum cpu_vendor {
 
 struct cpu_model {
 	enum cpu_vendor vendor;
-	uint32_t family, model;
+	uint32_t family, model, stepping;
 };
 
 /* The CPU that this runs on. */
 struct cpu_model cpu_model_detect(void);
+/* The rate of its time stamp counter. The first call measures it, which takes 10 ms. */
+double cpu_tsc_hz(void);
 
 enum event_kind {
 	EVENT_HARDWARE, /* needs a PMU */
@@ -32,7 +35,7 @@ enum event_kind {
 struct event {
 	char *name; /* to show, in its usual spelling and with its modifier: "instructions:u" */
 	enum event_kind kind;
-	bool user, kernel; /* the modes to count: at least one */
+	bool user, kernel; /* the modes to count: at least one, and both outside the cores */
 	bool modes_given; /* by a modifier, so they must not be changed */
 	bool is_cycles; /* generic cycles, for which a timer may stand in */
 	uint64_t period; /* from /period=N/, or 0 */
@@ -43,8 +46,9 @@ struct event {
 	/* For struct sep_event and struct sep_count_event. Only core events can be sampled. */
 	enum sep_unit_kind unit;
 	uint64_t code, extra, counters;
-	uint32_t group;
-	/* NULL, or why only perf can count it, to follow the name: "needs an extra register" */
+	uint32_t
+		group; /* from braces or a metric; always 0 for a clock or a free-running counter */
+	/* NULL, or why only perf can count it, to follow the name: "needs a pair of counters" */
 	const char *perf_only;
 
 	/* For struct perf_event_attr, in a core event. */
@@ -61,12 +65,15 @@ struct event_list {
 
 /*
  * Adds the events of a list such as "cycles:u, cpu/event=0xc2,umask=1/k" (docs/events.md), so call
- * it once for each -e. A mistake, or an event that this CPU lacks, is a usage error.
+ * it once for each -e. A mistake, or an event that this CPU lacks, is a usage error; an
+ * uncore event on a CPU with no known uncore is a plain one.
  */
 struct error *event_list_parse(struct event_list *list, const char *text);
 struct error *event_list_parse_for(struct event_list *list, const char *text,
 				   const struct cpu_model *cpu);
 void event_list_free(struct event_list *list);
+/* A group number above all that the list has. */
+uint32_t event_list_unused_group(const struct event_list *list);
 
 /* Adds the names in a file, or a folder, of perfmon or pmu-events JSON, for all later parsing. */
 struct error *event_file_load(const char *path);
@@ -74,7 +81,7 @@ struct error *event_file_load(const char *path);
 /* Makes it cpu-clock, with the same modes, period and frequency: for a machine without a PMU. */
 void event_use_clock(struct event *event);
 
-/* Counts it in user mode only, and says so in its name. */
+/* Counts a core event in user mode only, and says so in its name. */
 void event_use_user_mode(struct event *event);
 
 #endif

@@ -123,17 +123,21 @@ static int name_fold(char c)
 	return c == '_' ? '-' : c == ':' ? '.' : tolower((unsigned char)c);
 }
 
+int name_compare(const char *left, const char *right)
+{
+	while (*left && name_fold(*left) == name_fold(*right)) {
+		left++;
+		right++;
+	}
+	return name_fold(*left) - name_fold(*right);
+}
+
 static const struct generic_event *table_find(const struct generic_event *table, size_t count,
 					      const char *name)
 {
-	for (size_t i = 0; i < count; i++) {
-		size_t at = 0;
-
-		while (name[at] && name_fold(name[at]) == name_fold(table[i].name[at]))
-			at++;
-		if (!name[at] && !table[i].name[at])
+	for (size_t i = 0; i < count; i++)
+		if (!name_compare(name, table[i].name))
 			return &table[i];
-	}
 	return NULL;
 }
 

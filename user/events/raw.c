@@ -6,7 +6,6 @@
 
 #include "driver/uapi/sep.h"
 #include "events/encode.h"
-#include "util/parse.h"
 
 /* Event, unit mask, edge, invert and counter mask. */
 #define FIELDS_COMMON UINT64_C(0xff84ffff)
@@ -19,28 +18,28 @@
 /* It can rise by more in a cycle than one counter can add. */
 #define ZEN_FLOPS 0x003
 
-static const struct field {
-	const char *term;
-	uint8_t shift, bits;
-	bool is_extra; /* it goes into the event's second register */
-} fields[] = {
-	{ "event", 0, 8, false },    { "umask", 8, 8, false },	 { "edge", 18, 1, false },
-	{ "any", 21, 1, false },     { "inv", 23, 1, false },	 { "cmask", 24, 8, false },
-	{ "config", 0, 64, false },  { "config1", 0, 64, true }, { "offcore_rsp", 0, 64, true },
-	{ "frontend", 0, 24, true },
+/* clang-format off */
+#define COMMON_FIELDS							\
+	{ "edge", BITS(18, 18) }, { "any", BITS(21, 21) },		\
+	{ "inv", BITS(23, 23) }, { "cmask", BITS(24, 31) }
+
+static const struct field intel_fields[] = {
+	{ "event", BITS(0, 7) }, { "umask", BITS(8, 15) | BITS(40, 47) }, COMMON_FIELDS, { 0 },
 };
 
-static const struct field *field_find(const char *term)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
-		if (!strcasecmp(fields[i].term, term))
-			return &fields[i];
-	return NULL;
-}
+static const struct field amd_fields[] = {
+	{ "event", BITS(0, 7) | BITS(32, 35) }, { "umask", BITS(8, 15) }, COMMON_FIELDS, { 0 },
+};
 
-bool raw_is_term(const char *term)
+const struct field raw_extra_fields[] = {
+	{ "config1", BITS(0, 63) }, { "offcore_rsp", BITS(0, 63) }, { "frontend", BITS(0, 23) },
+	{ 0 },
+};
+/* clang-format on */
+
+const struct field *raw_fields(const struct cpu_model *cpu)
 {
-	return field_find(term);
+	return cpu->vendor == CPU_VENDOR_AMD ? amd_fields : intel_fields;
 }
 
 bool raw_scan(const char *name, struct raw_code *raw)
@@ -57,34 +56,8 @@ bool raw_scan(const char *name, struct raw_code *raw)
 	return true;
 }
 
-struct error *raw_apply_term(struct raw_code *raw, const char *term, const char *value,
-			     const struct cpu_model *cpu)
-{
-	const struct field *field = field_find(term);
-	uint64_t *word = field->is_extra ? &raw->extra : &raw->select;
-	uint64_t mask = UINT64_MAX >> (64 - field->bits), number = 1;
-	/* AMD's event number has four more bits, far from the others. */
-	bool is_split = cpu->vendor == CPU_VENDOR_AMD && !strcmp(field->term, "event");
-
-	if (value || field->bits > 1) {
-		struct error *error = parse_integer(field->term, value ?: "", 0,
-						    is_split ? 0xfff : mask, &number);
-
-		if (error)
-			return error;
-	}
-	if (is_split) {
-		mask |= UINT64_C(0xf) << 32;
-		number = (number & 0xff) | number >> 8 << 32;
-	}
-	*word = (*word & ~(mask << field->shift)) | number << field->shift;
-	return NULL;
-}
-
 static const char *intel_perf_only(struct raw_code raw)
 {
-	if (raw.extra)
-		return "needs an extra register";
 	if (raw.select & FIELDS_INTEL_PERF)
 		return "needs a field that the driver does not program";
 	if (!(raw.select & 0xff) && raw.select != SEP_CODE_INTEL_REF_CYCLES)
@@ -123,6 +96,7 @@ struct error *raw_encode(struct raw_code raw, const struct cpu_model *cpu, struc
 	if (cpu->vendor == CPU_VENDOR_INTEL && raw.select == INTEL_PSEUDO_CYCLES)
 		raw.select = INTEL_CYCLES;
 	event->code = raw.select;
+	event->extra = raw.extra;
 	event->perf_only = perf_only(raw, cpu);
 	event->perf_type = PERF_TYPE_RAW;
 	event->perf_config = raw.select;
