@@ -2,6 +2,7 @@
 # Builds the program; 'make help' lists the rest. The modules are built by scripts/build-driver.
 
 BUILD ?= build
+PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
 export BUILD
@@ -11,6 +12,7 @@ PACKAGES := libelf libzstd libxxhash jansson
 
 # Continuous integration sets WERROR=1; a user's build survives a newer compiler's warnings.
 SEP_CPPFLAGS = -D_GNU_SOURCE -DSEP_VERSION='"$(VERSION)"' -Iuser -I. \
+	-DSEP_EVENTS_DIR='"$(PREFIX)/share/sep/events"' \
 	$(shell $(PKG_CONFIG) --silence-errors --cflags $(PACKAGES))
 SEP_CFLAGS = -std=gnu11 -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
 	$(if $(WERROR),-Werror)

@@ -51,7 +51,7 @@ static void row_add(struct listing *listing, const struct catalog_entry *entry)
 	const struct event *event = events.items;
 
 	row[NAME] = cell_text(entry->name);
-	row[KIND] = cell_text(entry->is_generic ? "generic" : "vendor");
+	row[KIND] = cell_text(entry->kind == CATALOG_GENERIC ? "generic" : "vendor");
 	row[DESCRIPTION] = cell_text(entry->description);
 	if (error) {
 		row[NOTE] = table_keep(&listing->table, TAKE(error->cause));

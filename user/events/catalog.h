@@ -5,12 +5,19 @@
 
 #include "events/events.h"
 
-struct catalog_entry {
-	char *name, *description;
-	bool is_generic;
+enum catalog_kind {
+	CATALOG_GENERIC,
+	CATALOG_UNCORE,
+	CATALOG_VENDOR,
+	CATALOG_FILE,
 };
 
-/* Generic events, then the vendor's in order of name. */
+struct catalog_entry {
+	char *name, *description;
+	enum catalog_kind kind;
+};
+
+/* By kind. The vendor's and the files' are in order of name. */
 struct catalog {
 	struct catalog_entry *items;
 	size_t count, capacity;

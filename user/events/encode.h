@@ -12,6 +12,15 @@
 
 typedef void event_visitor(void *context, const char *name, const char *description);
 
+/* names.c */
+
+/* Cuts off the blanks at the end, and returns what follows those at the start. */
+char *name_trim(char *text);
+/* As strcmp(), but letter case is ignored, '_' is '-' and ':' is '.'. */
+int name_compare(const char *left, const char *right);
+/* Asks the given files, libpfm4 and the installed files. ENOENT is as for vendor_encode(). */
+struct error *name_encode(const char *name, const struct cpu_model *cpu, struct event *event);
+
 /* fields.c */
 
 #define BITS(low, high) (UINT64_MAX >> (63 - (high)) & UINT64_MAX << (low))
@@ -30,9 +39,6 @@ void field_set(const struct field *field, uint64_t value, uint64_t *code);
 struct error *field_parse(const struct field *field, const char *text, uint64_t *code);
 
 /* generic.c */
-
-/* As strcmp(), but letter case is ignored, '_' is '-' and ':' is '.'. */
-int name_compare(const char *left, const char *right);
 
 struct generic_event;
 
@@ -62,6 +68,19 @@ struct error *raw_encode(struct raw_code raw, const struct cpu_model *cpu, struc
 /* The error's number is ENOENT for a name that is unknown or lacks its unit mask. */
 struct error *vendor_encode(const char *name, const struct cpu_model *cpu, struct event *event);
 void vendor_visit(event_visitor *visit, void *context);
+
+/* file.c */
+
+enum file_shelf {
+	FILES_GIVEN, /* by event_file_load() */
+	FILES_INSTALLED, /* read at the first use */
+};
+
+/* False if no file has the name. Otherwise *error is NULL, or why the entry cannot be used. */
+bool file_encode(enum file_shelf which, const char *name, const struct cpu_model *cpu,
+		 struct event *event, struct error **error);
+void file_visit(enum file_shelf which, const struct cpu_model *cpu, event_visitor *visit,
+		void *context);
 
 /* suggest.c */
 

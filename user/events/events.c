@@ -32,18 +32,6 @@ struct reading {
 	char raw_terms[EVENT_TEXT_MAX + 1];
 };
 
-static char *trim(char *text)
-{
-	size_t length;
-
-	while (isspace((unsigned char)*text))
-		text++;
-	length = strlen(text);
-	while (length && isspace((unsigned char)text[length - 1]))
-		text[--length] = '\0';
-	return text;
-}
-
 static struct error *modifiers_apply(struct reading *reading, const char *modifiers)
 {
 	for (const char *at = modifiers; *at; at++) {
@@ -79,8 +67,8 @@ static struct error *modifiers_take(struct reading *reading, char *name)
 	struct error *error = NULL;
 	char *colon;
 
-	while (!error && (colon = strrchr(name, ':')) && is_modifier(trim(colon + 1))) {
-		error = modifiers_apply(reading, trim(colon + 1));
+	while (!error && (colon = strrchr(name, ':')) && is_modifier(name_trim(colon + 1))) {
+		error = modifiers_apply(reading, name_trim(colon + 1));
 		*colon = '\0';
 	}
 	return error;
@@ -133,7 +121,7 @@ static const struct field *term_field(const struct reading *reading, const char 
 
 static struct error *term_apply(struct reading *reading, char *text)
 {
-	const char *term = trim(strsep(&text, "=")), *value = text ? trim(text) : NULL;
+	const char *term = name_trim(strsep(&text, "=")), *value = text ? name_trim(text) : NULL;
 	const struct field *extra = reading->unit ? NULL : field_find(raw_extra_fields, term);
 	const struct field *field = extra ?: term_field(reading, term);
 	size_t used = strlen(reading->raw_terms);
@@ -181,16 +169,6 @@ static struct error *terms_apply(struct reading *reading, char *text)
 	return error ?: modifiers_apply(reading, text);
 }
 
-static struct error *named_encode(const char *name, const struct cpu_model *cpu,
-				  struct event *event)
-{
-	struct error *error = vendor_encode(name, cpu, event);
-
-	if (error && error->number == ENOENT)
-		return suggest_names(error, name, cpu);
-	return error;
-}
-
 /* Fields, or a name, or a name and the fields that differ from it. */
 static struct error *reading_encode_unit(struct reading *reading)
 {
@@ -207,13 +185,15 @@ static struct error *reading_encode_unit(struct reading *reading)
 		return error_remedy(error_usage("the event '%s' names only a unit", reading->text),
 				    "'sep list %s/' shows its events.", unit->name);
 	if (*name && !alias) {
-		struct error *error = named_encode(name, reading->cpu, event);
-		bool is_known = !error && event->unit == unit->kind;
+		struct error *error = name_encode(name, reading->cpu, event);
 
-		error_destroy(error);
-		if (!is_known)
+		if (error && error->number != ENOENT)
+			return error;
+		if (error || event->unit != unit->kind) {
+			error_destroy(error);
 			return suggest_names(error_usage("unknown event '%s'", full), full,
 					     reading->cpu);
+		}
 		code = event->code;
 		free(event->name);
 	}
@@ -226,6 +206,7 @@ static struct error *reading_encode(struct reading *reading)
 {
 	const struct generic_event *generic = generic_find(reading->name, reading->cpu);
 	struct event *event = &reading->event;
+	struct error *error;
 
 	if (reading->unit)
 		return reading_encode_unit(reading);
@@ -246,7 +227,10 @@ static struct error *reading_encode(struct reading *reading)
 			*at = (char)tolower((unsigned char)*at);
 		return raw_encode(reading->raw, reading->cpu, event);
 	}
-	return named_encode(reading->name, reading->cpu, event);
+	error = name_encode(reading->name, reading->cpu, event);
+	if (error && error->number == ENOENT)
+		return suggest_names(error, reading->name, reading->cpu);
+	return error;
 }
 
 /* Takes the place of the event's name, which may be base itself. */
@@ -272,7 +256,7 @@ static struct error *reading_run(struct reading *reading, char *text, const stru
 	char *name = strsep(&text, "/");
 	struct error *error = modifiers_take(reading, name);
 
-	reading->name = trim(name);
+	reading->name = name_trim(name);
 	if (!error && text)
 		error = pmu_choose(reading) ?: terms_apply(reading, text);
 	error = error ?: modifiers_apply(reading, braces->modifiers);
@@ -331,7 +315,7 @@ static char *item_take(char **text)
 	}
 	*text = end + (*end == ',');
 	*end = '\0';
-	return trim(item);
+	return name_trim(item);
 }
 
 /* text is what follows the opening brace. */

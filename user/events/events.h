@@ -54,7 +54,7 @@ struct event {
 	/* For struct perf_event_attr, in a core event. */
 	uint32_t perf_type;
 	uint64_t perf_config, perf_config1;
-	bool is_vendor; /* libpfm4 chose the code, for the biggest of a hybrid CPU's core types */
+	bool is_vendor; /* a vendor's name, which is for the biggest of a hybrid CPU's core types */
 };
 
 /* All zeros is an empty list. */
@@ -75,8 +75,14 @@ void event_list_free(struct event_list *list);
 /* A group number above all that the list has. */
 uint32_t event_list_unused_group(const struct event_list *list);
 
-/* Adds the names in a file, or a folder, of perfmon or pmu-events JSON, for all later parsing. */
+/*
+ * Adds the names in a file, or a folder, of perfmon or pmu-events JSON, for all later parsing. Files
+ * that are known to be for another CPU are an error, and those that may be draw a notice().
+ */
 struct error *event_file_load(const char *path);
+struct error *event_file_load_for(const char *path, const struct cpu_model *cpu);
+/* Drops the names from all files. */
+void event_files_forget(void);
 
 /* Makes it cpu-clock, with the same modes, period and frequency: for a machine without a PMU. */
 void event_use_clock(struct event *event);

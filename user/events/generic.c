@@ -118,20 +118,6 @@ static enum lineage lineage_of(const struct cpu_model *cpu)
 	return INTEL;
 }
 
-static int name_fold(char c)
-{
-	return c == '_' ? '-' : c == ':' ? '.' : tolower((unsigned char)c);
-}
-
-int name_compare(const char *left, const char *right)
-{
-	while (*left && name_fold(*left) == name_fold(*right)) {
-		left++;
-		right++;
-	}
-	return name_fold(*left) - name_fold(*right);
-}
-
 static const struct generic_event *table_find(const struct generic_event *table, size_t count,
 					      const char *name)
 {

@@ -93,8 +93,8 @@ struct error *raw_encode(struct raw_code raw, const struct cpu_model *cpu, struc
 			error_usage("the event %s sets an extra register, which this CPU lacks",
 				    event->name),
 			"The fields are event, umask, edge, inv and cmask.");
-	if (cpu->vendor == CPU_VENDOR_INTEL && raw.select == INTEL_PSEUDO_CYCLES)
-		raw.select = INTEL_CYCLES;
+	if (cpu->vendor == CPU_VENDOR_INTEL && (raw.select & BITS(0, 15)) == INTEL_PSEUDO_CYCLES)
+		raw.select ^= INTEL_PSEUDO_CYCLES ^ INTEL_CYCLES;
 	event->code = raw.select;
 	event->extra = raw.extra;
 	event->perf_only = perf_only(raw, cpu);
