@@ -184,3 +184,18 @@ struct error *options_choose(const char *option, const char *word, const char *c
 	}
 	return error_remedy(error_usage("%s cannot be '%s'", option, word), "Choose %s.", list);
 }
+
+struct error *options_choose_backend(const char *text, enum backend_choice *choice)
+{
+	static const char *const names[] = {
+		[BACKEND_AUTO] = "auto",
+		[BACKEND_DRIVER] = "driver",
+		[BACKEND_PERF] = "perf",
+		NULL,
+	};
+	int index = BACKEND_AUTO;
+	struct error *error = options_choose("--backend", text, names, &index);
+
+	*choice = (enum backend_choice)index;
+	return error;
+}

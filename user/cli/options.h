@@ -3,7 +3,7 @@
 #ifndef SEP_CLI_OPTIONS_H
 #define SEP_CLI_OPTIONS_H
 
-#include "util/error.h"
+#include "collect/backend.h"
 
 /* The first key for options that have no letter. */
 #define OPTION_LONG_ONLY 256
@@ -41,5 +41,6 @@ struct error *options_parse(const struct command_spec *command, int argc, char *
 /* Finds word among choices, which ends with NULL, in any letter case. option is like "--format". */
 struct error *options_choose(const char *option, const char *word, const char *const *choices,
 			     int *index);
+struct error *options_choose_backend(const char *text, enum backend_choice *choice);
 
 #endif

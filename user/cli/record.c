@@ -37,21 +37,6 @@ static const struct option_spec record_options[] = {
 	{ 0 },
 };
 
-static struct error *backend_parse(const char *text, enum backend_choice *choice)
-{
-	static const char *const names[] = {
-		[BACKEND_AUTO] = "auto",
-		[BACKEND_DRIVER] = "driver",
-		[BACKEND_PERF] = "perf",
-		NULL,
-	};
-	int index = BACKEND_AUTO;
-	struct error *error = options_choose("--backend", text, names, &index);
-
-	*choice = (enum backend_choice)index;
-	return error;
-}
-
 /* Rounds up to a power of two. */
 static struct error *ring_size_parse(const char *text, uint64_t *size)
 {
@@ -90,7 +75,7 @@ static struct error *record_apply(void *context, int key, const char *value)
 		plan->output = value;
 		return value[0] ? NULL : error_usage("-o needs the name of a file");
 	case OPTION_BACKEND:
-		return backend_parse(value, &plan->backend);
+		return options_choose_backend(value, &plan->backend);
 	case OPTION_RING_SIZE:
 		return ring_size_parse(value, &plan->ring_size);
 	case OPTION_FORCE:

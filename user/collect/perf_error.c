@@ -18,6 +18,11 @@ bool perf_is_unsupported(int number)
 	return number == ENOENT || number == EOPNOTSUPP || number == ENXIO;
 }
 
+static bool attr_counts(const struct perf_event_attr *attr)
+{
+	return attr->read_format & PERF_FORMAT_TOTAL_TIME_ENABLED && !attr->sample_period;
+}
+
 static struct error *permission_remedy(struct error *error, const struct perf_event_attr *attr,
 				       pid_t tid)
 {
@@ -27,12 +32,13 @@ static struct error *permission_remedy(struct error *error, const struct perf_ev
 	if (paranoia > needed && geteuid())
 		return error_remedy(
 			error,
-			"kernel.perf_event_paranoid is %d, and sampling %s needs %d or less. Load the driver (insmod-sep), run as root, or run 'sudo sysctl kernel.perf_event_paranoid=%d'.",
-			paranoia, acts[needed], needed, needed);
+			"kernel.perf_event_paranoid is %d, and %s %s needs %d or less. Load the driver (insmod-sep), run as root, or run 'sudo sysctl kernel.perf_event_paranoid=%d'.",
+			paranoia, attr_counts(attr) ? "counting" : "sampling", acts[needed], needed,
+			needed);
 	if (tid > 0 && geteuid())
 		return error_remedy(
 			error,
-			"perf samples only processes that you may trace. Load the driver (insmod-sep), or run as root.");
+			"perf follows only processes that you may trace. Load the driver (insmod-sep), or run as root.");
 	return error_remedy(
 		error,
 		"A container's seccomp filter, a missing CAP_PERFMON or a security module forbids it. Allow the call, or load the driver (insmod-sep).");
@@ -45,7 +51,7 @@ static struct error *descriptors_remedy(struct error *error)
 	getrlimit(RLIMIT_NOFILE, &limit);
 	return error_remedy(
 		error,
-		"perf needs a descriptor for each event, thread and CPU, and the limit is %s. Raise it (ulimit -Hn), sample with -a, or load the driver.",
+		"perf needs a descriptor for each event, thread and CPU, and the limit is %s. Raise it (ulimit -Hn), use -a, or load the driver.",
 		text_count(limit.rlim_cur).text);
 }
 
@@ -78,8 +84,8 @@ struct error *perf_open_error(int number, const char *what, const struct perf_ev
 			error,
 			"This machine has no PMU, like most virtual machines. Use '-e cpu-clock'.");
 	if (is_hardware && (perf_is_unsupported(number) || number == EINVAL))
-		return error_remedy(
-			error,
-			"This CPU cannot sample that event, or not at that period. 'sep list' shows the events.");
+		return error_remedy(error, "This CPU cannot %s. 'sep list' shows the events.",
+				    attr_counts(attr) ? "count that event" :
+							"sample that event, or not at that period");
 	return error;
 }

@@ -8,8 +8,8 @@
 #include <sys/ioctl.h>
 #include <sys/resource.h>
 
+#include "collect/perf_attach.h"
 #include "collect/perf_error.h"
-#include "collect/perf_proc.h"
 #include "util/parse.h"
 #include "util/text.h"
 
@@ -18,7 +18,6 @@
 #define SAMPLE_RING_DEFAULT (512U << 10)
 #define TASK_RING_MIN (16U << 10)
 #define TASK_RING_MAX (1U << 20)
-#define ATTACH_ATTEMPTS 4
 
 void descriptor_limit_raise(void)
 {
@@ -140,8 +139,9 @@ static struct error *sampler_open(struct perf_session *session, size_t event, pi
 	return NULL;
 }
 
-static struct error *thread_attach(struct perf_session *session, pid_t tid)
+static struct error *thread_attach(void *context, pid_t tid)
 {
+	struct perf_session *session = context;
 	struct error *error = NULL;
 
 	vec_for_each(tasks, &session->task_rings)
@@ -154,64 +154,27 @@ static struct error *thread_attach(struct perf_session *session, pid_t tid)
 	return error;
 }
 
-static void counters_close(struct perf_session *session)
+static void counters_close(void *context)
 {
+	struct perf_session *session = context;
+
 	vec_for_each(counter, &session->counters)
-		if (!session->stopped)
-			close(counter->fd);
+		close(counter->fd);
 	session->counters.count = 0;
 }
 
-static void targets_list(const struct source_config *config, struct u64map *threads)
-{
-	for (size_t i = 0; i < config->pid_count; i++)
-		perf_proc_threads((uint32_t)config->pids[i], threads);
-}
-
-/* *missed is set if a thread began meanwhile: it may or may not have inherited the events. */
-static struct error *targets_attach_once(struct perf_session *session,
-					 const struct source_config *config, bool *missed)
-{
-	CLEANUP(u64map_free) struct u64map before = { 0 }, after = { 0 };
-
-	targets_list(config, &before);
-	u64map_for_each(thread, &before) {
-		struct error *error = thread_attach(session, (pid_t)thread->key);
-
-		if (error && error->number != ESRCH)
-			return error;
-		error_destroy(error);
-	}
-	if (!session->counters.count)
-		return error_remedy(
-			error_system(ESRCH, "cannot sample process %d", config->pids[0]),
-			"It has ended, or /proc does not show it.");
-	targets_list(config, &after);
-	*missed = false;
-	u64map_for_each(thread, &after)
-		*missed = *missed || !u64map_find(&before, thread->key);
-	return NULL;
-}
-
-/* Attaching to a new thread as well could sample it twice, so an attempt that met one is undone. */
 static struct error *targets_attach(struct perf_session *session,
 				    const struct source_config *config)
 {
-	bool missed = true;
+	struct perf_attacher attacher = { session, thread_attach, counters_close };
+	bool missed = false;
+	struct error *error = perf_attach(config->pids, config->pid_count, &attacher, &missed);
 
-	for (int attempt = 0; missed && attempt < ATTACH_ATTEMPTS; attempt++) {
-		struct error *error;
-
-		counters_close(session);
-		error = targets_attach_once(session, config, &missed);
-		if (error)
-			return error;
-	}
 	if (missed)
 		perf_plan_note(
 			&session->plan,
 			"Threads that began while perf was attaching may not be sampled; -a misses none.");
-	return NULL;
+	return error;
 }
 
 struct error *perf_session_open(struct perf_session *session, const struct source_config *config)

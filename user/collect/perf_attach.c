@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: MIT
+#include "collect/perf_attach.h"
+
+#include <errno.h>
+
+#include "collect/perf_proc.h"
+
+#define ATTACH_ATTEMPTS 4
+
+static void threads_list(const pid_t *pids, size_t count, struct u64map *threads)
+{
+	for (size_t i = 0; i < count; i++)
+		perf_proc_threads((uint32_t)pids[i], threads);
+}
+
+/* *missed is set if a thread began meanwhile: it may or may not have inherited the events. */
+static struct error *attach_once(const pid_t *pids, size_t count,
+				 const struct perf_attacher *attacher, bool *missed)
+{
+	CLEANUP(u64map_free) struct u64map before = { 0 }, after = { 0 };
+	bool attached = false;
+
+	*missed = false;
+	threads_list(pids, count, &before);
+	u64map_for_each(thread, &before) {
+		struct error *error = attacher->attach(attacher->context, (pid_t)thread->key);
+
+		if (error && error->number != ESRCH)
+			return error;
+		attached |= !error;
+		error_destroy(error);
+	}
+	if (!attached)
+		return error_remedy(error_system(ESRCH, "cannot follow process %d", pids[0]),
+				    "It has ended, or /proc does not show it.");
+	threads_list(pids, count, &after);
+	u64map_for_each(thread, &after)
+		*missed = *missed || !u64map_find(&before, thread->key);
+	return NULL;
+}
+
+/* Attaching to a new thread as well could count it twice, so an attempt that met one is undone. */
+struct error *perf_attach(const pid_t *pids, size_t count, const struct perf_attacher *attacher,
+			  bool *missed)
+{
+	struct error *error = attach_once(pids, count, attacher, missed);
+
+	for (int attempt = 1; !error && *missed && attempt < ATTACH_ATTEMPTS; attempt++) {
+		attacher->detach_all(attacher->context);
+		error = attach_once(pids, count, attacher, missed);
+	}
+	return error;
+}
