@@ -39,10 +39,10 @@ struct error *count_request_lack(struct count_request *request, size_t event, st
 	if (!request->config->events[event].optional)
 		return why;
 	request->pending[event] = false;
-	if (request->first_lack)
+	if (request->counting->why_lacking)
 		error_destroy(why);
 	else
-		request->first_lack = why;
+		request->counting->why_lacking = why;
 	return NULL;
 }
 
@@ -54,7 +54,6 @@ static struct error *events_check(struct count_request *request)
 	struct error *error = NULL;
 	bool uses_uncore = false;
 
-	error_destroy(TAKE(request->first_lack));
 	for (size_t i = 0; !error && i < config->event_count; i++) {
 		const struct event *event = &config->events[i];
 
@@ -95,6 +94,7 @@ static void session_clear(struct session *session)
 		error_destroy(*note);
 	vec_free(&session->counting.notes);
 	vec_free(&session->counting.missing);
+	error_destroy(TAKE(session->counting.why_lacking));
 }
 
 /* Counting nothing is an error, even if every event is optional. */
@@ -107,7 +107,7 @@ static struct error *sources_complete(struct session *session, struct count_requ
 	for (size_t i = 0; i < SOURCES; i++)
 		if (error || session->sources[i])
 			return error;
-	return TAKE(request->first_lack) ?: error_create("there is nothing to count");
+	return TAKE(request->counting->why_lacking) ?: error_create("there is nothing to count");
 }
 
 static void fallback_note(struct counting *counting, const struct error *why)
@@ -168,7 +168,6 @@ struct error *counting_create(const struct counting_config *config, struct count
 	session->events = config->events;
 	request.counting = &session->counting;
 	error = sources_create(session, &request);
-	error_destroy(request.first_lack);
 	if (error)
 		counting_destroy(&session->counting);
 	else

@@ -42,7 +42,7 @@ static inline double count_estimate(const struct count *count)
 {
 	if (!count->running_ns)
 		return 0;
-	return (double)count->value * (double)count->enabled_ns / (double)count->running_ns;
+	return (double)count->value * ((double)count->enabled_ns / (double)count->running_ns);
 }
 
 /* A unit of a wanted kind that is left out. */
@@ -58,6 +58,7 @@ struct counting {
 	/* Fallbacks and warnings to announce: each a cause, and maybe a remedy. */
 	VEC(struct error *) notes;
 	VEC(struct missing_unit) missing;
+	struct error *why_lacking; /* the first optional event that is left out, or NULL */
 	/*
 	 * From the start on: the same events and units, in the same order. An optional event that
 	 * the machine lacks has none.

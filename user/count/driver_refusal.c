@@ -42,7 +42,7 @@ struct error *refusal_explain_pmu(const struct event *event, enum sep_pmu_state 
 	return error_remedy(driver_explain_pmu(state), "Try --backend perf.");
 }
 
-static struct error *explain_fit(const struct event *event)
+struct error *refusal_explain_fit(const struct event *event)
 {
 	return error_remedy(
 		error_create("no counter of the %s is left for %s%s", unit_kind_name(event->unit),
@@ -70,7 +70,7 @@ struct error *refusal_explain(int number, const struct sep_count_config *session
 			error_create("the driver cannot count %s on this CPU", culprit->name),
 			"See 'sep list', or try --backend perf.");
 	case SEP_REFUSAL_COUNTERS:
-		return explain_fit(culprit);
+		return refusal_explain_fit(culprit);
 	case SEP_REFUSAL_CPU:
 		return error_remedy(error_create("CPU %u is not present", session->culprit),
 				    "Leave it out of -C.");

@@ -11,6 +11,7 @@ struct error *refusal_explain(int number, const struct sep_count_config *session
 /* Whether perf might count what the driver refused, without harming another session. */
 bool refusal_allows_perf(const struct sep_count_config *session);
 
+struct error *refusal_explain_fit(const struct event *event);
 struct error *refusal_explain_no_unit(const struct event *event);
 struct error *refusal_explain_pmu(const struct event *event, enum sep_pmu_state state);
 struct error *refusal_explain_holder(enum pax_resource resource, const struct pax_holder *holder);

@@ -27,7 +27,6 @@ struct count_request {
 	const struct counting_config *config;
 	struct counting *counting; /* for notes and missing units */
 	bool pending[SEP_MAX_COUNT_EVENTS];
-	struct error *first_lack; /* why the first optional event was left out */
 };
 
 /* The machine lacks this event. Returns why, unless the event is optional. */

@@ -22,11 +22,11 @@ const char *unit_kind_name(enum sep_unit_kind kind)
 	return kind < SEP_UNIT_KINDS ? names[kind] : "unit";
 }
 
-static const char *state_name(enum sep_unit_state state)
+const char *unit_state_name(enum sep_unit_state state)
 {
 	if (state == SEP_UNIT_ABSENT)
 		return "absent";
-	return state == SEP_UNIT_OFFLINE ? "its CPUs are offline" : "dead";
+	return state == SEP_UNIT_OFFLINE ? "offline" : "dead";
 }
 
 char *units_describe_missing(const struct counting *counting)
@@ -38,7 +38,7 @@ char *units_describe_missing(const struct counting *counting)
 
 		text = xasprintf("%s%s%s %u of socket %u (%s)", before ?: "", before ? ", " : "",
 				 unit_kind_name(unit->kind), unit->index, unit->socket,
-				 state_name(unit->state));
+				 unit_state_name(unit->state));
 	}
 	return text;
 }

@@ -8,6 +8,8 @@
 
 /* "memory channel" */
 const char *unit_kind_name(enum sep_unit_kind kind);
+/* "absent", "dead" or "offline" */
+const char *unit_state_name(enum sep_unit_state state);
 
 /* Its index is a CPU's number. */
 static inline bool unit_is_of_cpu(enum sep_unit_kind kind)

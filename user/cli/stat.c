@@ -1,0 +1,264 @@
+// SPDX-License-Identifier: MIT
+/* sep stat: reads the options into a plan, and prints what it counts. */
+#include <string.h>
+
+#include "cli/commands.h"
+#include "cli/options.h"
+#include "count/units.h"
+#include "output/destination.h"
+#include "output/stat_view.h"
+
+#define DEFAULT_METRICS "ipc,branch"
+
+enum {
+	OPTION_BACKEND = OPTION_LONG_ONLY,
+	OPTION_EVENT_FILE,
+};
+
+struct settings {
+	struct run_plan plan;
+	/* Read after every --event-file, wherever that stands. */
+	VEC(const char *) event_texts, metric_texts;
+	struct metric_list metrics;
+	int by, format;
+	const char *output;
+};
+
+struct printing {
+	struct settings *settings;
+	struct destination destination;
+	struct tally tally;
+	struct stat_view view;
+};
+
+static const struct option_spec stat_options[] = {
+	{ 'a', "all-cpus", NULL, "count the whole machine (the default without COMMAND)" },
+	{ 'p', "pid", "PID[,PID]", "count these processes and their new children" },
+	{ 'C', "cpu", "CPUS", "count only these CPUs, such as 0-3,8" },
+	{ 'e', "event", "EVENTS", "core and uncore events; see 'sep list'" },
+	{ 'M', "metrics", "METRICS", "ipc, cache, branch, frequency, bandwidth, upi or power" },
+	{ 'I', "interval-print", "MS", "also print the counts of every MS milliseconds" },
+	{ 'd', "duration", "SECONDS", "stop after this long, and end COMMAND with SIGTERM" },
+	{ 'b', "by", "KEY", "machine (the default), socket, core or cpu" },
+	{ 'f', "format", "FORMAT", "text (the default), csv or json" },
+	{ 'o', "output", "FILE", "write the counts here (- is standard output)" },
+	{ OPTION_BACKEND, "backend", "NAME", "auto (the default), driver or perf" },
+	{ OPTION_EVENT_FILE, "event-file", "FILE", "more event names: perfmon or pmu-events JSON" },
+	{ 0 },
+};
+
+static struct error *stat_apply(void *context, int key, const char *value)
+{
+	struct settings *settings = context;
+	struct run_plan *plan = &settings->plan;
+
+	switch (key) {
+	case 'a':
+		plan->system_wide = true;
+		return NULL;
+	case 'p':
+		return targets_parse(&plan->targets, value);
+	case 'C':
+		return cpus_parse_online(value, &plan->cpus);
+	case 'e':
+		vec_push(&settings->event_texts, value);
+		return NULL;
+	case 'M':
+		vec_push(&settings->metric_texts, value);
+		return NULL;
+	case 'I':
+		return run_parse_interval(value, &plan->interval_ns);
+	case 'd':
+		return run_parse_duration(value, &plan->duration_ns);
+	case 'b':
+		return options_choose("--by", value, stat_by_words, &settings->by);
+	case 'f':
+		return options_choose("--format", value, stat_format_words, &settings->format);
+	case 'o':
+		settings->output = value;
+		return value[0] ? NULL : error_usage("-o needs the name of a file");
+	case OPTION_BACKEND:
+		return options_choose_backend(value, &plan->backend);
+	default:
+		return event_file_load(value);
+	}
+}
+
+static const struct command_spec stat_command = {
+	.name = "stat",
+	.usage = "[OPTIONS] [[--] COMMAND [ARGUMENT...]]",
+	.about =
+		"Counts events of COMMAND and its children, some processes or the whole machine,\n"
+		"until COMMAND or the processes end, -d runs out, or Ctrl-C. Without -e and -M it\n"
+		"counts the clock and the metrics ipc and branch. The uncore is always machine-wide.",
+	.notes =
+		"The counts go to standard output, and the output of COMMAND then to standard\n"
+		"error. Only text gives way to COMMAND, and goes to standard error as perf's does.\n"
+		"The exit status is that of COMMAND.",
+	.options = stat_options,
+	.runs_command = true,
+	.apply = stat_apply,
+};
+
+/* Whatever of them the machine has. */
+static struct error *defaults_choose(struct settings *settings)
+{
+	struct event_list *events = &settings->plan.events;
+	struct error *error =
+		event_list_parse(events, settings->plan.system_wide ? "cpu-clock" : "task-clock");
+
+	if (!error)
+		error = metric_list_parse(&settings->metrics, events, DEFAULT_METRICS);
+	vec_for_each(event, events)
+		event->optional = event->kind == EVENT_HARDWARE;
+	return error;
+}
+
+static struct error *events_choose(struct settings *settings)
+{
+	struct event_list *events = &settings->plan.events;
+	struct error *error = NULL;
+
+	if (!settings->event_texts.count && !settings->metric_texts.count)
+		return defaults_choose(settings);
+	vec_for_each(text, &settings->event_texts)
+		error = error ?: event_list_parse(events, *text);
+	vec_for_each(text, &settings->metric_texts)
+		error = error ?: metric_list_parse(&settings->metrics, events, *text);
+	vec_for_each(event, events)
+		if (!error && (event->period || event->frequency_hz))
+			error = error_remedy(
+				error_usage(
+					"%s has a period or a frequency, and stat takes no samples",
+					event->name),
+				"Leave it out, or use 'sep record'.");
+	return error;
+}
+
+static bool output_is_stderr(const struct settings *settings)
+{
+	return !settings->output && settings->format == STAT_TEXT && settings->plan.command;
+}
+
+static struct error *settings_complete(struct settings *settings)
+{
+	struct run_plan *plan = &settings->plan;
+
+	if (plan->system_wide && plan->targets.pids.count)
+		return error_remedy(error_usage("-a and -p cannot be used together"),
+				    "Give -a for the whole machine, or -p for some processes.");
+	if (!plan->targets.pids.count && (!plan->command || cpus_count(&plan->cpus)))
+		plan->system_wide = true;
+	plan->needs_cpus = settings->by != TALLY_BY_MACHINE;
+	plan->keep_stdout =
+		settings->output ? !strcmp(settings->output, "-") : !output_is_stderr(settings);
+	return events_choose(settings);
+}
+
+/* A clock that only serves as a metric's divisor is no answer to -M. */
+static struct error *support_check(struct printing *printing, const struct counting *counting)
+{
+	const struct error *why = counting->why_lacking;
+
+	if (!why || printing->settings->event_texts.count ||
+	    !printing->settings->metric_texts.count)
+		return NULL;
+	tally_total(&printing->tally, counting);
+	vec_for_each(figure, &printing->tally.figures)
+		if (figure->metric && figure->status != FIGURE_NOT_SUPPORTED)
+			return NULL;
+	return error_remedy(error_create("%s", why->cause), "%s", why->remedy ?: "See 'sep list'.");
+}
+
+static struct error *printing_begin(void *context, const struct counting *counting)
+{
+	struct printing *printing = context;
+	struct settings *settings = printing->settings;
+	struct destination *destination = &printing->destination;
+	CLEANUP_FREE char *missing = units_describe_missing(counting);
+	struct error *error;
+
+	vec_for_each(event, &settings->plan.events)
+		if (counting->user_only && event->unit == SEP_UNIT_CORE &&
+		    event->kind == EVENT_HARDWARE && !event->modes_given)
+			event_use_user_mode(event);
+	printing->tally = (struct tally){
+		.events = &settings->plan.events,
+		.metrics = &settings->metrics,
+		.by = (enum tally_by)settings->by,
+		.of_processes = !settings->plan.system_wide,
+	};
+	tally_prepare(&printing->tally, counting);
+	error = support_check(printing, counting);
+	if (!error)
+		error = settings->plan.interval_ns ?
+				destination_open_live(destination, settings->output) :
+				destination_open(destination, settings->output, -1);
+	if (error)
+		return error;
+	if (missing)
+		notice("left out: %s.", missing);
+	if (output_is_stderr(settings))
+		destination->out = stderr;
+	printing->view = (struct stat_view){
+		.out = destination->out,
+		.format = (enum stat_format)settings->format,
+		.plan = &settings->plan,
+		.tally = &printing->tally,
+	};
+	stat_view_prepare(&printing->view);
+	return NULL;
+}
+
+static struct error *printing_interval(void *context, const struct counting *counting, bool is_last)
+{
+	struct printing *printing = context;
+
+	stat_print_interval(&printing->view, counting, is_last);
+	return destination_flush(&printing->destination);
+}
+
+static struct error *printing_end(void *context, const struct counting *counting)
+{
+	struct printing *printing = context;
+
+	stat_print_totals(&printing->view, counting);
+	return destination_flush(&printing->destination) ?:
+							   destination_close(&printing->destination);
+}
+
+static int stat_run(struct settings *settings)
+{
+	struct printing printing = { .settings = settings };
+	struct run_observer observer = { &printing, printing_begin, printing_interval,
+					 printing_end };
+	int status;
+
+	/* Whole lines, so that the command's own do not land inside them. */
+	setvbuf(stderr, NULL, _IOLBF, 0);
+	status = run_count(&settings->plan, &observer);
+	destination_abandon(&printing.destination);
+	stat_view_free(&printing.view);
+	tally_free(&printing.tally);
+	return status;
+}
+
+int command_stat(int argc, char **argv)
+{
+	struct settings settings = { 0 };
+	struct operands operands = { 0 };
+	struct error *error = options_parse(&stat_command, argc, argv, &settings, &operands);
+	int status = STATUS_OK;
+
+	if (!error && !operands.helped) {
+		settings.plan.command = operands.count ? operands.words : NULL;
+		error = settings_complete(&settings);
+		if (!error)
+			status = stat_run(&settings);
+	}
+	metric_list_free(&settings.metrics);
+	run_plan_free(&settings.plan);
+	vec_free(&settings.event_texts);
+	vec_free(&settings.metric_texts);
+	return error ? error_report(error) : status;
+}

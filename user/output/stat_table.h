@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: MIT */
+/* The figures of `sep stat` as a table. */
+#ifndef SEP_OUTPUT_STAT_TABLE_H
+#define SEP_OUTPUT_STAT_TABLE_H
+
+#include "count/tally.h"
+#include "output/table.h"
+
+struct stat_rows {
+	bool events, metrics, unsupported; /* which figures to take */
+	bool has_some_cpus; /* -C */
+	double time_s; /* when the interval ended, or NAN for the totals */
+	double seconds; /* how long it was */
+};
+
+void stat_tabulate(struct table *table, const struct tally *tally, const struct stat_rows *rows);
+
+/* Widths for plain_print_stream() that later intervals seldom outgrow. The caller frees them. */
+int *stat_table_widths(void);
+
+#endif
