@@ -41,7 +41,7 @@ code_of() {
 	require_no_driver
 	! compgen -G '/sys/bus/event_source/devices/cpu*' >/dev/null || skip "this machine has a PMU"
 	run -0 "$SEP" list --format json
-	expect_json '[.events[] | select(.countable).name] == ["cpu-clock", "task-clock"]'
+	expect_json '[.events[] | select(.countable and .kind != "uncore").name] == ["cpu-clock", "task-clock"]'
 	run -0 "$SEP" list cycles
 	expect_output 'not here: needs a PMU' 'This machine has no PMU'
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* sep list: the events that have names, and which of them this machine can count. */
+/* sep list: the events and metrics that have names, and which of them this machine can count. */
 #include <fnmatch.h>
 #include <inttypes.h>
 #include <string.h>
@@ -7,7 +7,10 @@
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "events/catalog.h"
+#include "events/formula.h"
 #include "events/machine.h"
+#include "events/metrics.h"
+#include "events/units.h"
 #include "output/csv.h"
 #include "output/json.h"
 #include "output/plain.h"
@@ -32,10 +35,24 @@ static const struct column columns[] = {
 	[DESCRIPTION] = { "description", NULL, COLUMN_TEXT },
 };
 
+/* After those of enum catalog_kind. */
+#define KIND_METRIC (CATALOG_FILE + 1)
+
+static const struct {
+	const char *word, *heading;
+} kinds[] = {
+	[CATALOG_GENERIC] = { "generic", "Generic events" },
+	[CATALOG_UNCORE] = { "uncore", "Uncore and free-running events" },
+	[CATALOG_VENDOR] = { "vendor", "Vendor events" },
+	[CATALOG_FILE] = { "file", "Events from event files" },
+	[KIND_METRIC] = { "metric", "Metrics" },
+};
+
 struct listing {
 	struct cpu_model cpu;
 	struct event_machine machine;
-	struct table table;
+	const char *pattern; /* NULL for all */
+	struct table tables[ARRAY_SIZE(kinds)];
 };
 
 static bool has_pmu(const struct listing *listing)
@@ -43,38 +60,133 @@ static bool has_pmu(const struct listing *listing)
 	return listing->machine.perf_has_pmu || listing->machine.driver_has_pmu;
 }
 
-static void row_add(struct listing *listing, const struct catalog_entry *entry)
+/* A kind's word, or its plural. */
+static bool is_kind(const char *pattern, size_t kind)
 {
-	CLEANUP(event_list_free) struct event_list events = { 0 };
-	struct error *error = event_list_parse_for(&events, entry->name, &listing->cpu);
-	struct cell *row = table_add_row(&listing->table);
-	const struct event *event = events.items;
+	size_t length = strlen(kinds[kind].word);
 
-	row[NAME] = cell_text(entry->name);
-	row[KIND] = cell_text(entry->kind == CATALOG_GENERIC ? "generic" : "vendor");
-	row[DESCRIPTION] = cell_text(entry->description);
-	if (error) {
-		row[NOTE] = table_keep(&listing->table, TAKE(error->cause));
-		error_destroy(error);
-	} else {
-		row[BACKENDS] = cell_text(event_machine_backends(&listing->machine, event));
-		row[NOTE] = cell_text(row[BACKENDS].present ? event->perf_only : "needs a PMU");
-		if (event->code)
-			row[CODE] =
-				table_keep(&listing->table, xasprintf("r%04" PRIx64, event->code));
-	}
-	row[COUNTABLE] = cell_number(row[BACKENDS].present);
+	return !strncasecmp(pattern, kinds[kind].word, length) &&
+	       (!pattern[length] || !strcasecmp(pattern + length, "s"));
 }
 
-static bool entry_matches(const struct catalog_entry *entry, const char *pattern)
+static bool is_wanted(const char *pattern, size_t kind, const char *name, const char *description)
 {
-	CLEANUP_FREE char *dotted = xstrdup(pattern);
+	CLEANUP_FREE char *dotted = NULL;
 
+	if (!pattern)
+		return true;
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
+		if (is_kind(pattern, i))
+			return i == kind;
+	dotted = xstrdup(pattern);
 	for (char *colon = dotted; (colon = strchr(colon, ':'));)
 		*colon = '.';
 	if (strpbrk(pattern, "*?["))
-		return !fnmatch(dotted, entry->name, FNM_CASEFOLD);
-	return strcasestr(entry->name, dotted) || strcasestr(entry->description, pattern);
+		return !fnmatch(dotted, name, FNM_CASEFOLD);
+	return strcasestr(name, dotted) || strcasestr(name, pattern) ||
+	       strcasestr(description, pattern);
+}
+
+/* NULL if the pattern leaves it out. The name must outlive the listing. */
+static struct cell *row_add(struct listing *listing, size_t kind, const char *name,
+			    const char *description)
+{
+	struct table *table = &listing->tables[kind];
+	struct cell *row;
+
+	if (!is_wanted(listing->pattern, kind, name, description))
+		return NULL;
+	row = table_add_row(table);
+	row[NAME] = cell_text(name);
+	row[KIND] = cell_text(kinds[kind].word);
+	row[COUNTABLE] = cell_number(false);
+	row[DESCRIPTION] = table_keep(table, xstrdup(description));
+	return row;
+}
+
+/* Says who can count the events, or else why nobody can. Takes the error. */
+static void row_judge(struct listing *listing, size_t kind, struct cell *row,
+		      const struct event_list *events, struct error *error)
+{
+	if (error) {
+		row[NOTE] = table_keep(&listing->tables[kind], TAKE(error->cause));
+		error_destroy(error);
+		return;
+	}
+	row[BACKENDS] =
+		cell_text(event_machine_backends(&listing->machine, events->items, events->count));
+	row[COUNTABLE] = cell_number(row[BACKENDS].present);
+	if (row[BACKENDS].present)
+		row[NOTE] = cell_text(events->items->perf_only);
+	else if (events->items->unit == SEP_UNIT_CORE)
+		row[NOTE] = cell_text("needs a PMU");
+	else
+		row[NOTE] = cell_text("no back end has its counter");
+}
+
+/* What -e takes for the same event, or NULL. */
+static char *code_format(const struct event *event, const struct cpu_model *cpu)
+{
+	if (event->unit == SEP_UNIT_CORE && event->extra)
+		return xasprintf("cpu/config=%#" PRIx64 ",config1=%#" PRIx64 "/", event->code,
+				 event->extra);
+	if (event->unit == SEP_UNIT_CORE)
+		return event->code ? xasprintf("r%04" PRIx64, event->code) : NULL;
+	if (!unit_is_programmable(event->unit))
+		return NULL;
+	return xasprintf("%s/config=%#" PRIx64 "/", unit_of_kind(event->unit, cpu)->name,
+			 event->code);
+}
+
+static void event_list_one(struct listing *listing, const struct catalog_entry *entry)
+{
+	struct cell *row = row_add(listing, entry->kind, entry->name, entry->description);
+	CLEANUP(event_list_free) struct event_list events = { 0 };
+	char *code;
+
+	if (!row)
+		return;
+	row_judge(listing, entry->kind, row, &events,
+		  event_list_parse_for(&events, entry->name, &listing->cpu));
+	code = events.count ? code_format(events.items, &listing->cpu) : NULL;
+	if (code)
+		row[CODE] = table_keep(&listing->tables[entry->kind], code);
+}
+
+static void metric_list_one(struct listing *listing, const struct metric_set *set,
+			    const struct metric *metric, const struct event_list *events)
+{
+	CLEANUP_FREE char *description =
+		xasprintf("Of the set %s: %s%s%s", set->name, metric->title,
+			  *metric->unit ? ", in " : "", metric->unit);
+	struct cell *row = row_add(listing, KIND_METRIC, metric->name, description);
+	struct event_list inputs = { 0 };
+
+	if (!row)
+		return;
+	vec_for_each(index, &metric->inputs)
+		vec_push(&inputs, events->items[*index]);
+	if (inputs.count)
+		row_judge(listing, KIND_METRIC, row, &inputs, NULL);
+	row[CODE] = table_keep(&listing->tables[KIND_METRIC], xstrdup(metric->formula->text));
+	vec_free(&inputs);
+}
+
+/* A set of which this CPU has nothing gets one row, which says so. */
+static void metric_set_list(struct listing *listing, const struct metric_set *set)
+{
+	CLEANUP(event_list_free) struct event_list events = { 0 };
+	CLEANUP(metric_list_free) struct metric_list metrics = { 0 };
+	struct error *error = metric_list_parse_for(&metrics, &events, set->name, &listing->cpu);
+	struct cell *row =
+		error ? row_add(listing, KIND_METRIC, set->name, set->description) : NULL;
+
+	for (size_t i = 0; !error && i < metrics.count; i++)
+		metric_list_one(listing, set, &metrics.items[i], &events);
+	if (row)
+		row_judge(listing, KIND_METRIC, row, &events, error);
+	else
+		error_destroy(error);
 }
 
 static void description_print(const char *text)
@@ -90,28 +202,33 @@ static void description_print(const char *text)
 	}
 }
 
+static void row_print(const struct cell *row)
+{
+	plain_print_line(stdout, "  %-48s [%s%s%s]", row[NAME].text,
+			 row[BACKENDS].present ? row[BACKENDS].text : "not here",
+			 row[NOTE].present ? ": " : "", row[NOTE].present ? row[NOTE].text : "");
+	if (row[DESCRIPTION].present)
+		description_print(row[DESCRIPTION].text);
+}
+
 static void text_print(const struct listing *listing)
 {
-	const char *kind = "";
+	bool is_first = true;
 
-	for (size_t i = 0; i < table_rows(&listing->table); i++) {
-		const struct cell *row = table_row(&listing->table, i);
+	for (size_t kind = 0; kind < ARRAY_SIZE(kinds); kind++) {
+		const struct table *table = &listing->tables[kind];
 
-		if (strcmp(kind, row[KIND].text) != 0) {
-			if (i)
-				putchar('\n');
-			kind = row[KIND].text;
-			plain_print_heading(stdout, "%s events",
-					    *kind == 'g' ? "Generic" : "Vendor");
-		}
-		plain_print_line(stdout, "  %-48s [%s%s%s]", row[NAME].text,
-				 row[BACKENDS].present ? row[BACKENDS].text : "not here",
-				 row[NOTE].present ? ": " : "",
-				 row[NOTE].present ? row[NOTE].text : "");
-		description_print(row[DESCRIPTION].text);
+		if (!table_rows(table))
+			continue;
+		if (!is_first)
+			putchar('\n');
+		is_first = false;
+		plain_print_heading(stdout, "%s", kinds[kind].heading);
+		for (size_t i = 0; i < table_rows(table); i++)
+			row_print(table_row(table, i));
 	}
 	if (!has_pmu(listing))
-		puts("\nThis machine has no PMU, so it counts only cpu-clock and task-clock.\n"
+		puts("\nThis machine has no PMU, so it samples only cpu-clock and task-clock.\n"
 		     "'sep record' samples cpu-clock in place of cycles.");
 }
 
@@ -121,28 +238,35 @@ static void json_print(const struct listing *listing)
 
 	json_print_cell(&printer, "pmu", COLUMN_FLAG, cell_number(has_pmu(listing)));
 	json_print_cell(&printer, "driver", COLUMN_FLAG, cell_number(listing->machine.has_driver));
-	json_print_tables(&printer, "events", &listing->table, 1);
+	json_print_tables(&printer, "events", listing->tables, KIND_METRIC);
+	json_print_tables(&printer, "metrics", &listing->tables[KIND_METRIC], 1);
 	json_print_finish(&printer);
 }
 
 static void csv_print(const struct listing *listing)
 {
-	csv_print_keys(stdout, &listing->table);
-	csv_print_rows(stdout, &listing->table);
+	csv_print_keys(stdout, listing->tables);
+	for (size_t kind = 0; kind < ARRAY_SIZE(kinds); kind++)
+		csv_print_rows(stdout, &listing->tables[kind]);
 }
 
 static const char *const format_words[] = { "text", "json", "csv", NULL };
 static void (*const format_printers[])(const struct listing *) = { text_print, json_print,
 								   csv_print };
 
+#define OPTION_EVENT_FILE OPTION_LONG_ONLY
+
 static struct error *option_apply(void *format, int key, const char *value)
 {
-	(void)key;
+	if (key == OPTION_EVENT_FILE)
+		return event_file_load(value);
 	return options_choose("--format", value, format_words, format);
 }
 
 static const struct option_spec options[] = {
 	{ 'f', "format", "FORMAT", "text (the default), json or csv" },
+	{ OPTION_EVENT_FILE, "event-file", "PATH",
+	  "more names, from a file or folder of perfmon or\npmu-events JSON" },
 	{ 0 },
 };
 
@@ -150,8 +274,9 @@ static const struct command_spec command = {
 	.name = "list",
 	.usage = "[OPTIONS] [PATTERN]",
 	.about =
-		"Show the events that 'sep record -e' takes, and which back ends can count them here.\n"
-		"PATTERN is a part of a name or description, or a glob for whole names.",
+		"Show the events that -e takes and the metrics that -M takes, and which back ends\n"
+		"can count them here. PATTERN is a part of a name or description, a glob for whole\n"
+		"names, or a kind: generic, uncore, vendor, file or metric.",
 	.notes =
 		"Add :u or :k to an event for user or kernel mode only, and /period=N/ or /freq=N/\n"
 		"for a rate of its own. Raw codes are like r01c2 or cpu/event=0xc2,umask=1/.",
@@ -165,6 +290,7 @@ int command_list(int argc, char **argv)
 	CLEANUP_CATALOG struct catalog catalog = { 0 };
 	struct listing listing = { .cpu = cpu_model_detect() };
 	struct operands operands;
+	size_t rows = 0;
 	int format = 0;
 	struct error *error = options_parse(&command, argc, argv, &format, &operands);
 
@@ -172,15 +298,21 @@ int command_list(int argc, char **argv)
 		return error_report(error);
 	catalog = catalog_load(&listing.cpu);
 	listing.machine = event_machine_detect();
-	table_init(&listing.table, columns, ARRAY_SIZE(columns));
+	listing.pattern = operands.words[0];
+	for (size_t kind = 0; kind < ARRAY_SIZE(kinds); kind++)
+		table_init(&listing.tables[kind], columns, ARRAY_SIZE(columns));
 	vec_for_each(entry, &catalog)
-		if (!operands.count || entry_matches(entry, operands.words[0]))
-			row_add(&listing, entry);
-	if (table_rows(&listing.table))
+		event_list_one(&listing, entry);
+	for (const struct metric_set *set = metric_sets; set->name; set++)
+		metric_set_list(&listing, set);
+	for (size_t kind = 0; kind < ARRAY_SIZE(kinds); kind++)
+		rows += table_rows(&listing.tables[kind]);
+	if (rows)
 		format_printers[format](&listing);
 	else
-		error = error_remedy(error_create("no event matches '%s'", operands.words[0]),
+		error = error_remedy(error_create("no event matches '%s'", listing.pattern),
 				     "Try a shorter pattern, or none.");
-	table_free(&listing.table);
+	for (size_t kind = 0; kind < ARRAY_SIZE(kinds); kind++)
+		table_free(&listing.tables[kind]);
 	return error_report(error);
 }

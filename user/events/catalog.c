@@ -51,7 +51,7 @@ struct catalog catalog_load(const struct cpu_model *cpu)
 	gathering.kind = CATALOG_FILE;
 	file_visit(FILES_GIVEN, cpu, entry_add, &gathering);
 	gathering.kind = CATALOG_VENDOR;
-	vendor_visit(entry_add, &gathering);
+	vendor_visit(cpu, entry_add, &gathering);
 	gathering.kind = CATALOG_FILE;
 	file_visit(FILES_INSTALLED, cpu, entry_add, &gathering);
 	qsort(catalog->items + unsorted, catalog->count - unsorted, sizeof(*catalog->items),

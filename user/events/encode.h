@@ -12,6 +12,14 @@
 
 typedef void event_visitor(void *context, const char *name, const char *description);
 
+/* syntax.c */
+
+/* modifiers are those of its group, such as ":u". */
+struct error *event_parse(const char *text, const char *modifiers, const struct cpu_model *cpu,
+			  struct event *event);
+/* Makes its name base and its modes. base may be the name itself. */
+void event_rename(struct event *event, const char *base);
+
 /* names.c */
 
 /* Cuts off the blanks at the end, and returns what follows those at the start. */
@@ -67,7 +75,7 @@ struct error *raw_encode(struct raw_code raw, const struct cpu_model *cpu, struc
 
 /* The error's number is ENOENT for a name that is unknown or lacks its unit mask. */
 struct error *vendor_encode(const char *name, const struct cpu_model *cpu, struct event *event);
-void vendor_visit(event_visitor *visit, void *context);
+void vendor_visit(const struct cpu_model *cpu, event_visitor *visit, void *context);
 
 /* file.c */
 

@@ -1,248 +1,11 @@
 // SPDX-License-Identifier: MIT
-/*
- * The syntax of an event list: NAME[:MODES][/TERMS/[MODES]], with commas between, and
- * {LIST}[:MODES] for a group.
- */
+/* A list of events, with commas between, and {LIST}[:MODES] for a group. */
 #include "events/events.h"
 
-#include <ctype.h>
-#include <errno.h>
 #include <linux/perf_event.h>
 #include <string.h>
 
 #include "events/units.h"
-#include "util/parse.h"
-
-#define EVENT_TEXT_MAX 512
-
-/* perf's modifiers, of which only u and k are ours. */
-#define PERF_MODIFIERS "ukpPhIGHSDWRbe"
-
-/* One event while it is being read. */
-struct reading {
-	const struct cpu_model *cpu;
-	const char *text; /* as typed */
-	struct event event;
-	const char *name; /* "cpu", or the unit's, until a term gives another */
-	const char *label; /* from name= */
-	const struct unit_type *unit; /* NULL for a core event */
-	bool is_open; /* it is like cpu/.../, and no term has named an event yet */
-	struct raw_code raw;
-	uint64_t given; /* the bits of raw.select that terms have set */
-	char raw_terms[EVENT_TEXT_MAX + 1];
-};
-
-static struct error *modifiers_apply(struct reading *reading, const char *modifiers)
-{
-	for (const char *at = modifiers; *at; at++) {
-		if (*at == 'u' || *at == 'U')
-			reading->event.user = true;
-		else if (*at == 'k' || *at == 'K')
-			reading->event.kernel = true;
-		else if (*at != ':' && *at != ' ')
-			return error_remedy(
-				error_usage("the modifier ':%c'%s in '%s' is not supported", *at,
-					    (*at | 0x20) == 'p' ? " (precise sampling)" : "",
-					    reading->text),
-				"The modifiers are :u (user mode), :k (kernel mode) and :uk.");
-	}
-	return NULL;
-}
-
-/* Tells perf's modifiers from what else follows a colon: unit masks, and libpfm4's :e and :i. */
-static bool is_modifier(const char *part)
-{
-	size_t length = strlen(part);
-
-	if (length <= 2 && strspn(part, "ukUK") == length)
-		return true;
-	if (strspn(part, PERF_MODIFIERS) != length)
-		return false;
-	return length == 1 ? *part != 'e' : strpbrk(part, "ukp") != NULL;
-}
-
-/* Applies the modifiers at the end of name, and cuts them off. */
-static struct error *modifiers_take(struct reading *reading, char *name)
-{
-	struct error *error = NULL;
-	char *colon;
-
-	while (!error && (colon = strrchr(name, ':')) && is_modifier(name_trim(colon + 1))) {
-		error = modifiers_apply(reading, name_trim(colon + 1));
-		*colon = '\0';
-	}
-	return error;
-}
-
-/* What stands before the slash is a PMU, or else a core event. */
-static struct error *pmu_choose(struct reading *reading)
-{
-	struct error *error = unit_find(reading->name, reading->cpu, &reading->unit);
-
-	if (!error && !reading->unit && !strncasecmp(reading->name, "uncore_", strlen("uncore_")))
-		return error_remedy(error_usage("sep cannot count with the unit %s", reading->name),
-				    "'sep list /' shows the units that it can count with.");
-	reading->is_open = reading->unit || !strcasecmp(reading->name, "cpu");
-	return error;
-}
-
-static struct error *unknown_term_error(const struct reading *reading, const char *term)
-{
-	const struct unit_type *unit = reading->unit;
-	struct error *error =
-		error_usage("unknown term '%s' in the event '%s'", term, reading->text);
-	CLEANUP_FREE char *names = NULL;
-
-	if (!unit)
-		return error_remedy(
-			error,
-			"The terms are period, freq and name, and for cpu/.../ event, umask, edge, inv and cmask.");
-	if (!unit->fields)
-		return error_remedy(error, "It takes one name: 'sep list %s/' shows them.",
-				    unit->name);
-	names = xstrdup("name");
-	for (const struct field *field = unit->fields; field->name; field++) {
-		CLEANUP_FREE char *before = names;
-
-		names = xasprintf("%s, %s", before, field->name);
-	}
-	return error_remedy(error, "The terms of %s are %s and config.", unit->name, names);
-}
-
-/* NULL if the term is no part of the code. */
-static const struct field *term_field(const struct reading *reading, const char *term)
-{
-	static const struct field whole[] = { { "config", UINT64_MAX }, { 0 } };
-	const struct field *fields =
-		reading->unit ? reading->unit->fields : raw_fields(reading->cpu);
-
-	return fields ? field_find(fields, term) ?: field_find(whole, term) : NULL;
-}
-
-static struct error *term_apply(struct reading *reading, char *text)
-{
-	const char *term = name_trim(strsep(&text, "=")), *value = text ? name_trim(text) : NULL;
-	const struct field *extra = reading->unit ? NULL : field_find(raw_extra_fields, term);
-	const struct field *field = extra ?: term_field(reading, term);
-	size_t used = strlen(reading->raw_terms);
-	struct error *error = NULL;
-	uint64_t hz = 0;
-
-	if (!reading->unit && !strcasecmp(term, "period")) {
-		error = parse_count("period", value ?: "", 1, INT64_MAX, &reading->event.period);
-	} else if (!reading->unit && !strcasecmp(term, "freq")) {
-		error = parse_frequency("freq", value ?: "", 1, INT32_MAX, &hz);
-		reading->event.frequency_hz = (uint32_t)hz;
-	} else if (!strcasecmp(term, "name") && value && *value) {
-		reading->label = value;
-	} else if (field) {
-		snprintf(reading->raw_terms + used, sizeof(reading->raw_terms) - used, "%s%s%s%s",
-			 used ? "," : "", term, value ? "=" : "", value ?: "");
-		reading->given |= extra ? 0 : field->mask;
-		error = field_parse(field, value,
-				    extra ? &reading->raw.extra : &reading->raw.select);
-	} else if (*term && !value && reading->is_open) {
-		reading->name = term;
-		reading->is_open = false;
-	} else if (*term || value) {
-		error = unknown_term_error(reading, term);
-	}
-	return error;
-}
-
-/* text is what follows the first slash. */
-static struct error *terms_apply(struct reading *reading, char *text)
-{
-	char *terms = strsep(&text, "/"), *term;
-	struct error *error = NULL;
-
-	if (!text)
-		return error_remedy(
-			error_usage("the event '%s' lacks its closing slash", reading->text),
-			"Write it like cycles/period=100k/ or cpu/event=0xc2,umask=1/.");
-	while (!error && (term = strsep(&terms, ",")))
-		error = term_apply(reading, term);
-	if (!error && reading->event.period && reading->event.frequency_hz)
-		return error_remedy(error_usage("the event '%s' has both a period and a frequency",
-						reading->text),
-				    "Give one of them.");
-	return error ?: modifiers_apply(reading, text);
-}
-
-/* Fields, or a name, or a name and the fields that differ from it. */
-static struct error *reading_encode_unit(struct reading *reading)
-{
-	const struct unit_type *unit = reading->unit;
-	const struct unit_alias *alias = unit_alias_find(unit, reading->name);
-	const char *name = reading->is_open ? "" : alias ? alias->name : reading->name;
-	struct event *event = &reading->event;
-	CLEANUP_FREE char *full =
-		xasprintf("%s/%s%s%s/", unit->name, name, *name && *reading->raw_terms ? "," : "",
-			  reading->raw_terms);
-	uint64_t code = alias ? alias->code : 0;
-
-	if (!*name && !*reading->raw_terms)
-		return error_remedy(error_usage("the event '%s' names only a unit", reading->text),
-				    "'sep list %s/' shows its events.", unit->name);
-	if (*name && !alias) {
-		struct error *error = name_encode(name, reading->cpu, event);
-
-		if (error && error->number != ENOENT)
-			return error;
-		if (error || event->unit != unit->kind) {
-			error_destroy(error);
-			return suggest_names(error_usage("unknown event '%s'", full), full,
-					     reading->cpu);
-		}
-		code = event->code;
-		free(event->name);
-	}
-	event->name = TAKE(full);
-	return unit_encode(unit, (code & ~reading->given) | reading->raw.select, reading->cpu,
-			   event);
-}
-
-static struct error *reading_encode(struct reading *reading)
-{
-	const struct generic_event *generic = generic_find(reading->name, reading->cpu);
-	struct event *event = &reading->event;
-	struct error *error;
-
-	if (reading->unit)
-		return reading_encode_unit(reading);
-	if (reading->is_open && *reading->raw_terms) {
-		event->name = xasprintf("cpu/%s/", reading->raw_terms);
-		return raw_encode(reading->raw, reading->cpu, event);
-	}
-	if (*reading->raw_terms)
-		return error_remedy(
-			error_usage("the event '%s' has fields, which only cpu/.../ takes",
-				    reading->text),
-			"Write it like cpu/event=0xc2,umask=1,cmask=2/, or EVENT.UMASK:c=2.");
-	if (generic)
-		return generic_encode(generic, reading->cpu, event);
-	if (raw_scan(reading->name, &reading->raw)) {
-		event->name = xstrdup(reading->name);
-		for (char *at = event->name; *at; at++)
-			*at = (char)tolower((unsigned char)*at);
-		return raw_encode(reading->raw, reading->cpu, event);
-	}
-	error = name_encode(reading->name, reading->cpu, event);
-	if (error && error->number == ENOENT)
-		return suggest_names(error, reading->name, reading->cpu);
-	return error;
-}
-
-/* Takes the place of the event's name, which may be base itself. */
-static void event_rename(struct event *event, const char *base)
-{
-	const char *modes = event->user == event->kernel ? "" : event->user ? "u" : "k";
-	bool needs_colon = *modes && base[strlen(base) - 1] != '/';
-	char *name = xasprintf("%s%s%s", base, needs_colon ? ":" : "", modes);
-
-	free(event->name);
-	event->name = name;
-}
 
 /* What the braces around an event say. */
 struct braces {
@@ -250,54 +13,25 @@ struct braces {
 	const char *modifiers;
 };
 
-static struct error *reading_run(struct reading *reading, char *text, const struct braces *braces)
-{
-	const struct event *event = &reading->event;
-	char *name = strsep(&text, "/");
-	struct error *error = modifiers_take(reading, name);
-
-	reading->name = name_trim(name);
-	if (!error && text)
-		error = pmu_choose(reading) ?: terms_apply(reading, text);
-	error = error ?: modifiers_apply(reading, braces->modifiers);
-	error = error ?: reading_encode(reading);
-	if (!error && event->unit != SEP_UNIT_CORE && (event->user || event->kernel))
-		return error_remedy(
-			error_usage("the event %s cannot tell user from kernel mode", event->name),
-			"Leave out :u and :k.");
-	return error;
-}
-
 static struct error *event_add(struct event_list *list, const char *text,
 			       const struct braces *braces, const struct cpu_model *cpu)
 {
-	CLEANUP_FREE char *copy = xstrdup(text);
-	struct reading reading = { .cpu = cpu, .text = text };
-	struct event *event = &reading.event;
+	struct event event;
 	struct error *error;
 
-	if (strlen(text) > EVENT_TEXT_MAX)
-		return error_usage("the event '%.40s...' is longer than %d characters", text,
-				   EVENT_TEXT_MAX);
 	if (strpbrk(text, "{}"))
 		return error_remedy(
-			error_usage("'%s' has a brace out of place", text),
+			error_usage("'%.80s' has a brace out of place", text),
 			"Write a group like {cycles,instructions}. Groups do not nest.");
 	if (list->count >= EVENT_LIST_MAX)
 		return error_remedy(error_usage("there are more than %d events", EVENT_LIST_MAX),
 				    "Divide them among several runs.");
-	error = reading_run(&reading, copy, braces);
-	if (error) {
-		free(event->name);
+	error = event_parse(text, braces->modifiers, cpu, &event);
+	if (error)
 		return error;
-	}
-	event->modes_given = event->user || event->kernel;
-	if (!event->modes_given)
-		event->user = event->kernel = true;
-	if (event->kind == EVENT_HARDWARE && unit_is_programmable(event->unit))
-		event->group = braces->group;
-	event_rename(event, reading.label ?: event->name);
-	vec_push(list, *event);
+	if (event.kind == EVENT_HARDWARE && unit_is_programmable(event.unit))
+		event.group = braces->group;
+	vec_push(list, event);
 	return NULL;
 }
 

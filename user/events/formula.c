@@ -139,6 +139,7 @@ struct error *formula_create(const char *text, struct formula **formula)
 				    text, parser.at - text + 1);
 	}
 	*formula = parser.formula;
+	(*formula)->text = xstrdup(text);
 	return NULL;
 }
 
@@ -150,6 +151,7 @@ void formula_destroy(struct formula *formula)
 		free(*name);
 	vec_free(&formula->events);
 	vec_free(&formula->steps);
+	free(formula->text);
 	free(formula);
 }
 

@@ -13,6 +13,7 @@
 #define FORMULA_DEPTH_MAX 16
 
 struct formula {
+	char *text;
 	VEC(char *) events; /* each once, in order of appearance */
 	VEC(struct formula_step) steps;
 };

@@ -9,6 +9,8 @@ struct event_machine {
 	bool has_driver; /* that this user may open */
 	bool driver_has_pmu;
 	bool perf_has_pmu;
+	uint32_t
+		driver_counters[SEP_UNIT_KINDS]; /* of all its ready units, as in struct sep_unit */
 };
 
 /* Whether the kernel's perf found the cores' counters. */
@@ -16,7 +18,8 @@ bool event_machine_perf_has_pmu(void);
 
 struct event_machine event_machine_detect(void);
 
-/* "driver, perf", "driver" or "perf", or NULL if nothing here can count it. */
-const char *event_machine_backends(const struct event_machine *machine, const struct event *event);
+/* "driver, perf", "driver" or "perf", or NULL if nothing here can count them all. */
+const char *event_machine_backends(const struct event_machine *machine, const struct event *events,
+				   size_t count);
 
 #endif

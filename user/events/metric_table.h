@@ -5,7 +5,7 @@
 
 #include "events/metrics.h"
 
-/* metric_table.c. Both lists end with a NULL name. */
+/* metric_table.c. The list ends with a NULL name. */
 
 struct metric_row {
 	const char *set, *name, *title, *unit;
@@ -13,7 +13,6 @@ struct metric_row {
 	const char *formula;
 };
 
-extern const struct metric_set metric_sets[];
 extern const struct metric_row metric_rows[];
 
 /* The row's formula on this CPU, or NULL if it has no such metric. The caller frees it. */

@@ -24,6 +24,9 @@ struct metric_set {
 	const char *name, *description;
 };
 
+/* Ends with a NULL name. */
+extern const struct metric_set metric_sets[];
+
 /*
  * Adds the metrics of a list of sets or single metrics, such as "ipc, cache", and their inputs to
  * events, grouped so that each metric's are counted together. An input that not every machine has

@@ -56,7 +56,7 @@ struct error *unit_find(const char *name, const struct cpu_model *cpu,
 	if (elsewhere->kind <= SEP_UNIT_CLIENT_IMC && !uncore_platform_find(cpu))
 		return uncore_unknown_error(cpu);
 	return error_remedy(error_usage("this CPU has no %s that sep can count with", name),
-			    "'sep list /' shows the units that it has.");
+			    "'sep list uncore' shows the units that it has.");
 }
 
 const struct unit_type *unit_of_kind(enum sep_unit_kind kind, const struct cpu_model *cpu)
@@ -91,6 +91,14 @@ static uint64_t l3_complete(const struct unit_type *type, uint64_t code)
 	       field_find(type->fields, "enallcores")->mask;
 }
 
+struct error *unit_filter_error(const struct event *event)
+{
+	return error_remedy(
+		error_usage("the event %s needs a filter register, which sep does not program",
+			    event->name),
+		"Count it with perf.");
+}
+
 static struct error *cha_constrain(const struct cpu_model *cpu, struct event *event)
 {
 	uint8_t select = (uint8_t)event->code;
@@ -98,11 +106,7 @@ static struct error *cha_constrain(const struct cpu_model *cpu, struct event *ev
 	/* With their filters at zero, these count nothing. */
 	if (uncore_family_of(cpu) == UNCORE_SKYLAKE_SP && select >= CHA_CACHE_LOOKUP &&
 	    select <= CHA_REQUEST_OCCUPANCY)
-		return error_remedy(
-			error_usage(
-				"the event %s needs a filter register, which sep does not program",
-				event->name),
-			"Count it with perf.");
+		return unit_filter_error(event);
 	if (select == CHA_QUEUE_OCCUPANCY || select == CHA_REQUEST_OCCUPANCY)
 		event->counters = 1;
 	return NULL;

@@ -40,6 +40,7 @@ const struct unit_alias *unit_alias_find(const struct unit_type *type, const cha
 /* The event must have its name already. */
 struct error *unit_encode(const struct unit_type *type, uint64_t code, const struct cpu_model *cpu,
 			  struct event *event);
+struct error *unit_filter_error(const struct event *event);
 void unit_visit(const struct cpu_model *cpu, event_visitor *visit, void *context);
 
 #endif

@@ -1,46 +1,72 @@
 // SPDX-License-Identifier: MIT
-/* The vendors' names for core events, from libpfm4. */
+/* The vendors' names for events, from libpfm4. */
 #include <ctype.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <perfmon/pfmlib.h>
 #include <string.h>
 
-#include "events/encode.h"
+#include "events/units.h"
 
 #define INTEL_LOAD_LATENCY 0x01cd
 
-/* This model's table, then Intel's architectural one. Either may be missing. */
-struct core_tables {
-	pfm_pmu_info_t items[2];
-	size_t count;
+struct vendor_table {
+	pfm_pmu_info_t info;
+	enum sep_unit_kind kind;
 };
 
-static void tables_add(struct core_tables *tables, bool architectural)
-{
-	for (int id = PFM_PMU_NONE; id < PFM_PMU_MAX; id++) {
-		pfm_pmu_info_t table = { .size = sizeof(table) };
+/* This model's table, Intel's architectural one, and those of the uncore. Any may be missing. */
+struct vendor_tables {
+	struct vendor_table *items;
+	size_t count, capacity;
+};
 
-		if ((id == PFM_PMU_INTEL_X86_ARCH) == architectural &&
-		    pfm_get_pmu_info(id, &table) == PFM_SUCCESS && table.is_present &&
-		    table.type == PFM_PMU_TYPE_CORE) {
-			tables->items[tables->count++] = table;
+/* libpfm4 repeats a table for each unit of a kind, so the first unit's stands for all. */
+static const struct {
+	const char *pattern;
+	enum sep_unit_kind kind;
+} uncore_tables[] = {
+	{ "*_unc_imc0", SEP_UNIT_IMC },
+	{ "*_unc_cha0", SEP_UNIT_CHA },
+	{ "*_unc_upi0", SEP_UNIT_UPI },
+	{ "amd64_*_l3", SEP_UNIT_L3 },
+};
+
+/* Adds the first table for this CPU whose name fits. */
+static void tables_add(struct vendor_tables *tables, const char *pattern, enum sep_unit_kind kind)
+{
+	pfm_pmu_type_t type = kind == SEP_UNIT_CORE ? PFM_PMU_TYPE_CORE : PFM_PMU_TYPE_UNCORE;
+
+	for (int id = PFM_PMU_NONE; id < PFM_PMU_MAX; id++) {
+		pfm_pmu_info_t info = { .size = sizeof(info) };
+
+		if (pfm_get_pmu_info(id, &info) == PFM_SUCCESS && info.is_present &&
+		    info.type == type && !fnmatch(pattern, info.name, FNM_EXTMATCH)) {
+			vec_push(tables, (struct vendor_table){ info, kind });
 			return;
 		}
 	}
 }
 
 /* Starting the library reads many files, so it waits for the first vendor name. */
-static const struct core_tables *tables_get(void)
+static const struct vendor_tables *tables_get(void)
 {
-	static struct core_tables tables;
+	static struct vendor_tables tables;
 	static bool started;
 
 	if (!started && pfm_initialize() == PFM_SUCCESS) {
-		tables_add(&tables, false);
-		tables_add(&tables, true);
+		tables_add(&tables, "!(ix86arch)", SEP_UNIT_CORE);
+		tables_add(&tables, "ix86arch", SEP_UNIT_CORE);
+		for (size_t i = 0; i < ARRAY_SIZE(uncore_tables); i++)
+			tables_add(&tables, uncore_tables[i].pattern, uncore_tables[i].kind);
 	}
 	started = true;
 	return &tables;
+}
+
+static bool table_is_usable(const struct vendor_table *table, const struct cpu_model *cpu)
+{
+	return table->kind == SEP_UNIT_CORE || unit_of_kind(table->kind, cpu);
 }
 
 /* EVENT.UMASK in capitals, and then settings such as :c=2 in small letters. */
@@ -95,21 +121,37 @@ static struct error *encoding_error(const char *name, int result)
 	return error;
 }
 
+static struct error *uncore_encode(enum sep_unit_kind kind, struct raw_code raw,
+				   const struct cpu_model *cpu, struct event *event)
+{
+	if (raw.extra)
+		return unit_filter_error(event);
+	return unit_encode(unit_of_kind(kind, cpu), raw.select & ~SELECT_CONTROL, cpu, event);
+}
+
 struct error *vendor_encode(const char *name, const struct cpu_model *cpu, struct event *event)
 {
-	const struct core_tables *tables = tables_get();
 	const char *prefix_end = strstr(name, "::");
 	const char *bare = prefix_end ? prefix_end + 2 : name;
+	const struct vendor_tables *tables = tables_get();
+	enum sep_unit_kind kind = SEP_UNIT_CORE;
 	int result = PFM_ERR_NOTFOUND;
 	struct raw_code raw = { 0 };
 
-	for (size_t i = 0; i < tables->count && result == PFM_ERR_NOTFOUND; i++)
-		if (!prefix_end ||
-		    !strncasecmp(tables->items[i].name, name, (size_t)(prefix_end - name)))
-			result = table_encode(&tables->items[i], bare, &raw);
+	for (size_t i = 0; i < tables->count && result == PFM_ERR_NOTFOUND; i++) {
+		const struct vendor_table *table = &tables->items[i];
+
+		kind = table->kind;
+		if (table_is_usable(table, cpu) &&
+		    (!prefix_end ||
+		     !strncasecmp(table->info.name, name, (size_t)(prefix_end - name))))
+			result = table_encode(&table->info, bare, &raw);
+	}
 	if (result != PFM_SUCCESS)
 		return encoding_error(name, result);
 	event->name = name_normalize(bare);
+	if (kind != SEP_UNIT_CORE)
+		return uncore_encode(kind, raw, cpu, event);
 	event->is_vendor = true;
 	if (raw.extra && (raw.select & 0xffff) == INTEL_LOAD_LATENCY)
 		return error_remedy(
@@ -147,12 +189,14 @@ static void event_visit(const pfm_event_info_t *event, event_visitor *visit, voi
 		visit(context, event->name, event->desc);
 }
 
-void vendor_visit(event_visitor *visit, void *context)
+void vendor_visit(const struct cpu_model *cpu, event_visitor *visit, void *context)
 {
-	const struct core_tables *tables = tables_get();
+	const struct vendor_tables *tables = tables_get();
 
-	for (size_t i = 0; i < tables->count; i++) {
-		for (int id = tables->items[i].first_event; id != -1; id = pfm_get_event_next(id)) {
+	vec_for_each(table, tables) {
+		if (!table_is_usable(table, cpu))
+			continue;
+		for (int id = table->info.first_event; id != -1; id = pfm_get_event_next(id)) {
 			pfm_event_info_t event = { .size = sizeof(event) };
 
 			if (pfm_get_event_info(id, PFM_OS_NONE, &event) == PFM_SUCCESS)
