@@ -11,3 +11,37 @@ profile() {
 
 percent_of() { awk -v name="$1" '$4 == name { print $1 + 0 }' profile; }
 count_of() { awk -F , -v event="$1" '$3 == event { print $1 }' counts; }
+
+# uncore_load: loads Linux's uncore driver until the test ends.
+uncore_load() {
+	modprobe intel_uncore
+	defer rmmod intel_uncore
+}
+
+# uncore_count EVENT...: counts a burst of traffic (uncore-lib.sh) into the file "counts".
+uncore_count() {
+	local IFS=,
+	perf stat -x , -o counts -a -A -e "$*" -- "${BURST[@]}"
+	cat counts
+}
+
+# uncore_compare NAME PATH: checks the lines that perf counted against those that moved, for each
+# unit of the path in the file "moved". The events are named NAME_UNIT_read and NAME_UNIT_write, and
+# those of one name are added. A count is in MiB, or else in flits, of which a line has nine.
+uncore_compare() {
+	awk -v name="$1" -v path="$2" '
+		function check(way, wanted,  found) {
+			found = lines[$2, name "_" $3 "_" way]
+			printf "%s %d %d %s: %.0f of %.0f\n", name, $2, $3, way, found, wanted
+			if (wanted < 1e6 || (found - wanted) ^ 2 > (wanted / 100) ^ 2) wrong++
+			checked++
+		}
+		FILENAME ~ /package_id/ { split(FILENAME, part, "/"); socket[toupper(part[6])] = $1 }
+		FILENAME == "counts" && split($0, field, ",") > 4 {
+			lines[socket[field[1]], field[4]] += field[2] * (field[3] == "MiB" ? 16384 : 1 / 9)
+		}
+		FILENAME == "moved" && $1 == path { check("read", $4); check("write", $5) }
+		END { exit wrong || !checked }
+	' /sys/devices/system/cpu/cpu[0-9]*/topology/physical_package_id counts moved ||
+		fail "perf did not read the $1 traffic"
+}
