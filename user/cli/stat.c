@@ -19,6 +19,7 @@ struct settings {
 	struct run_plan plan;
 	/* Read after every --event-file, wherever that stands. */
 	VEC(const char *) event_texts, metric_texts;
+	size_t named_count; /* the events of -e */
 	struct metric_list metrics;
 	int by, format;
 	const char *output;
@@ -123,6 +124,7 @@ static struct error *events_choose(struct settings *settings)
 		return defaults_choose(settings);
 	vec_for_each(text, &settings->event_texts)
 		error = error ?: event_list_parse(events, *text);
+	settings->named_count = events->count;
 	vec_for_each(text, &settings->metric_texts)
 		error = error ?: metric_list_parse(&settings->metrics, events, *text);
 	vec_for_each(event, events)
@@ -184,6 +186,7 @@ static struct error *printing_begin(void *context, const struct counting *counti
 			event_use_user_mode(event);
 	printing->tally = (struct tally){
 		.events = &settings->plan.events,
+		.named_count = settings->named_count,
 		.metrics = &settings->metrics,
 		.by = (enum tally_by)settings->by,
 		.of_processes = !settings->plan.system_wide,

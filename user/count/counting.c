@@ -65,14 +65,6 @@ static struct error *events_check(struct count_request *request)
 					"cannot count %s: a clock does not tell user mode from the kernel",
 					event->name),
 				"Leave the modifier out, or count cycles:u and cycles:k.");
-		else if (unit_is_uncore(event->unit) && !platform)
-			error = count_request_lack(
-				request, i,
-				error_remedy(
-					error_create(
-						"cannot count %s: this CPU (family %u, model %#x) has no uncore that sep knows",
-						event->name, cpu.family, cpu.model),
-					"docs/support.md lists the platforms."));
 	}
 	if (!error && uses_uncore && platform && platform->documents_only)
 		vec_push(

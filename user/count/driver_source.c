@@ -118,7 +118,7 @@ static bool units_can_count(const struct driver_counting *driver, const struct e
 {
 	vec_for_each(unit, &driver->units)
 		if (unit->kind == event->unit && unit->state == SEP_UNIT_READY &&
-		    (!unit_runs_free(event->unit) ||
+		    (unit_is_programmable(event->unit) ||
 		     (event->code < SEP_FREE_COUNTERS && unit->counters >> event->code & 1)))
 			return true;
 	return false;

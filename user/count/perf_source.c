@@ -51,17 +51,15 @@ static int attr_try(const struct setup *setup, const struct perf_event_attr *att
 	return fd < 0 ? -fd : 0;
 }
 
-/* Free-running counters and clocks never take turns, so they need no group. */
 static size_t leader_find(const struct setup *setup, const struct opening *new)
 {
 	const struct event *event = new->event;
 
-	if (!event || !event->group || event->kind == EVENT_CLOCK || unit_runs_free(event->unit))
+	if (!event || !event->group)
 		return setup->openings.count;
 	vec_for_each(old, &setup->openings)
 		if (old->event && old->event->group == event->group &&
-		    old->event->unit == event->unit && old->event->kind == event->kind &&
-		    old->cpu == new->cpu &&
+		    old->event->unit == event->unit && old->cpu == new->cpu &&
 		    (event->unit == SEP_UNIT_CORE || old->attr.type == new->attr.type))
 			return old->leader;
 	return setup->openings.count;
@@ -200,7 +198,7 @@ static struct error *lease_check(const struct event *event)
 	struct pax_request request = { .resource = PAX_RESOURCE_MEMORY };
 	CLEANUP_CLOSE int fd = -1;
 
-	if (event->kind == EVENT_CLOCK || unit_runs_free(event->unit))
+	if (event->kind == EVENT_CLOCK || !unit_is_programmable(event->unit))
 		return NULL;
 	if (event->unit == SEP_UNIT_CORE)
 		request.resource = PAX_RESOURCE_CORE;

@@ -104,8 +104,8 @@ static uint64_t term_value(const char *terms, const char *term)
 }
 
 /* False if this PMU lacks the event. */
-static bool unit_encode(struct perf_unit *unit, const struct kernel_pmu *pmu, const char *folder,
-			const struct event *event)
+static bool unit_describe(struct perf_unit *unit, const struct kernel_pmu *pmu, const char *folder,
+			  const struct event *event)
 {
 	CLEANUP_FREE char *type_path = xasprintf(PERF_DEVICES "/%s/type", folder);
 	CLEANUP_FREE char *path = xasprintf(PERF_DEVICES "/%s/events/%s", folder, pmu->event ?: "");
@@ -195,7 +195,7 @@ static void pmu_find(const struct kernel_pmu *pmu, const struct event *event,
 		long number = name_number(entry->d_name, pmu->name);
 		struct perf_unit unit = { .index = (uint32_t)number };
 
-		if (number >= 0 && unit_encode(&unit, pmu, entry->d_name, event))
+		if (number >= 0 && unit_describe(&unit, pmu, entry->d_name, event))
 			pmu_add(pmu, entry->d_name, unit, chosen, units);
 	}
 	closedir(devices);

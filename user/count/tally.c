@@ -14,7 +14,7 @@
 struct sum {
 	double estimate, per_second, raw, enabled_ns, running_ns;
 	double unknown_ns; /* the enabled time of the units that never ran */
-	bool present; /* a unit that was online */
+	bool present; /* a unit that has been online */
 	bool disturbed;
 };
 
@@ -99,7 +99,7 @@ static void sum_add(struct tally *tally, struct sum *sums, struct place place,
 	if (!found)
 		return;
 	sum = &sums[(size_t)(found - tally->places.items) * tally->events->count + count->event];
-	sum->present |= !count->offline || count->enabled_ns;
+	sum->present = true;
 	sum->disturbed |= count->disturbed;
 	sum->estimate += estimate;
 	sum->raw += (double)count->value;
@@ -190,6 +190,8 @@ static struct figure metric_figure(const struct tally *tally, const struct metri
 /* Metrics may count an event once for each of their groups. It is shown once. */
 static bool event_is_repeat(const struct tally *tally, const struct event *event)
 {
+	if (event < tally->events->items + tally->named_count)
+		return false;
 	for (const struct event *earlier = tally->events->items; earlier < event; earlier++)
 		if (!strcmp(earlier->name, event->name))
 			return true;
@@ -208,15 +210,6 @@ static void figure_keep(struct tally *tally, struct figure figure, const struct 
 	}
 	figure.place = *place;
 	vec_push(&tally->figures, figure);
-}
-
-static bool metric_is_present(const struct tally *tally, const struct metric *metric,
-			      const struct sum *sums)
-{
-	vec_for_each(input, &metric->inputs)
-		if (tally->supported[*input] && !sums[*input].present)
-			return false;
-	return true;
 }
 
 /* Sets shown for each metric that has a figure here. */
@@ -240,8 +233,7 @@ static void place_tally(struct tally *tally, const struct place *place, const st
 		const struct metric *metric = &tally->metrics->items[i];
 		struct figure figure = metric_figure(tally, metric, figures, values, seconds);
 
-		if (figure.status == FIGURE_NOT_SUPPORTED ||
-		    !metric_is_present(tally, metric, sums))
+		if (figure.status == FIGURE_NOT_SUPPORTED)
 			continue;
 		shown[i] = true;
 		figure_keep(tally, figure, place);
@@ -260,16 +252,21 @@ static void unsupported_tally(struct tally *tally, const bool *shown)
 	}
 }
 
-static void tally_counts(struct tally *tally, const struct count *counts, uint64_t span_ns,
-			 bool is_total)
+static void tally_counts(struct tally *tally, const struct counting *counting, bool is_total)
 {
+	const struct count *counts = is_total ? counting->total.items : counting->interval.items;
+	uint64_t span_ns =
+		counting->read_ns - (is_total ? counting->start_ns : counting->previous_ns);
 	size_t event_count = tally->events->count;
 	CLEANUP_FREE struct sum *sums = xcalloc(tally->places.count * event_count, sizeof(*sums));
 	CLEANUP_FREE bool *shown = xcalloc(tally->metrics->count, sizeof(*shown));
 
 	for (size_t i = 0; i < tally->place_of_count.count; i++) {
 		struct place place = tally->place_of_count.items[i];
+		const struct count *total = &counting->total.items[i];
 
+		if (total->offline && !total->enabled_ns)
+			continue;
 		sum_add(tally, sums, place, &counts[i]);
 		/* For a metric of both core and uncore events. */
 		if (place_is_in_socket(&place))
@@ -285,11 +282,10 @@ static void tally_counts(struct tally *tally, const struct count *counts, uint64
 
 void tally_interval(struct tally *tally, const struct counting *counting)
 {
-	tally_counts(tally, counting->interval.items, counting->read_ns - counting->previous_ns,
-		     false);
+	tally_counts(tally, counting, false);
 }
 
 void tally_total(struct tally *tally, const struct counting *counting)
 {
-	tally_counts(tally, counting->total.items, counting->read_ns - counting->start_ns, true);
+	tally_counts(tally, counting, true);
 }

@@ -45,6 +45,7 @@ struct figure {
 struct tally {
 	/* The caller sets these, and leaves the rest zero. */
 	const struct event_list *events;
+	size_t named_count; /* the first of them, which the user named */
 	const struct metric_list *metrics;
 	enum tally_by by;
 	bool of_processes; /* core events follow processes */

@@ -4,6 +4,7 @@
 #define SEP_COUNT_UNITS_H
 
 #include "count/counting.h"
+#include "events/units.h"
 #include "util/cpus.h"
 
 /* "memory channel" */
@@ -21,12 +22,6 @@ static inline bool unit_is_of_cpu(enum sep_unit_kind kind)
 static inline bool unit_is_uncore(enum sep_unit_kind kind)
 {
 	return !unit_is_of_cpu(kind) && kind != SEP_UNIT_PACKAGE;
-}
-
-/* Its events are each an enum sep_free_counter. */
-static inline bool unit_runs_free(enum sep_unit_kind kind)
-{
-	return kind >= SEP_UNIT_CLIENT_IMC;
 }
 
 /* "memory channel 2 of socket 1 (absent), ...", or NULL if none is missing. The caller frees it. */

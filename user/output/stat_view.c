@@ -157,10 +157,11 @@ static void unsupported_print(const struct stat_view *view, const struct countin
 		before = names;
 		names = xasprintf("%s%s%s", before ?: "", before ? ", " : "", figure->metric->name);
 	}
-	if (names)
-		plain_print_line(view->out, "Not supported here: %s.", names);
-	if (names && why)
-		plain_print_line(view->out, "  sep %s. %s", why->cause, why->remedy ?: "");
+	if (!names)
+		return;
+	plain_print_line(view->out, "Not supported here: %s.", names);
+	if (why)
+		plain_print_line(view->out, "  Reason: %s. %s", why->cause, why->remedy ?: "");
 }
 
 static void footnotes_print(const struct stat_view *view, const struct counting *counting)
