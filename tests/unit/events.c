@@ -1,43 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Event lists. libpfm4 is told that the CPU is a Cascade Lake; list.bats has its other tables. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
-#include <linux/perf_event.h>
-#include <string.h>
-
-#include "events/events.h"
-
-#define CLEANUP_EVENTS CLEANUP(event_list_free)
-
-static const struct cpu_model cascade_lake = { CPU_VENDOR_INTEL, 6, 0x55, 7 };
-static const struct cpu_model zen_2 = { CPU_VENDOR_AMD, 0x17, 0x31, 0 };
-static const struct cpu_model zen_4 = { CPU_VENDOR_AMD, 0x19, 0x11, 1 };
-
-static struct event_list parsed(const char *text, const struct cpu_model *cpu)
-{
-	struct event_list list = { 0 };
-	const struct error *error = event_list_parse_for(&list, text, cpu);
-
-	if (error)
-		fail_msg("%s: %s", text, error->cause);
-	return list;
-}
-
-static void assert_refused(const char *text, const struct cpu_model *cpu, const char *words)
-{
-	CLEANUP_EVENTS struct event_list list = { 0 };
-	struct error *error = event_list_parse_for(&list, text, cpu);
-
-	assert_non_null(error);
-	assert_int_equal(error->status, STATUS_USAGE);
-	if (!strstr(error->cause, words) && !strstr(error->remedy ?: "", words))
-		fail_msg("'%s. %s' lacks '%s'", error->cause, error->remedy, words);
-	error_destroy(error);
-}
+#include "event_checks.h"
 
 static void events_have_their_known_codes_and_names(void **state)
 {
@@ -117,6 +80,35 @@ static void events_beyond_the_driver_are_marked_for_perf(void **state)
 	assert_non_null(amd.items[0].perf_only);
 }
 
+static void braces_make_groups_with_modes_of_their_own(void **state)
+{
+	CLEANUP_EVENTS struct event_list list = parsed(
+		"branches, { cycles, cpu/event=0xc0,umask=0/k }:u,{task-clock,msr/tsc/,uncore_upi/event=1/}",
+		&cascade_lake);
+	static const char *const names[] = { "branches",   "cycles:u", "cpu/event=0xc0,umask=0/",
+					     "task-clock", "msr/tsc/", "uncore_upi/event=1/",
+					     "cycles" };
+	static const uint32_t groups[] = { 0, 1, 1, 0, 0, 2, 3 };
+
+	(void)state;
+	assert_null(event_list_parse_for(&list, "{cycles}", &cascade_lake));
+	assert_int_equal(list.count, ARRAY_SIZE(groups));
+	for (size_t i = 0; i < ARRAY_SIZE(groups); i++) {
+		assert_string_equal(list.items[i].name, names[i]);
+		assert_int_equal(list.items[i].group, groups[i]);
+	}
+}
+
+static void a_list_holds_as_many_events_as_can_be_counted(void **state)
+{
+	CLEANUP_EVENTS struct event_list list = { 0 };
+
+	(void)state;
+	for (int i = 0; i < SEP_MAX_COUNT_EVENTS; i++)
+		assert_null(event_list_parse_for(&list, "cycles", &zen_4));
+	assert_error(event_list_parse_for(&list, "cycles", &zen_4), STATUS_USAGE, "more than 64");
+}
+
 static void mistakes_are_refused_by_name(void **state)
 {
 	static const char *const cases[][2] = {
@@ -168,6 +160,8 @@ int main(void)
 		cmocka_unit_test(events_have_their_known_codes_and_names),
 		cmocka_unit_test(each_event_of_a_list_has_its_own_modes_and_rate),
 		cmocka_unit_test(events_beyond_the_driver_are_marked_for_perf),
+		cmocka_unit_test(braces_make_groups_with_modes_of_their_own),
+		cmocka_unit_test(a_list_holds_as_many_events_as_can_be_counted),
 		cmocka_unit_test(mistakes_are_refused_by_name),
 		cmocka_unit_test(fallbacks_show_in_the_name),
 	};

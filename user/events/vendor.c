@@ -2,7 +2,6 @@
 /* The vendors' names for events, from libpfm4. */
 #include <ctype.h>
 #include <errno.h>
-#include <fnmatch.h>
 #include <perfmon/pfmlib.h>
 #include <string.h>
 
@@ -10,42 +9,85 @@
 
 #define INTEL_LOAD_LATENCY 0x01cd
 
+/* Without it, libpfm4 withholds the tables of units that the kernel's perf does not have. */
+#define ENCODE_INACTIVE "LIBPFM_ENCODE_INACTIVE"
+
 struct vendor_table {
 	pfm_pmu_info_t info;
 	enum sep_unit_kind kind;
+	enum uncore_family family; /* outside the core */
 };
 
-/* This model's table, Intel's architectural one, and those of the uncore. Any may be missing. */
+/* The uncore's tables, then this model's, then Intel's architectural one. Any may be missing. */
 struct vendor_tables {
 	struct vendor_table *items;
 	size_t count, capacity;
 };
 
 /* libpfm4 repeats a table for each unit of a kind, so the first unit's stands for all. */
+/* clang-format off */
+#define XEON_TABLES(prefix, family)			\
+	{ prefix "_unc_imc0", SEP_UNIT_IMC, family },	\
+	{ prefix "_unc_cha0", SEP_UNIT_CHA, family },	\
+	{ prefix "_unc_upi0", SEP_UNIT_UPI, family }
+/* clang-format on */
+
 static const struct {
-	const char *pattern;
+	const char *name;
 	enum sep_unit_kind kind;
+	enum uncore_family family;
 } uncore_tables[] = {
-	{ "*_unc_imc0", SEP_UNIT_IMC },
-	{ "*_unc_cha0", SEP_UNIT_CHA },
-	{ "*_unc_upi0", SEP_UNIT_UPI },
-	{ "amd64_*_l3", SEP_UNIT_L3 },
+	XEON_TABLES("skx", UNCORE_SKYLAKE_SP),
+	XEON_TABLES("icx", UNCORE_ICE_LAKE_SP),
+	XEON_TABLES("spr", UNCORE_SAPPHIRE_RAPIDS),
+	XEON_TABLES("gnr", UNCORE_GRANITE_RAPIDS),
+	{ "amd64_fam19h_zen3_l3", SEP_UNIT_L3, UNCORE_ZEN_3 },
 };
 
-/* Adds the first table for this CPU whose name fits. */
-static void tables_add(struct vendor_tables *tables, const char *pattern, enum sep_unit_kind kind)
+/* Where libpfm4 4.13 has another event's code, Intel's. */
+static const struct {
+	const char *name;
+	uint64_t wrong, right, extra;
+} corrections[] = {
+	{ "TOPDOWN.BACKEND_BOUND_SLOTS", 0x0200, 0x02a4, 0 },
+	{ "TOPDOWN.BAD_SPEC_SLOTS", 0x0400, 0x04a4, 0 },
+	{ "TOPDOWN.BR_MISPREDICT_SLOTS", 0x0800, 0x08a4, 0 },
+	{ "TOPDOWN.MEMORY_BOUND_SLOTS", 0x1000, 0x10a4, 0 },
+	{ "MEM_LOAD_MISC_RETIRED.UC", 0x04c4, 0x04d4, 0 },
+	{ "MEM_TRANS_RETIRED.STORE_SAMPLE", 0x03cd, 0x02cd, 0 },
+	{ "EXE.AMX_BUSY", 0x02b7, 0x02b7, 0 },
+	{ "INT_MISC.UNKNOWN_BRANCH_CYCLES", 0x07ad, 0x40ad, 7 },
+	{ "UOPS_RETIRED.MS", 0x08c2, 0x04c2, 8 },
+	{ "UNC_UPI_RXL_BASIC_HDR_MATCH.RSPCNFLT", 0xaa05, 0x10000aa05, 0 },
+	{ "UNC_UPI_RXL_BASIC_HDR_MATCH.RSPI", 0x2a05, 0x100002a05, 0 },
+	{ "UNC_UPI_TXL_BASIC_HDR_MATCH.RSPCNFLT", 0xaa04, 0x10000aa04, 0 },
+	{ "UNC_UPI_TXL_BASIC_HDR_MATCH.RSPI", 0x2a04, 0x100002a04, 0 },
+};
+
+static void tables_fill(struct vendor_tables *tables)
 {
-	pfm_pmu_type_t type = kind == SEP_UNIT_CORE ? PFM_PMU_TYPE_CORE : PFM_PMU_TYPE_UNCORE;
+	struct vendor_table model = { 0 }, architectural = { 0 };
 
 	for (int id = PFM_PMU_NONE; id < PFM_PMU_MAX; id++) {
 		pfm_pmu_info_t info = { .size = sizeof(info) };
 
-		if (pfm_get_pmu_info(id, &info) == PFM_SUCCESS && info.is_present &&
-		    info.type == type && !fnmatch(pattern, info.name, FNM_EXTMATCH)) {
-			vec_push(tables, (struct vendor_table){ info, kind });
-			return;
-		}
+		if (pfm_get_pmu_info(id, &info) != PFM_SUCCESS)
+			continue;
+		for (size_t i = 0; i < ARRAY_SIZE(uncore_tables); i++)
+			if (!strcmp(info.name, uncore_tables[i].name))
+				vec_push(tables, (struct vendor_table){ info, uncore_tables[i].kind,
+									uncore_tables[i].family });
+		if (!info.is_present || info.type != PFM_PMU_TYPE_CORE)
+			continue;
+		if (id == PFM_PMU_INTEL_X86_ARCH)
+			architectural.info = info;
+		else if (!model.info.name)
+			model.info = info;
 	}
+	if (model.info.name)
+		vec_push(tables, model);
+	if (architectural.info.name)
+		vec_push(tables, architectural);
 }
 
 /* Starting the library reads many files, so it waits for the first vendor name. */
@@ -53,20 +95,36 @@ static const struct vendor_tables *tables_get(void)
 {
 	static struct vendor_tables tables;
 	static bool started;
+	bool was_set = getenv(ENCODE_INACTIVE);
 
-	if (!started && pfm_initialize() == PFM_SUCCESS) {
-		tables_add(&tables, "!(ix86arch)", SEP_UNIT_CORE);
-		tables_add(&tables, "ix86arch", SEP_UNIT_CORE);
-		for (size_t i = 0; i < ARRAY_SIZE(uncore_tables); i++)
-			tables_add(&tables, uncore_tables[i].pattern, uncore_tables[i].kind);
-	}
+	if (started)
+		return &tables;
 	started = true;
+	setenv(ENCODE_INACTIVE, "1", false);
+	if (pfm_initialize() == PFM_SUCCESS)
+		tables_fill(&tables);
+	if (!was_set)
+		unsetenv(ENCODE_INACTIVE);
 	return &tables;
 }
 
 static bool table_is_usable(const struct vendor_table *table, const struct cpu_model *cpu)
 {
-	return table->kind == SEP_UNIT_CORE || unit_of_kind(table->kind, cpu);
+	return table->kind == SEP_UNIT_CORE || table->family == uncore_family_of(cpu);
+}
+
+/* name is normal, so that what follows a colon is a setting. */
+static void code_correct(const char *name, struct raw_code *raw)
+{
+	size_t length = strcspn(name, ":");
+
+	for (size_t i = 0; i < ARRAY_SIZE(corrections); i++) {
+		if (strncmp(name, corrections[i].name, length) != 0 ||
+		    corrections[i].name[length] || (uint16_t)raw->select != corrections[i].wrong)
+			continue;
+		raw->select ^= corrections[i].wrong ^ corrections[i].right;
+		raw->extra = corrections[i].extra;
+	}
 }
 
 /* EVENT.UMASK in capitals, and then settings such as :c=2 in small letters. */
@@ -150,6 +208,7 @@ struct error *vendor_encode(const char *name, const struct cpu_model *cpu, struc
 	if (result != PFM_SUCCESS)
 		return encoding_error(name, result);
 	event->name = name_normalize(bare);
+	code_correct(event->name, &raw);
 	if (kind != SEP_UNIT_CORE)
 		return uncore_encode(kind, raw, cpu, event);
 	event->is_vendor = true;
