@@ -19,7 +19,7 @@ events_sum() { objects name '{ sum += f["'"$1"'"] } END { printf "%.15g\n", sum 
 
 setup() {
 	sysctl_set kernel.nmi_watchdog 0
-	counters=$(msr -c 0 knob counters)
+	counters=$(($(msr -c 0 knob counters)))
 }
 
 # However the guest is stalled, the counters are always in use: the shares add up to their number.
@@ -27,7 +27,7 @@ test_the_counted_shares_add_up_to_the_counters() {
 	local both='taskset -c 0 split 300; taskset -c 1 split 300' where
 	for where in '' -a; do
 		perf_record 12 $where -- sh -c "$both"
-		assert_near "$(events_sum counted_percent)" "${counters}00" 15 "shares with '$where'"
+		assert_near "$(events_sum counted_percent)" "${counters}00" 5 "shares with '$where'"
 		assert_near "$(events_sum estimate)" "$(($(events_sum weight) * 12 / counters))" 25 \
 			"estimates with '$where'"
 	done
