@@ -11,8 +11,13 @@
  *	mapping|MODULE|UNMAPPED|START|OFFSET	cpu|CPU
  *	samples|COUNT|ADDRESS|WEIGHT|EVENT|MODE	(of the last thread, mapping and CPU)
  *	gap|CAUSE|CPU|START|END|COUNT		totals|CPU|TAKEN|STORED|LOST|FILTERED|THROTTLES|NS
- *	times|EVENT|ENABLED|RUNNING
+ *	times|EVENT|ENABLED|RUNNING		uncore|BACKEND|PLATFORM|LEFT OUT
+ *	traffic|COUNT|MS|SOCKET 0|SOCKET 1...	rewind|MS
  *	flush (prints the size so far on standard error)	end
+ *
+ * Samples come a millisecond apart, and rewind turns their clock back. Intervals of traffic have
+ * their own clock, from the same start. A socket's is in MB/s: READ/WRITE or TOTAL, maybe with
+ * @PERCENT counted; or "disturbed" or "uncounted".
  */
 #include <ctype.h>
 #include <inttypes.h>
@@ -30,7 +35,7 @@ struct script {
 	struct trace_thread thread;
 	struct trace_mapping mapping;
 	uint32_t cpu;
-	uint64_t time_ns;
+	uint64_t time_ns, traffic_ns;
 };
 
 static const char *text_next(struct script *script)
@@ -195,6 +200,53 @@ static void times_run(struct script *script)
 	trace_write_event_times(script->writer, &times);
 }
 
+static void uncore_run(struct script *script)
+{
+	struct trace_uncore uncore = { .backend = number_next(script) };
+
+	uncore.platform = text_next(script);
+	uncore.left_out = text_next(script);
+	trace_write_uncore(script->writer, &uncore);
+}
+
+static struct traffic traffic_next(struct script *script)
+{
+	struct traffic traffic = traffic_unknown(TRAFFIC_COUNTED);
+	const char *text = text_next(script);
+	char *end;
+
+	if (isalpha(*text))
+		return traffic_unknown(*text == 'd' ? TRAFFIC_DISTURBED : TRAFFIC_UNCOUNTED);
+	traffic.total_mb_s = strtod(text, &end);
+	if (*end == '/') {
+		traffic.read_mb_s = traffic.total_mb_s;
+		traffic.write_mb_s = strtod(end + 1, &end);
+		traffic.total_mb_s += traffic.write_mb_s;
+	}
+	traffic.counted_percent = *end == '@' ? strtod(end + 1, NULL) : 100;
+	return traffic;
+}
+
+static void traffic_run(struct script *script)
+{
+	struct socket_traffic sockets[TRAFFIC_MAX_SOCKETS];
+	struct traffic_interval interval = { .planned_ns = 10 * NS_PER_MS, .sockets = sockets };
+	uint64_t count = number_next(script), length_ns = number_next(script) * NS_PER_MS;
+
+	for (uint32_t i = 0; script->fields && i < TRAFFIC_MAX_SOCKETS; i++)
+		sockets[interval.nr_sockets++] = (struct socket_traffic){ i, traffic_next(script) };
+	for (; count; count--) {
+		interval.start_ns = script->traffic_ns;
+		interval.end_ns = script->traffic_ns += length_ns;
+		trace_write_traffic(script->writer, &interval);
+	}
+}
+
+static void rewind_run(struct script *script)
+{
+	script->time_ns -= number_next(script) * NS_PER_MS;
+}
+
 /* The writer remembers a failure, and main() reports it. */
 static void flush_run(struct script *script)
 {
@@ -219,7 +271,8 @@ static struct error *line_run(struct script *script)
 		{ "module", module_run },   { "symbol", symbol_run },	{ "thread", thread_run },
 		{ "mapping", mapping_run }, { "cpu", cpu_run },		{ "samples", samples_run },
 		{ "gap", gap_run },	    { "totals", totals_run },	{ "flush", flush_run },
-		{ "times", times_run },	    { "end", end_run },
+		{ "times", times_run },	    { "uncore", uncore_run },	{ "traffic", traffic_run },
+		{ "rewind", rewind_run },   { "end", end_run },
 	};
 	const char *word = text_next(script);
 
@@ -236,7 +289,8 @@ static struct error *line_run(struct script *script)
 int main(void)
 {
 	struct script script = { .writer = trace_writer_create(STDOUT_FILENO, "standard output"),
-				 .time_ns = START_NS };
+				 .time_ns = START_NS,
+				 .traffic_ns = START_NS + NS_PER_MS };
 	CLEANUP_FREE char *text = NULL;
 	struct error *error = NULL;
 	size_t size = 0;

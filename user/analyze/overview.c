@@ -69,6 +69,45 @@ static void on_note(void *context, const struct trace_note *note)
 				      string_keep(overview, note->remedy) });
 }
 
+static void on_uncore(void *context, const struct trace_uncore *uncore)
+{
+	struct overview *overview = context;
+
+	overview->uncore =
+		(struct trace_uncore){ uncore->backend, string_keep(overview, uncore->platform),
+				       string_keep(overview, uncore->left_out) };
+	overview->has_bandwidth = true;
+}
+
+/* NULL once there are too many. */
+static struct socket_overview *socket_find(struct overview *overview, uint32_t number)
+{
+	vec_for_each(socket, &overview->sockets)
+		if (socket->socket == number)
+			return socket;
+	if (overview->sockets.count == TRAFFIC_MAX_SOCKETS)
+		return NULL;
+	vec_push(&overview->sockets, (struct socket_overview){ .socket = number });
+	return &overview->sockets.items[overview->sockets.count - 1];
+}
+
+static void on_traffic(void *context, const struct traffic_interval *interval)
+{
+	struct overview *overview = context;
+	struct traffic machine = traffic_of_machine(interval);
+	uint64_t length_ns = interval->end_ns - interval->start_ns;
+
+	overview->has_bandwidth = true;
+	traffic_summary_add(&overview->traffic, &machine, length_ns, interval->planned_ns);
+	for (uint32_t i = 0; i < interval->nr_sockets; i++) {
+		struct socket_overview *socket = socket_find(overview, interval->sockets[i].socket);
+
+		if (socket)
+			traffic_summary_add(&socket->traffic, &interval->sockets[i].traffic,
+					    length_ns, interval->planned_ns);
+	}
+}
+
 static void on_samples(void *context, const struct trace_sample *samples, size_t count)
 {
 	struct overview *overview = context;
@@ -150,7 +189,9 @@ struct trace_visitor overview_visitor(struct overview *overview)
 		.session = on_session,
 		.event = on_event,
 		.note = on_note,
+		.uncore = on_uncore,
 		.samples = on_samples,
+		.traffic = on_traffic,
 		.gap = on_gap,
 		.cpu_totals = on_cpu_totals,
 		.event_times = on_event_times,
@@ -238,6 +279,13 @@ static void events_finish(struct overview *overview)
 	}
 }
 
+static int socket_compare(const void *left, const void *right)
+{
+	const struct socket_overview *a = left, *b = right;
+
+	return COMPARE(a->socket, b->socket);
+}
+
 void overview_finish(struct overview *overview)
 {
 	if (!overview->has_end)
@@ -245,6 +293,7 @@ void overview_finish(struct overview *overview)
 	overview->complete = overview->has_end && !overview->damage.count;
 	cpus_finish(overview);
 	events_finish(overview);
+	vec_sort(&overview->sockets, socket_compare);
 
 	overview->duration_ns = TRACE_UNKNOWN;
 	if (overview->has_session && overview->end.end_ns != TRACE_UNKNOWN)
@@ -261,6 +310,7 @@ void overview_free(struct overview *overview)
 	vec_free(&overview->strings);
 	u64map_free(&overview->cpu_indexes);
 	vec_free(&overview->cpus);
+	vec_free(&overview->sockets);
 	vec_free(&overview->damage);
 	vec_free(&overview->notes);
 }
@@ -278,11 +328,21 @@ uint64_t overview_estimate(const struct event_overview *event, uint64_t weight)
 	return (uint64_t)MIN(scaled, TRACE_UNKNOWN);
 }
 
+static const char *backend_word(enum trace_backend backend)
+{
+	if (backend == TRACE_BACKEND_DRIVER)
+		return "driver";
+	return backend == TRACE_BACKEND_PERF ? "perf" : NULL;
+}
+
 const char *overview_backend(const struct overview *overview)
 {
-	if (overview->session.backend == TRACE_BACKEND_DRIVER)
-		return "driver";
-	return overview->session.backend == TRACE_BACKEND_PERF ? "perf" : NULL;
+	return backend_word(overview->session.backend);
+}
+
+const char *overview_uncore_backend(const struct overview *overview)
+{
+	return backend_word(overview->uncore.backend);
 }
 
 const char *overview_source(const struct overview *overview)

@@ -4,6 +4,7 @@
 #define SEP_ANALYZE_OVERVIEW_H
 
 #include "analyze/figures.h"
+#include "analyze/traffic_summary.h"
 #include "trace/reader.h"
 #include "util/u64map.h"
 #include "util/vec.h"
@@ -26,6 +27,11 @@ struct cpu_overview {
 	uint64_t ring_full, dropped, lost_task_records, throttles, throttled_ns, stalled_ns;
 };
 
+struct socket_overview {
+	uint32_t socket;
+	struct traffic_summary traffic;
+};
+
 struct overview {
 	struct trace_extent extent;
 	bool has_session, has_end;
@@ -40,6 +46,11 @@ struct overview {
 	VEC(struct cpu_overview) cpus; /* in order of their numbers */
 	struct cpu_overview all; /* their sum */
 	uint64_t duration_ns; /* to the last sample if there is no end; or TRACE_UNKNOWN */
+
+	bool has_bandwidth;
+	struct trace_uncore uncore; /* strings are NULL if it is not described */
+	struct traffic_summary traffic; /* the machine's */
+	VEC(struct socket_overview) sockets; /* in order of their numbers */
 
 	uint64_t last_sample_ns;
 	struct u64map cpu_indexes;
@@ -57,5 +68,6 @@ uint64_t overview_estimate(const struct event_overview *event, uint64_t weight);
 /* "driver" or "perf", and "pmu" or "timer"; NULL if the trace does not say. */
 const char *overview_backend(const struct overview *overview);
 const char *overview_source(const struct overview *overview);
+const char *overview_uncore_backend(const struct overview *overview);
 
 #endif

@@ -80,11 +80,30 @@ static bool key_fill(enum profile_by by, const struct trace_sample *sample, stru
 	}
 }
 
+static void phases_add(struct row_phases *sum, const struct row_phases *part)
+{
+	sum->high_samples += part->high_samples;
+	sum->low_samples += part->low_samples;
+	sum->high_weight = figure_add(sum->high_weight, part->high_weight);
+	sum->low_weight = figure_add(sum->low_weight, part->low_weight);
+	sum->mb_s_sum += part->mb_s_sum;
+}
+
+static void phases_count(struct row_phases *sum, uint64_t weight, double mb_s, double high_mb_s)
+{
+	struct row_phases high = { .high_samples = 1, .high_weight = weight, .mb_s_sum = mb_s };
+	struct row_phases low = { .low_samples = 1, .low_weight = weight, .mb_s_sum = mb_s };
+
+	phases_add(sum, mb_s >= high_mb_s ? &high : &low);
+}
+
 static void on_samples(void *context, const struct trace_sample *samples, size_t count)
 {
 	struct profile *profile = context;
 	enum profile_by by = profile->by;
 	bool by_code = by == PROFILE_BY_FUNCTION || by == PROFILE_BY_MODULE;
+	const struct timeline *timeline = profile->timeline;
+	const struct timeline_span *span = NULL;
 	const struct module *module = NULL;
 
 	for (size_t i = 0; i < count; i++) {
@@ -95,12 +114,19 @@ static void on_samples(void *context, const struct trace_sample *samples, size_t
 		if (by_code && (!module || sample->mapping != sample[-1].mapping ||
 				sample->mode != sample[-1].mode))
 			module = names_module(&profile->names, sample);
+		if (timeline) {
+			span = timeline_find(timeline, sample->time_ns, span);
+			if (!span || !sample->thread->pid)
+				continue;
+		}
 		key.module = module;
 		one_process = key_fill(by, sample, &key);
 		key.process = one_process ? sample->thread->process : 0;
 		row = row_find(profile, &key);
 		row->samples++;
 		row->weight = figure_add(row->weight, sample->weight);
+		if (timeline)
+			phases_count(&row->phases, sample->weight, span->mb_s, timeline->high_mb_s);
 		if (one_process)
 			task_update(profile, row, sample);
 	}
@@ -144,7 +170,7 @@ static int key_compare(const void *left, const void *right)
 	return COMPARE(!a->symbol, !b->symbol);
 }
 
-static int rank_compare(const void *left, const void *right)
+int profile_row_compare(const void *left, const void *right)
 {
 	const struct profile_row *a = left, *b = right;
 
@@ -165,6 +191,7 @@ static void rows_merge(struct profile *profile)
 		if (kept && !key_compare(&rows[kept - 1], &rows[i])) {
 			rows[kept - 1].samples += rows[i].samples;
 			rows[kept - 1].weight = figure_add(rows[kept - 1].weight, rows[i].weight);
+			phases_add(&rows[kept - 1].phases, &rows[i].phases);
 		} else {
 			rows[kept++] = rows[i];
 		}
@@ -180,7 +207,7 @@ void profile_finish(struct profile *profile)
 		if (row->module)
 			row_resolve(row, profile->by);
 	rows_merge(profile);
-	vec_sort(&profile->rows, rank_compare);
+	vec_sort(&profile->rows, profile_row_compare);
 }
 
 void profile_keep_event(struct profile *profile, uint32_t event)

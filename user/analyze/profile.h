@@ -5,6 +5,7 @@
 
 #include "analyze/names.h"
 #include "analyze/overview.h"
+#include "analyze/timeline.h"
 
 enum profile_by {
 	PROFILE_BY_FUNCTION,
@@ -24,6 +25,13 @@ struct task {
 	uint64_t named_ns;
 };
 
+/* A row's samples by the memory bandwidth of their time. */
+struct row_phases {
+	uint64_t high_samples, high_weight, low_samples, low_weight;
+	double mb_s_sum; /* over the samples of both */
+	double excess; /* see phases.c */
+};
+
 struct profile_row {
 	/* What tells one row from another. Whatever the grouping ignores is zero. */
 	const struct module *module;
@@ -35,11 +43,14 @@ struct profile_row {
 	const struct unnamed *unnamed; /* why it has no symbol, when grouped by function */
 	struct task *task; /* NULL unless the row belongs to one process */
 	uint64_t samples, weight;
+	struct row_phases phases; /* zeros without a timeline */
 };
 
-/* Set by, leave the rest zero, read the trace with the visitors, then call profile_finish. */
+/* Set the first two, leave the rest zero, read the trace with the visitors, then finish. */
 struct profile {
 	enum profile_by by;
+	const struct timeline
+		*timeline; /* or NULL; with one, only busy samples in its spans count */
 	struct names names;
 	VEC(struct profile_row) rows; /* in the end: by event, and the heaviest first */
 	struct u64map row_by_hash;
@@ -50,6 +61,9 @@ struct profile {
 void profile_visitors(struct profile *profile, struct trace_visitor visitors[PROFILE_VISITORS]);
 void profile_finish(struct profile *profile);
 void profile_free(struct profile *profile);
+
+/* The order of a finished profile's rows, for qsort(). */
+int profile_row_compare(const void *left, const void *right);
 
 /* Drops the rows of the other events. */
 void profile_keep_event(struct profile *profile, uint32_t event);

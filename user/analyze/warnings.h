@@ -24,6 +24,11 @@ void warnings_free(struct warnings *warnings);
 /* Damage, losses, throttling and fallbacks: the gravest first. */
 void warnings_of_health(struct warnings *warnings, const struct overview *overview);
 
+/* Intervals of the machine's memory traffic that have no figure, or only an estimate. */
+void warnings_of_traffic(struct warnings *warnings, const struct traffic_summary *machine);
+/* The same for a trace, if it has any. */
+void warnings_of_bandwidth(struct warnings *warnings, const struct overview *overview);
+
 /* Why the profile's code without names has none: the reasons with most samples first. */
 void warnings_of_names(struct warnings *warnings, const struct profile *profile);
 

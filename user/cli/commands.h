@@ -3,6 +3,7 @@
 #ifndef SEP_CLI_COMMANDS_H
 #define SEP_CLI_COMMANDS_H
 
+int command_bandwidth(int argc, char **argv);
 int command_info(int argc, char **argv);
 int command_list(int argc, char **argv);
 int command_pax(int argc, char **argv);

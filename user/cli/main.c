@@ -21,6 +21,7 @@ static const struct command commands[] = {
 	{ "report", command_report, "Show where a trace's samples fell" },
 	{ "info", command_info, "Show a trace's machine, events and health" },
 	{ "stat", command_stat, "Count core and uncore events, and derive metrics" },
+	{ "bandwidth", command_bandwidth, "Show the machine's memory bandwidth as it happens" },
 	{ "list", command_list, "List the events that can be sampled or counted" },
 	{ "pax", command_pax, "Show who holds the PMU, or hold it for another tool" },
 	{ "help", command_help, "Show a command's options" },

@@ -13,6 +13,8 @@ enum {
 	OPTION_BACKEND = OPTION_LONG_ONLY,
 	OPTION_RING_SIZE,
 	OPTION_FORCE,
+	OPTION_EVENT_FILE,
+	OPTION_BANDWIDTH,
 };
 
 struct settings {
@@ -26,8 +28,10 @@ static const struct option_spec record_options[] = {
 	{ 'p', "pid", "PID[,PID]", "sample these processes and their new children" },
 	{ 'C', "cpu", "CPUS", "sample only these CPUs, such as 0-3,8" },
 	{ 'e', "event", "EVENTS", "what to sample (default cycles); see 'sep list'" },
+	{ OPTION_EVENT_FILE, "event-file", "PATH", "more event names: perfmon or pmu-events JSON" },
 	{ 'c', "count", "PERIOD", "take a sample every PERIOD events, on average" },
 	{ 'F', "freq", "HZ", "take about HZ samples a second on each CPU (default 4000)" },
+	{ OPTION_BANDWIDTH, "bandwidth", NULL, "record the machine's memory bandwidth too" },
 	{ 'd', "duration", "SECONDS", "stop after this long, and end COMMAND with SIGTERM" },
 	{ 'o', "output", "FILE", "write the trace here (default sep.tb; - is standard output)" },
 	{ OPTION_BACKEND, "backend", "NAME", "auto (the default), driver or perf" },
@@ -65,6 +69,8 @@ static struct error *record_apply(void *context, int key, const char *value)
 	case 'e':
 		vec_push(&settings->event_lists, value);
 		return NULL;
+	case OPTION_EVENT_FILE:
+		return event_file_load(value);
 	case 'c':
 		return parse_count("-c", value, 1, INT64_MAX, &settings->period);
 	case 'F':
@@ -78,6 +84,9 @@ static struct error *record_apply(void *context, int key, const char *value)
 		return options_choose_backend(value, &plan->backend);
 	case OPTION_RING_SIZE:
 		return ring_size_parse(value, &plan->ring_size);
+	case OPTION_BANDWIDTH:
+		plan->bandwidth = true;
+		return NULL;
 	case OPTION_FORCE:
 		plan->force = true;
 		return NULL;

@@ -4,26 +4,34 @@
 
 #include "cli/commands.h"
 #include "cli/trace_input.h"
+#include "output/bandwidth_report.h"
 #include "output/destination.h"
-#include "output/profile_view.h"
 #include "util/parse.h"
 
 #define ALL_ROWS UINT64_MAX
 
+enum {
+	OPTION_BANDWIDTH = OPTION_LONG_ONLY,
+	OPTION_HIGH,
+};
+
 static const char *const format_words[] = { "text", "csv", "json", NULL };
 static const struct format {
 	void (*print)(FILE *out, const struct profile_view *view);
+	void (*print_bandwidth)(FILE *out, const struct profile_view *view);
 	uint64_t default_limit;
 } formats[] = {
-	{ profile_print_text, 25 },
-	{ profile_print_csv, ALL_ROWS },
-	{ profile_print_json, ALL_ROWS },
+	{ profile_print_text, bandwidth_print_text, 25 },
+	{ profile_print_csv, bandwidth_print_csv, ALL_ROWS },
+	{ profile_print_json, bandwidth_print_json, ALL_ROWS },
 };
 
 struct settings {
 	int by, format;
 	uint64_t limit; /* 0 for the format's own */
 	const char *event, *output;
+	bool bandwidth;
+	struct timeline_level high;
 };
 
 static struct error *limit_parse(const char *text, uint64_t *limit)
@@ -38,6 +46,36 @@ static struct error *limit_parse(const char *text, uint64_t *limit)
 	return error;
 }
 
+static struct error *level_parse(const char *text, struct timeline_level *level)
+{
+	static const struct {
+		const char *word;
+		double factor;
+	} units[] = {
+		{ "", 1 },     { "%", 1 },    { "M", 1 },     { "MB", 1 },
+		{ "MB/s", 1 }, { "G", 1000 }, { "GB", 1000 }, { "GB/s", 1000 },
+	};
+	CLEANUP_FREE char *bare = xstrdup(text);
+	char *end = bare;
+	double value;
+
+	/* Only a comma before three digits groups thousands: 1,5 is refused. */
+	for (const char *at = text; *at; at++)
+		if (!strchr(" \t\r\n", *at) && !(*at == ',' && strspn(at + 1, "0123456789") == 3))
+			*end++ = *at;
+	*end = 0;
+	value = strtod(bare, &end);
+	for (size_t i = 0; end > bare && isfinite(value) && i < ARRAY_SIZE(units); i++) {
+		*level = (struct timeline_level){ true, *end == '%', value * units[i].factor };
+		if (!strcasecmp(end, units[i].word) && value >= 0 &&
+		    (value <= 100 || !level->is_percent))
+			return NULL;
+	}
+	return error_remedy(
+		error_usage("--high cannot be '%s'", text),
+		"Give a rate such as 8000 (MB/s) or 8GB/s, or a part of the peak: 80%%.");
+}
+
 static struct error *option_apply(void *context, int key, const char *value)
 {
 	struct settings *settings = context;
@@ -49,6 +87,12 @@ static struct error *option_apply(void *context, int key, const char *value)
 		return options_choose("--format", value, format_words, &settings->format);
 	case 'n':
 		return limit_parse(value, &settings->limit);
+	case OPTION_BANDWIDTH:
+		settings->bandwidth = true;
+		return NULL;
+	case OPTION_HIGH:
+		settings->bandwidth = true;
+		return level_parse(value, &settings->high);
 	case 'e':
 		settings->event = value;
 		return NULL;
@@ -61,6 +105,10 @@ static struct error *option_apply(void *context, int key, const char *value)
 static const struct option_spec options[] = {
 	{ 'b', "by", "KEY", "function (the default), module, process, thread or cpu" },
 	{ 'e', "event", "EVENT", "Show only this one of the trace's events" },
+	{ OPTION_BANDWIDTH, "bandwidth", NULL,
+	  "Show memory bandwidth, and what ran while it was high" },
+	{ OPTION_HIGH, "high", "RATE",
+	  "What is high: 8000 (MB/s), 8GB/s, or 80% of the peak\n(default: halfway between the quiet and busy levels)" },
 	{ 'n', "limit", "ROWS", "Rows for each event, or 'all' (default: 25 in text, else all)" },
 	{ 'f', "format", "FORMAT", "text (the default), csv or json" },
 	{ 'o', "output", "FILE", "Write to FILE instead of standard output" },
@@ -112,6 +160,33 @@ static struct error *event_choose(const struct overview *overview, const char *w
 	return matches == 1 ? NULL : event_refuse(overview, wanted, matches);
 }
 
+/* What is high is known only at the trace's end, so this is a pass of its own. */
+static struct error *timeline_load(struct trace_input *input, const struct timeline_level *high,
+				   struct timeline *timeline)
+{
+	CLEANUP(overview_free) struct overview overview = { 0 };
+	struct trace_visitor visitors[] = { overview_visitor(&overview),
+					    timeline_visitor(timeline) };
+	struct error *error =
+		trace_input_preview(input, visitors, ARRAY_SIZE(visitors), &overview.extent);
+
+	if (error)
+		return error;
+	if (!overview.has_bandwidth)
+		return error_remedy(error_create("%s has no memory bandwidth", input->name),
+				    "Record it with: sep record -a --bandwidth -- COMMAND");
+	timeline_finish(timeline, high, traffic_summary_peak(&overview.traffic).total_mb_s);
+	return NULL;
+}
+
+static uint32_t event_first_sampled(const struct overview *overview)
+{
+	for (uint32_t i = 0; i < overview->nr_events; i++)
+		if (overview->events[i].samples)
+			return i;
+	return 0;
+}
+
 static struct error *profile_load(const struct trace_input *input, struct overview *overview,
 				  struct profile *profile)
 {
@@ -139,17 +214,26 @@ static int report_print(const struct settings *settings, const struct trace_inpu
 		.limit = settings->limit ? settings->limit : format->default_limit,
 	};
 	struct destination destination;
+	struct phases phases;
 	struct error *error = NULL;
 
 	if (settings->event)
 		error = event_choose(overview, settings->event, &view.first_event);
+	else if (settings->bandwidth)
+		view.first_event = event_first_sampled(overview);
 	if (!error)
 		error = destination_open(&destination, settings->output, input->fd);
 	if (error)
 		return error_report(error);
-	if (settings->event)
+	if (settings->event || settings->bandwidth)
 		profile_keep_event(profile, view.first_event);
-	format->print(destination.out, &view);
+	if (settings->bandwidth) {
+		phases = phases_rank(profile, &overview->events[view.first_event]);
+		view.phases = &phases;
+		format->print_bandwidth(destination.out, &view);
+	} else {
+		format->print(destination.out, &view);
+	}
 	error = destination_close(&destination);
 	if (error)
 		return error_report(error);
@@ -162,6 +246,7 @@ int command_report(int argc, char **argv)
 	CLEANUP(trace_input_close) struct trace_input input = { .fd = -1 };
 	CLEANUP(overview_free) struct overview overview = { 0 };
 	CLEANUP(profile_free) struct profile profile = { 0 };
+	CLEANUP(timeline_free) struct timeline timeline = { 0 };
 	struct settings settings = { 0 };
 	struct operands operands;
 	struct error *error = options_parse(&command, argc, argv, &settings, &operands);
@@ -170,6 +255,10 @@ int command_report(int argc, char **argv)
 		return error_report(error);
 	profile.by = (enum profile_by)settings.by;
 	error = trace_input_open(&input, &operands);
+	if (!error && settings.bandwidth) {
+		error = timeline_load(&input, &settings.high, &timeline);
+		profile.timeline = &timeline;
+	}
 	if (!error)
 		error = profile_load(&input, &overview, &profile);
 	return error ? error_report(error) : report_print(&settings, &input, &overview, &profile);

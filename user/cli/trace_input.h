@@ -15,6 +15,10 @@ struct trace_input {
 struct error *trace_input_open(struct trace_input *input, const struct operands *operands);
 void trace_input_close(struct trace_input *input);
 
+/* As trace_read(), and leaves it to be read again: a pipe, from a temporary copy. */
+struct error *trace_input_preview(struct trace_input *input, const struct trace_visitor *visitors,
+				  size_t nr_visitors, struct trace_extent *extent);
+
 /* The exit status once the output is done. Says so if the trace's ill health went only to a file. */
 int trace_input_status(const struct trace_input *input, const struct overview *overview,
 		       bool output_is_seen);

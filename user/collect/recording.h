@@ -17,7 +17,7 @@ struct recording_plan {
 	uint64_t ring_size; /* or 0 */
 	enum backend_choice backend;
 	const char *output;
-	bool force, quiet;
+	bool bandwidth, force, quiet;
 };
 
 /* Reports its own errors, and returns the exit status. It leaves the ending signals blocked. */

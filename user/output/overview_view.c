@@ -38,7 +38,8 @@ char *overview_describe_method(const struct overview *overview)
 static const char *warning_label(const struct warning *warning)
 {
 	static const char *const mild[] = { "timer",   "fallback", "note",
-					    "unnamed", "newer",	   "multiplexed" };
+					    "unnamed", "newer",	   "multiplexed",
+					    "steady",  "partial",  "estimate" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(mild); i++)
 		if (!strcmp(warning->kind, mild[i]))
@@ -70,23 +71,25 @@ void warnings_print_notices(const struct warnings *warnings)
 	}
 }
 
-static void warnings_tabulate(struct table *table, const struct warnings *warnings)
+void warnings_print_json(struct json_printer *printer, const struct warnings *warnings)
 {
 	static const struct column columns[] = {
 		{ "kind", NULL, COLUMN_TEXT },
 		{ "message", NULL, COLUMN_TEXT },
 		{ "remedy", NULL, COLUMN_TEXT },
 	};
+	CLEANUP(table_free) struct table table = { 0 };
 
-	table_init(table, columns, ARRAY_SIZE(columns));
+	table_init(&table, columns, ARRAY_SIZE(columns));
 	for (size_t i = 0; i < warnings->count; i++) {
 		const struct warning *warning = &warnings->items[i];
-		struct cell *cell = table_add_row(table);
+		struct cell *cell = table_add_row(&table);
 
 		*cell++ = cell_text(warning->kind);
 		*cell++ = cell_text(warning->message);
 		*cell++ = cell_text(warning->remedy);
 	}
+	json_print_tables(printer, "warnings", &table, 1);
 }
 
 static const char *modes_describe(uint32_t flags)
@@ -215,7 +218,6 @@ void overview_print_json_head(struct json_printer *printer, const struct overvie
 			      const struct warnings *warnings)
 {
 	CLEANUP(table_free) struct table events = { 0 };
-	CLEANUP(table_free) struct table list = { 0 };
 
 	string_print(printer, "backend", overview_backend(overview));
 	string_print(printer, "source", overview_source(overview));
@@ -227,8 +229,9 @@ void overview_print_json_head(struct json_printer *printer, const struct overvie
 	string_print(printer, "command", overview->session.command);
 	events_tabulate(&events, overview);
 	json_print_tables(printer, "events", &events, 1);
-	warnings_tabulate(&list, warnings);
-	json_print_tables(printer, "warnings", &list, 1);
+	json_print_cell(printer, "has_bandwidth", COLUMN_FLAG,
+			cell_number(overview->has_bandwidth));
+	warnings_print_json(printer, warnings);
 }
 
 /* Empty if the trace does not say. */
@@ -276,6 +279,8 @@ void overview_print_json(FILE *out, const struct overview *overview,
 	json_print_tables(&printer, "cpus", &cpus, 1);
 	damage_tabulate(&damage, overview);
 	json_print_tables(&printer, "damage", &damage, 1);
+	if (overview->has_bandwidth)
+		overview_print_json_bandwidth(&printer, overview);
 	json_print_finish(&printer);
 }
 
@@ -362,6 +367,8 @@ void overview_print_text(FILE *out, const struct overview *overview,
 	recording_print(out, overview);
 	events_tabulate(&events, overview);
 	section_print(out, "Events", &events);
+	if (overview->has_bandwidth)
+		overview_print_bandwidth(out, overview);
 	fputc('\n', out);
 	health_print(out, overview);
 	cpus_tabulate(&cpus, overview);

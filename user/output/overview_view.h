@@ -28,10 +28,17 @@ char *overview_describe_method(const struct overview *overview);
 /* After a blank line, if there are any. */
 void warnings_print_text(FILE *out, const struct warning *warnings, size_t count);
 void warnings_print_notices(const struct warnings *warnings);
+void warnings_print_json(struct json_printer *printer, const struct warnings *warnings);
 
 /* The members that the JSON of a report shares with that of sep info. */
 void overview_print_json_head(struct json_printer *printer, const struct overview *overview,
 			      const struct warnings *warnings);
+
+/* For a trace with memory traffic: its average and peak. The table is initialised. */
+void overview_tabulate_traffic(struct table *table, const struct overview *overview, bool sockets,
+			       bool machine);
+void overview_print_bandwidth(FILE *out, const struct overview *overview);
+void overview_print_json_bandwidth(struct json_printer *printer, const struct overview *overview);
 
 void overview_print_text(FILE *out, const struct overview *overview,
 			 const struct warnings *warnings);

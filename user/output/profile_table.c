@@ -11,8 +11,12 @@
 
 enum {
 	/* For people */
+	SHOWN_TRAFFIC,
+	SHOWN_TRAFFIC_BAR,
 	SHOWN_SHARE,
 	SHOWN_BAR,
+	SHOWN_ELSEWHERE,
+	SHOWN_BANDWIDTH,
 	SHOWN_SAMPLES,
 	SHOWN_TIME,
 	SHOWN_CPU,
@@ -42,6 +46,9 @@ enum {
 	FIELD_WHY_UNNAMED,
 	FIELD_ESTIMATE,
 	FIELD_COUNTED,
+	FIELD_TRAFFIC,
+	FIELD_ELSEWHERE,
+	FIELD_BANDWIDTH,
 	NR_COLUMNS,
 };
 
@@ -149,6 +156,40 @@ void profile_tabulate(struct table *table, enum profile_by by, const struct even
 		cells[FIELD_PERCENT] = cell_percent(rows[i].weight, whole);
 		cells[SHOWN_SHARE] = cells[SHOWN_BAR] = cells[FIELD_PERCENT];
 		row_fill(table, cells, by, &rows[i]);
+	}
+}
+
+void profile_table_add_phases(struct table *table, const struct profile_row *rows,
+			      const struct phases *phases)
+{
+	struct column *all = table->columns.items;
+
+	all[FIELD_TRAFFIC] = (struct column){ "estimated_traffic_percent", NULL, COLUMN_PERCENT };
+	all[FIELD_ELSEWHERE] = (struct column){ "low_percent", NULL, COLUMN_PERCENT };
+	all[FIELD_BANDWIDTH] = (struct column){ "machine_mb_s", NULL, COLUMN_REAL };
+	all[SHOWN_BANDWIDTH] = (struct column){ NULL, "Machine MB/s", COLUMN_COUNT };
+	all[SHOWN_TIME].title = NULL;
+	if (phases->low_weight) {
+		all[SHOWN_SHARE].title = "When high";
+		all[SHOWN_ELSEWHERE] = (struct column){ NULL, "When low", COLUMN_PERCENT };
+	}
+	if (phases->excess > 0) {
+		all[SHOWN_TRAFFIC] = (struct column){ NULL, "Estimate", COLUMN_PERCENT };
+		all[SHOWN_TRAFFIC_BAR] = (struct column){ NULL, "", COLUMN_BAR };
+		all[SHOWN_BAR].title = NULL;
+	}
+	for (size_t i = 0; i < table_rows(table); i++) {
+		const struct row_phases *own = &rows[i].phases;
+		struct cell *cells = &table->cells.items[i * NR_COLUMNS];
+		double mb_s = own->mb_s_sum / (double)(own->high_samples + own->low_samples);
+
+		cells[FIELD_TRAFFIC] =
+			cell_real(own->excess > 0 ? 100 * own->excess / phases->excess : NAN);
+		cells[SHOWN_TRAFFIC] = cells[SHOWN_TRAFFIC_BAR] = cells[FIELD_TRAFFIC];
+		cells[SHOWN_ELSEWHERE] = cells[FIELD_ELSEWHERE] =
+			cell_percent(own->low_weight, phases->low_weight);
+		cells[FIELD_BANDWIDTH] = cell_real(mb_s);
+		cells[SHOWN_BANDWIDTH] = cell_number((uint64_t)fmin(round(mb_s), 0x1p63));
 	}
 }
 

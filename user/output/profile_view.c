@@ -34,7 +34,7 @@ static void section_tabulate(struct table *table, const struct profile_view *vie
 	profile_tabulate(table, view->profile->by, section->event, section->rows, section->shown);
 }
 
-static void title_print(FILE *out, const struct overview *overview)
+void profile_print_title(FILE *out, const struct overview *overview)
 {
 	CLEANUP_FREE char *target = overview_describe_target(overview);
 	CLEANUP_FREE char *method = overview_describe_method(overview);
@@ -121,7 +121,9 @@ void profile_print_text(FILE *out, const struct profile_view *view)
 	CLEANUP(warnings_free) struct warnings health = { 0 };
 	CLEANUP(warnings_free) struct warnings names = { 0 };
 
-	title_print(out, view->overview);
+	profile_print_title(out, view->overview);
+	if (view->overview->has_bandwidth)
+		plain_print_line(out, "The trace has memory bandwidth too: --bandwidth shows it.");
 	warnings_of_health(&health, view->overview);
 	warnings_print_text(out, health.items, health.count);
 	for (uint32_t i = 0; view->overview->all.samples && i < view->nr_events; i++) {

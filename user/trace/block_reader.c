@@ -28,6 +28,8 @@ static void window_fill(struct block_reader *in, size_t size)
 	vec_reserve(window, in->consumed + size + READ_BYTES);
 	got = read(in->fd, window->items + window->count, size - held + READ_BYTES);
 	if (got > 0) {
+		if (in->copy)
+			fwrite(window->items + window->count, 1, (size_t)got, in->copy);
 		window->count += (size_t)got;
 	} else if (got == 0 || errno != EINTR) {
 		in->read_errno = got ? errno : 0;

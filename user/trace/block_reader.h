@@ -12,9 +12,10 @@ struct block {
 	struct cursor payload; /* valid until the next call on the reader */
 };
 
-/* Set fd, and leave the rest zero. */
+/* Set fd and maybe copy, and leave the rest zero. */
 struct block_reader {
 	int fd;
+	FILE *copy; /* gets every byte that is read */
 	int read_errno;
 	bool at_end;
 	struct buffer window;

@@ -7,7 +7,7 @@
 #ifndef SEP_TRACE_MODEL_H
 #define SEP_TRACE_MODEL_H
 
-#include "util/base.h"
+#include "trace/traffic.h"
 
 /* A figure that was not measured, as opposed to one that is zero. */
 #define TRACE_UNKNOWN UINT64_MAX
@@ -56,6 +56,13 @@ struct trace_session {
 	const char *driver_version;
 	const struct trace_event *events;
 	uint32_t nr_events;
+};
+
+/* How memory traffic was counted, in a trace that has it. */
+struct trace_uncore {
+	enum trace_backend backend;
+	const char *platform;
+	const char *left_out; /* the channels that are absent or dead, in words; or empty */
 };
 
 enum trace_note_kind {

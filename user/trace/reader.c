@@ -191,13 +191,19 @@ static struct error *file_judge(const struct reader *reader)
 struct error *trace_read(int fd, const char *path, const struct trace_visitor *visitors,
 			 size_t nr_visitors, struct trace_extent *extent)
 {
+	return trace_read_copying(fd, path, visitors, nr_visitors, extent, NULL);
+}
+
+struct error *trace_read_copying(int fd, const char *path, const struct trace_visitor *visitors,
+				 size_t nr_visitors, struct trace_extent *extent, FILE *copy)
+{
 	CLEANUP(reader_free)
 	struct reader reader = {
 		.path = path,
 		.visitors = visitors,
 		.visitors_end = visitors + nr_visitors,
 		.extent = extent,
-		.in.fd = fd,
+		.in = { .fd = fd, .copy = copy },
 		.zstd = ZSTD_createDCtx(),
 	};
 	struct error *error;

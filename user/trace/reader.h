@@ -28,9 +28,11 @@ struct trace_visitor {
 	void (*session)(void *context, const struct trace_session *session);
 	void (*event)(void *context, uint32_t index, const struct trace_event *event);
 	void (*note)(void *context, const struct trace_note *note);
+	void (*uncore)(void *context, const struct trace_uncore *uncore);
 	void (*module)(void *context, const struct trace_module *module);
 	void (*symbol)(void *context, const struct trace_symbol *symbol);
 	void (*samples)(void *context, const struct trace_sample *samples, size_t count);
+	void (*traffic)(void *context, const struct traffic_interval *interval);
 	void (*gap)(void *context, const struct trace_gap *gap);
 	void (*cpu_totals)(void *context, const struct trace_cpu_totals *totals);
 	void (*event_times)(void *context, const struct trace_event_times *times);
@@ -50,6 +52,10 @@ struct trace_extent {
  */
 struct error *trace_read(int fd, const char *path, const struct trace_visitor *visitors,
 			 size_t nr_visitors, struct trace_extent *extent);
+
+/* The same, and writes every byte that it reads to copy, whose errors are the caller's to check. */
+struct error *trace_read_copying(int fd, const char *path, const struct trace_visitor *visitors,
+				 size_t nr_visitors, struct trace_extent *extent, FILE *copy);
 
 /* Whether path is a regular file that begins as a trace does. */
 bool trace_file_exists(const char *path);

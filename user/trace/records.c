@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "trace/records.h"
 
+#include "trace/traffic_codec.h"
+
 static void session_visit(struct cursor *fields, const struct trace_visitor *visitor)
 {
 	struct trace_session session = { 0 };
@@ -45,6 +47,17 @@ static void note_visit(struct cursor *fields, const struct trace_visitor *visito
 	note.remedy = cursor_string(fields);
 	if (visitor->note)
 		visitor->note(visitor->context, &note);
+}
+
+static void uncore_visit(struct cursor *fields, const struct trace_visitor *visitor)
+{
+	struct trace_uncore uncore;
+
+	uncore.backend = cursor_u32(fields);
+	uncore.platform = cursor_string(fields);
+	uncore.left_out = cursor_string(fields);
+	if (visitor->uncore)
+		visitor->uncore(visitor->context, &uncore);
 }
 
 static void module_visit(struct cursor *fields, const struct trace_visitor *visitor)
@@ -138,6 +151,8 @@ bool records_visit(struct cursor body, const struct trace_visitor *visitor)
 		[RECORD_CPU_TOTALS] = cpu_totals_visit,
 		[RECORD_END] = end_visit,
 		[RECORD_EVENT_TIMES] = event_times_visit,
+		[RECORD_UNCORE] = uncore_visit,
+		[RECORD_TRAFFIC] = traffic_visit,
 	};
 	struct cursor fields;
 	uint64_t type;

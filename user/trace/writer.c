@@ -2,6 +2,7 @@
 #include "trace/writer.h"
 
 #include "trace/sample_encoder.h"
+#include "trace/traffic_codec.h"
 #include "util/vec.h"
 
 /* A block of records is written once it is this large. No record takes it past the limit. */
@@ -21,6 +22,7 @@ struct spare {
 struct trace_writer {
 	struct block_writer out;
 	struct sample_encoder *samples;
+	struct traffic_encoder traffic;
 	struct buffer names, health;
 	VEC(struct spare) spares;
 	size_t spare_bytes;
@@ -44,6 +46,7 @@ void trace_writer_destroy(struct trace_writer *writer)
 	vec_free(&writer->spares);
 	vec_free(&writer->health);
 	vec_free(&writer->names);
+	traffic_encoder_free(&writer->traffic);
 	sample_encoder_destroy(writer->samples);
 	block_writer_free(&writer->out);
 	free(writer);
@@ -128,6 +131,17 @@ void trace_write_note(struct trace_writer *writer, const struct trace_note *note
 	name_end(writer, start);
 }
 
+void trace_write_uncore(struct trace_writer *writer, const struct trace_uncore *uncore)
+{
+	struct buffer *out = &writer->names;
+	size_t start = buffer_begin_record(out, RECORD_UNCORE);
+
+	buffer_put_number(out, uncore->backend);
+	buffer_put_string(out, uncore->platform);
+	buffer_put_string(out, uncore->left_out);
+	name_end(writer, start);
+}
+
 void trace_write_module(struct trace_writer *writer, const struct trace_module *module)
 {
 	struct buffer *out = &writer->names;
@@ -159,6 +173,7 @@ void trace_write_symbol(struct trace_writer *writer, const struct trace_symbol *
 static void pending_write(struct trace_writer *writer)
 {
 	names_write(writer);
+	traffic_encoder_write(&writer->traffic, &writer->health);
 	records_write(writer, BLOCK_HEALTH, &writer->health);
 	sample_encoder_write(writer->samples, &writer->out);
 }
@@ -171,6 +186,13 @@ void trace_write_samples(struct trace_writer *writer, const struct trace_sample 
 		if (done < count)
 			pending_write(writer);
 	}
+}
+
+void trace_write_traffic(struct trace_writer *writer, const struct traffic_interval *interval)
+{
+	traffic_encoder_add(&writer->traffic, interval, &writer->health);
+	if (writer->health.count >= RECORDS_FULL_BYTES)
+		pending_write(writer);
 }
 
 static void numbers_put(struct buffer *out, enum record_type type, const uint64_t *numbers,

@@ -21,6 +21,7 @@ void trace_writer_destroy(struct trace_writer *writer);
 /* Before any sample. Stating it again replaces it; its events must then keep their indexes. */
 void trace_write_session(struct trace_writer *writer, const struct trace_session *session);
 void trace_write_note(struct trace_writer *writer, const struct trace_note *note);
+void trace_write_uncore(struct trace_writer *writer, const struct trace_uncore *uncore);
 
 /* Each once. They hold for the whole trace, so they may come before or after their samples. */
 void trace_write_module(struct trace_writer *writer, const struct trace_module *module);
@@ -33,6 +34,9 @@ void trace_write_symbol(struct trace_writer *writer, const struct trace_symbol *
  */
 void trace_write_samples(struct trace_writer *writer, const struct trace_sample *samples,
 			 size_t count);
+
+/* Intervals that follow each other are cheapest. One under a microsecond is dropped. */
+void trace_write_traffic(struct trace_writer *writer, const struct traffic_interval *interval);
 
 void trace_write_gap(struct trace_writer *writer, const struct trace_gap *gap);
 void trace_write_cpu_totals(struct trace_writer *writer, const struct trace_cpu_totals *totals);
