@@ -6,6 +6,7 @@
 #include <linux/fs.h>
 #include <linux/hrtimer.h>
 #include <linux/mm.h>
+#include <linux/sched/isolation.h>
 #include <asm/msr.h>
 
 #include "sep-probes.h"
@@ -15,6 +16,11 @@ static inline const struct path *file_user_path(const struct file *file)
 {
 	return &file->f_path;
 }
+#endif
+
+#ifndef HAVE_HK_TYPE
+#define HK_TYPE_DOMAIN HK_FLAG_DOMAIN
+#define HK_TYPE_TIMER HK_FLAG_TIMER
 #endif
 
 #ifndef HAVE_HRTIMER_SETUP

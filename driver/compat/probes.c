@@ -3,12 +3,16 @@
 #include <linux/fs.h>
 #include <linux/hrtimer.h>
 #include <linux/mm.h>
+#include <linux/sched/isolation.h>
 #include <asm/msr.h>
 
 static inline void probe(void)
 {
 #ifdef PROBE_FILE_USER_PATH
 	file_user_path(NULL);
+#endif
+#ifdef PROBE_HK_TYPE
+	housekeeping_cpu(0, HK_TYPE_TIMER);
 #endif
 #ifdef PROBE_HRTIMER_SETUP
 	hrtimer_setup(NULL, NULL, CLOCK_MONOTONIC, HRTIMER_MODE_REL);
