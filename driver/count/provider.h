@@ -40,5 +40,6 @@ struct sep_count_provider {
 };
 
 extern const struct sep_count_provider sep_core_provider;
+extern const struct sep_count_provider sep_uncore_provider;
 
 #endif

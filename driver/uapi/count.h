@@ -45,7 +45,8 @@ enum sep_free_counter {
 
 	/*
 	 * SEP_UNIT_PACKAGE, in microjoules. Energy betrays the data that a CPU works on, so without
-	 * CAP_PERFMON all sessions together see a new value at most every 100 ms.
+	 * CAP_PERFMON all sessions together see a new value at most every 100 ms. Between two
+	 * values a reading's enabled time grows, and its running time does not.
 	 */
 	SEP_FREE_ENERGY_PACKAGE = 2,
 	SEP_FREE_ENERGY_DRAM = 3,
@@ -100,8 +101,8 @@ struct sep_count_event {
 	__u32 kind; /* enum sep_unit_kind */
 	__u32 flags; /* SEP_EVENT_USER and SEP_EVENT_KERNEL for a core event; else 0 */
 	__u64 code[SEP_CORE_TYPES]; /* for each core type; in the uncore only the first */
-	__u64 extra; /* as in struct sep_event */
-	__u64 counters; /* likewise */
+	__u64 extra; /* as in struct sep_event; for a Skylake CHA, its filter as in perf's config1 */
+	__u64 counters; /* as in struct sep_event */
 	__u32 group;
 	__u32 reserved[5];
 };
@@ -137,6 +138,9 @@ struct sep_count_config {
  *
  * A disturbance is a span in which something else reprogrammed the counter, or it saturated or
  * stopped answering. That span adds to neither value nor running_ns.
+ *
+ * Only a write shows some units to be dead, so they are listed as ready. Their readings say
+ * SEP_UNIT_DEAD, and have no enabled time unless the unit has counted in this session.
  */
 struct sep_reading {
 	__u16 event; /* its index */

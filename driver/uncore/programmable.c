@@ -1,0 +1,325 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Counts on a box that others may use at any time, since nothing shuts out Linux's perf or a tool
+ * that writes the registers itself. Interrupts are off throughout.
+ *
+ * A counter is taken only while it is disabled, and is ours only while its control register reads
+ * as we set it. One that is no longer ours is not written to, not even to restore it. A box is
+ * never reset or frozen, and a counter keeps its value, from which ours is a difference.
+ */
+#include <linux/bitops.h>
+#include <linux/delay.h>
+
+#include "meter.h"
+
+#define BOX_CONTROL_BITS 32
+#define CLOCK_TRIAL_US 2
+
+/* What a visit found. */
+struct survey {
+	u64 controls[SEP_BOX_MAX_COUNTERS];
+	u64 box_control;
+	u64 filter;
+};
+
+static bool filter_read(const struct sep_box *box, u64 *filter)
+{
+	u64 low, high;
+
+	if (!box->access->read(box, box->type->filter, 32, &low) ||
+	    !box->access->read(box, box->type->filter + 1, 32, &high))
+		return false;
+	*filter = high << 32 | low;
+	return true;
+}
+
+static bool filter_write(const struct sep_box *box, u64 filter)
+{
+	return sep_box_write(box, box->type->filter, 32, lower_32_bits(filter)) &&
+	       sep_box_write(box, box->type->filter + 1, 32, upper_32_bits(filter));
+}
+
+/* Learns what is still ours, and what others have. False if the box does not answer. */
+static bool meter_survey(struct sep_meter *meter, struct survey *survey)
+{
+	const struct sep_box *box = meter->box;
+	u32 i;
+
+	survey->box_control = 0;
+	survey->filter = 0;
+	if (box->type->freeze &&
+	    !sep_box_read(box, box->layout.box_control, BOX_CONTROL_BITS, &survey->box_control))
+		return false;
+	if (meter->duty->filtered && !filter_read(box, &survey->filter))
+		return false;
+	for (i = 0; i < box->layout.nr_counters; i++)
+		if (!sep_box_read(box, sep_box_control(box, i), box->layout.control_bits,
+				  &survey->controls[i]))
+			return false;
+
+	meter->foreign = 0;
+	for (i = 0; i < box->layout.nr_counters; i++) {
+		if (survey->controls[i] != meter->seats[i].control.set)
+			meter->held &= ~BIT(i);
+		if (!(meter->held & BIT(i)) &&
+		    survey->controls[i] & (box->type->enable ?: SEP_EVENT_NUMBER))
+			meter->foreign |= BIT(i);
+	}
+	if (survey->filter != meter->filter.set)
+		meter->holds_filter = false;
+	return true;
+}
+
+static bool survey_is_frozen(const struct sep_meter *meter, const struct survey *survey)
+{
+	return survey->box_control & meter->box->type->freeze;
+}
+
+static bool box_set_frozen(const struct sep_box *box, struct survey *survey, bool frozen)
+{
+	u64 control = survey->box_control & ~(box->type->freeze | box->type->resets);
+
+	return sep_box_write(box, box->layout.box_control, BOX_CONTROL_BITS,
+			     frozen ? control | box->type->freeze : control) &&
+	       sep_box_read(box, box->layout.box_control, BOX_CONTROL_BITS, &survey->box_control);
+}
+
+static bool counter_glance(const struct sep_box *box, u32 counter, struct sep_glance *glance)
+{
+	return sep_glance_take(box, sep_box_counter(box, counter), box->layout.counter_bits,
+			       glance);
+}
+
+/* A counter that saturates stops at its top, with a flag above that. */
+static bool counter_is_full(const struct sep_box *box, u64 raw)
+{
+	return box->type->saturates && raw >= GENMASK_ULL(box->layout.counter_bits - 1, 0);
+}
+
+static bool counter_is_half_full(const struct sep_box *box, u64 raw)
+{
+	return box->type->saturates && raw >> (box->layout.counter_bits - 1);
+}
+
+/*
+ * Tells a box that has nothing to count from one that cannot count, by lending a seated counter
+ * to the clock for a moment. Gives the counter's value after that.
+ */
+static u64 meter_try_clock(struct sep_meter *meter, u32 counter, u64 before)
+{
+	const struct sep_box *box = meter->box;
+	u32 control = sep_box_control(box, counter), bits = box->layout.control_bits;
+	u64 after;
+
+	if (!box->type->clock || !sep_box_write(box, control, bits, box->type->clock))
+		return before;
+	udelay(CLOCK_TRIAL_US);
+	sep_box_write(box, control, bits, meter->seats[counter].control.set);
+	if (!sep_box_read(box, sep_box_counter(box, counter), box->layout.counter_bits, &after))
+		after = before;
+	meter->stands_still = after == before;
+	return after;
+}
+
+static struct sep_tally *seat_tally(struct sep_meter *meter, u32 counter)
+{
+	return &meter->tallies[meter->seats[counter].job];
+}
+
+/* Those of the seated counters whose glances can be believed. */
+static u32 meter_vouch(struct sep_meter *meter, const struct survey *survey, unsigned long counters)
+{
+	u32 i;
+
+	if (!meter->answers || survey_is_frozen(meter, survey))
+		return 0;
+	for_each_set_bit(i, &counters, SEP_BOX_MAX_COUNTERS)
+		if (!seat_tally(meter, i)->counting ||
+		    (meter->duty->jobs[meter->seats[i].job].filtered && !meter->holds_filter))
+			counters &= ~BIT(i);
+	return counters & meter->held;
+}
+
+/* The values come before the survey, which then vouches for all of the time up to them. */
+static void meter_collect(struct sep_meter *meter, struct survey *survey)
+{
+	struct sep_glance glances[SEP_BOX_MAX_COUNTERS];
+	const struct sep_box *box = meter->box;
+	unsigned long seated = meter->seated;
+	u32 i, sound = 0, moved = 0;
+	u64 after_trial = 0;
+
+	for_each_set_bit(i, &seated, SEP_BOX_MAX_COUNTERS) {
+		if (!counter_glance(box, i, &glances[i]) || counter_is_full(box, glances[i].raw))
+			continue;
+		sound |= BIT(i);
+		if (glances[i].raw != seat_tally(meter, i)->last.raw)
+			moved |= BIT(i);
+	}
+	meter->answers = meter_survey(meter, survey);
+	sound = meter_vouch(meter, survey, sound);
+	if (sound & moved)
+		meter->stands_still = false;
+	else if (sound)
+		after_trial = meter_try_clock(meter, __ffs(sound), glances[__ffs(sound)].raw);
+
+	for_each_set_bit(i, &seated, SEP_BOX_MAX_COUNTERS) {
+		if (!(sound & BIT(i)) || meter->stands_still) {
+			sep_tally_spoil(meter, meter->seats[i].job);
+			meter->seated &= ~BIT(i);
+			continue;
+		}
+		sep_tally_add(meter, meter->seats[i].job, &glances[i], box->layout.counter_bits);
+		if (!(sound & moved) && i == __ffs(sound))
+			seat_tally(meter, i)->last.raw = after_trial;
+		if (counter_is_half_full(box, glances[i].raw))
+			meter->seated &= ~BIT(i);
+	}
+}
+
+/* All of a box's counters share the filter, so it may change only while no other is enabled. */
+static bool filter_take(struct sep_meter *meter, struct survey *survey, u64 wanted)
+{
+	if (!meter->holds_filter)
+		meter->filter.found = survey->filter;
+	if (survey->filter != wanted) {
+		if (meter->foreign || !filter_write(meter->box, wanted))
+			return false;
+		survey->filter = wanted;
+	}
+	meter->filter.set = wanted;
+	meter->holds_filter = true;
+	return true;
+}
+
+/* False if the counter does not answer, or does not keep what is written to it. */
+static bool counter_take(struct sep_meter *meter, const struct survey *survey, u32 counter, u32 job)
+{
+	const struct sep_box *box = meter->box;
+	u32 control = sep_box_control(box, counter), count = sep_box_counter(box, counter);
+	struct sep_seat *seat = &meter->seats[counter];
+	u64 code = meter->duty->jobs[job].code;
+	struct sep_glance glance;
+
+	if (!(meter->held & BIT(counter))) {
+		seat->control.found = survey->controls[counter];
+		if (!sep_box_read(box, count, box->layout.counter_bits, &seat->found_count))
+			return false;
+	}
+	if (!sep_box_write(box, control, box->layout.control_bits, code))
+		return false;
+	meter->held |= BIT(counter);
+
+	/* A model may lack some bits of a field, so later surveys expect what it reads now. */
+	if (!sep_box_read(box, control, box->layout.control_bits, &seat->control.set) ||
+	    (seat->control.set ^ code) & (SEP_EVENT_NUMBER | box->type->enable)) {
+		seat->control.set = code;
+		return false;
+	}
+	if (!counter_glance(box, counter, &glance))
+		return false;
+	if (counter_is_half_full(box, glance.raw) &&
+	    !(sep_box_write(box, count, box->layout.counter_bits, 0) &&
+	      counter_glance(box, counter, &glance)))
+		return false;
+	if (!meter->attached_ns && meter->held == BIT(counter)) {
+		meter_try_clock(meter, counter, glance.raw);
+		if (!counter_glance(box, counter, &glance))
+			return false;
+	}
+	seat->job = job;
+	sep_tally_begin(meter, job, &glance);
+	return true;
+}
+
+static void counters_restore(struct sep_meter *meter, unsigned long counters)
+{
+	const struct sep_box *box = meter->box;
+	u32 i;
+
+	for_each_set_bit(i, &counters, SEP_BOX_MAX_COUNTERS) {
+		const struct sep_seat *seat = &meter->seats[i];
+
+		sep_box_write(box, sep_box_control(box, i), box->layout.control_bits,
+			      seat->control.found);
+		sep_box_write(box, sep_box_counter(box, i), box->layout.counter_bits,
+			      seat->found_count);
+	}
+	meter->held &= ~counters;
+}
+
+/* Puts the events of this turn on their counters. Those that are there already run on. */
+static void meter_seat(struct sep_meter *meter, struct survey *survey)
+{
+	const struct sep_turn *turn = &meter->schedule->turns[meter->turn];
+	u32 i, seated = 0, failed = 0;
+
+	/* With none of its counters enabled by others, a box is frozen for nobody's sake. */
+	if (meter->answers && survey_is_frozen(meter, survey) && !meter->foreign)
+		meter->answers = box_set_frozen(meter->box, survey, false);
+
+	for (i = 0; i < meter->duty->nr_jobs; i++) {
+		const struct sep_job *job = &meter->duty->jobs[i];
+		u32 counter;
+
+		if (turn->slots[i] == SEP_NO_SLOT) {
+			meter->tallies[i].counting = false;
+			continue;
+		}
+		counter = sep_slot_counter(turn->slots[i]);
+		if (meter->answers && meter->seated & BIT(counter) &&
+		    meter->seats[counter].job == i) {
+			seated |= BIT(counter);
+		} else if (!meter->answers || survey_is_frozen(meter, survey) ||
+			   meter->foreign & BIT(counter) ||
+			   (job->filtered && !filter_take(meter, survey, job->filter))) {
+			sep_tally_spoil(meter, i);
+		} else if (counter_take(meter, survey, counter, i)) {
+			seated |= BIT(counter);
+		} else {
+			sep_tally_spoil(meter, i);
+			failed |= BIT(counter);
+		}
+	}
+	meter->seated = seated;
+	if (meter->answers)
+		counters_restore(meter, meter->held & ~seated);
+	if (failed && !seated)
+		meter->answers = false;
+}
+
+/* A box that does not answer cannot show that its counters are still ours. It is left as it is. */
+static void meter_leave(struct sep_meter *meter, struct survey *survey)
+{
+	if (meter->answers) {
+		counters_restore(meter, meter->held);
+		if (meter->holds_filter && !meter->foreign)
+			filter_write(meter->box, meter->filter.found);
+		if (meter->found_frozen && !meter->foreign && !survey_is_frozen(meter, survey))
+			box_set_frozen(meter->box, survey, true);
+	}
+	meter->held = 0;
+	meter->seated = 0;
+	meter->holds_filter = false;
+}
+
+void sep_programmable_visit(struct sep_meter *meter, enum sep_visit visit)
+{
+	bool answered = meter->answers;
+	struct survey survey;
+
+	meter_collect(meter, &survey);
+	if (visit == SEP_VISIT_SURVEY)
+		return;
+	if (!meter->attached_ns)
+		meter->found_frozen = meter->answers && survey_is_frozen(meter, &survey);
+	if (visit == SEP_VISIT_LEAVE) {
+		meter_leave(meter, &survey);
+		meter->answers &= answered;
+		return;
+	}
+	if (visit == SEP_VISIT_POLL)
+		meter->turn++;
+	meter->turn %= meter->schedule->nr_turns;
+	meter_seat(meter, &survey);
+}

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef SEP_UNCORE_TOPOLOGY_H
+#define SEP_UNCORE_TOPOLOGY_H
+
+#include <linux/cpumask.h>
+
+#include "box.h"
+
+/* Whether the CPU is the first of those that share a box. One that never ran is in no scope. */
+bool sep_cpu_leads(unsigned int cpu, enum sep_scope scope);
+bool sep_cpus_share(unsigned int a, unsigned int b, enum sep_scope scope);
+
+/* These return a CPU, or -1. */
+int sep_socket_leader(int socket);
+int sep_node_leader(int node); /* of its socket; -1 also if the node spans several */
+int sep_reader_choose(unsigned int cpu, enum sep_scope scope, const struct cpumask *online);
+
+/* Runs a function on a CPU that shares the scope. False if none is online. */
+bool sep_scope_call(unsigned int cpu, enum sep_scope scope, void (*function)(void *), void *data);
+
+bool sep_sockets_have_several_dies(void);
+
+#endif
