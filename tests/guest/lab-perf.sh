@@ -42,3 +42,16 @@ test_perf_has_only_its_timer_without_a_pmu() {
 	assert_status 1 msr read 0x186
 	assert_status 1 msr read 0xc0010200
 }
+
+test_perf_places_constrained_and_offcore_events() {
+	only_on cascadelake
+	local register
+	for register in 0x1a6 0x1a7 0x3f7; do defer msr write $register 0; done
+	perf stat -x , -o counts -e cpu/config=0x1b7,offcore_rsp=0x10001,name=reads/u \
+		-e cpu/config=0x1b7,offcore_rsp=0x10002,name=rfos/u \
+		-e cpu/config=0x1c6,frontend=0x13,name=frontend/u -e cpu/config=0x1c0,name=precise/u split 1000
+	assert_near "$(count_of reads)" $((390664 * 4)) 0.2 "offcore reads"
+	assert_near "$(count_of rfos)" $((390664 * 8)) 0.2 "offcore reads for ownership"
+	assert_near "$(count_of frontend)" $((390664 * 3)) 0.2 "front-end misses"
+	assert_near "$(count_of precise)" 200020000 0.2 INST_RETIRED.PREC_DIST
+}

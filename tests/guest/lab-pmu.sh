@@ -118,3 +118,51 @@ test_absent_registers_and_reserved_bits_fault() {
 		assert_status "$([[ $MACHINE == zen2 ]] && echo 1 || echo 0)" msr read "$GLOBAL"
 	fi
 }
+
+# rates_of COUNTER CODE...: sets $rates to what each code counts there in 512 instructions.
+rates_of() {
+	local stride=2 code steps='spin 0' note
+	[[ $MACHINE != cascadelake ]] || stride=1
+	local select=$((SELECT + stride * $1)) counter=$((COUNTER + stride * $1))
+	[[ $MACHINE == zen2 ]] || steps="wrmsr $GLOBAL $((1 << $1))"
+	for code in "${@:2}"; do
+		steps+="; wrmsr $counter 0; wrmsr $select $((0x420000 | code)); spin $((512 * 4096))"
+		steps+="; wrmsr $select 0; rdmsr $counter"
+	done
+	probe "$steps"
+	rates=''
+	for note in "${notes[@]}"; do rates+="${rates:+ }$(((note + 2048) / 4096))"; done
+}
+
+test_each_further_event_has_its_own_rate() {
+	local codes=(0xc1 0x129 0x229 0xc4 0xc860 0xc8 0x864 0xc6 0xff45)
+	[[ $MACHINE != cascadelake ]] || codes=(0x2c2 0x81d0 0x82d0 0x20c4 0x8d1 0x8c4 0x10d1 0x40c4 0x11d0)
+	rates_of 3 "${codes[@]:0:5}"
+	assert_equal "$rates" "640 144 56 40 20" "the common events' rates"
+	rates_of 3 "${codes[@]:5}"
+	assert_equal "$rates" "12 6 5 3" "the rare events' rates"
+}
+
+test_a_constrained_event_counts_on_its_own_counter_alone() {
+	only_on cascadelake
+	local counter found=''
+	for counter in 0 1 2 3; do
+		rates_of $counter 0x1c0
+		found+=" $rates"
+	done
+	assert_equal "$found" " 0 512 0 0" "INST_RETIRED.PREC_DIST on each counter"
+}
+
+test_extra_registers_decide_what_is_counted() {
+	only_on cascadelake
+	local register
+	for register in 0x1a6 0x1a7 0x3f7; do defer msr -c 0 write $register 0; done
+	probe "wrmsr 0x1a6 0x10003; wrmsr 0x1a7 0x3fbc000002; wrmsr 0x3f7 0x13"
+	rates_of 2 0x1b7 0x1bb 0x1c6
+	assert_equal "$rates" "12 2 3" rates
+	probe "wrmsr 0x1a6 0x3; wrmsr 0x1a7 0x3f803c0002; wrmsr 0x3f7 0"
+	rates_of 2 0x1b7 0x1bb 0x1c6
+	assert_equal "$rates" "0 6 0" "rates with no response, with hits, and with no front-end event"
+	assert_status 1 msr write 0x1a6 0x11001
+	assert_status 1 msr write 0x3f7 0x19
+}

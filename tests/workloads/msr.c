@@ -12,7 +12,8 @@ static const char usage[] =
 	"                    knob NAME [VALUE] | controls\n"
 	"       msr traffic [link | slice] SOCKET UNIT [READ_MB_S WRITE_MB_S]\n"
 	"       msr traffic all READ_MB_S WRITE_MB_S | traffic percent PERCENT\n"
-	"       msr moved [link | slice] SOCKET UNIT...";
+	"       msr moved [link | slice] SOCKET UNIT...\n"
+	"       msr power SOCKET [PACKAGE_WATTS DRAM_WATTS]";
 
 /* Every register that says what a counter does, on either vendor; absent ones are left out. */
 static const struct {
@@ -20,6 +21,7 @@ static const struct {
 	uint32_t first, count, stride;
 } controls[] = {
 	{ "select", 0x186, 8, 1 },	     { "select", 0xc0010200, 8, 2 },
+	{ "offcore", 0x1a6, 2, 1 },	     { "frontend", 0x3f7, 1, 0 },
 	{ "fixed-ctrl", 0x38d, 1, 0 },	     { "global-ctrl", 0x38f, 1, 0 },
 	{ "global-ctrl", 0xc0000301, 1, 0 }, { "lvt", LAB_MSR_LVT, 1, 0 },
 };
@@ -107,7 +109,7 @@ static void rates_access(int fd, uint32_t flow, char **rates)
 		if (!rates[0])
 			printf("%" PRIu64 "%c", register_get(fd, msr), i == LAB_READ ? ' ' : '\n');
 		else if (!msr_write(fd, msr, bounded_parse(rates[i], LAB_RATE_MAX, "a rate")))
-			err(1, "setting the traffic");
+			err(1, "setting a rate");
 	}
 }
 
@@ -144,6 +146,10 @@ int main(int argc, char **argv)
 	char **args = msr_files_open(&files, argv + 1);
 	long count = argv + argc - args;
 
+	if ((count == 2 || count == 4) && !strcmp(args[0], "power")) {
+		rates_access(files.fd[0], flow_parse(LAB_POWER, args[1], "0"), args + 2);
+		return 0;
+	}
 	if (traffic_command(files.fd[0], args, count))
 		return 0;
 	for (int i = 0; i < files.count; i++) {

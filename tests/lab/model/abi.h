@@ -8,14 +8,24 @@
 /* clang-format off */
 
 /* The events that the model counts. */
-#define LAB_EVENTS(X)                     \
-	X(INSTRUCTIONS, "instructions")   \
-	X(CYCLES, "cycles")               \
-	X(REF_CYCLES, "ref-cycles")       \
-	X(BRANCHES, "branches")           \
-	X(BRANCH_MISSES, "branch-misses") \
-	X(CACHE_REFS, "cache-references") \
-	X(CACHE_MISSES, "cache-misses")
+#define LAB_EVENTS(X)                       \
+	X(INSTRUCTIONS, "instructions")     \
+	X(CYCLES, "cycles")                 \
+	X(REF_CYCLES, "ref-cycles")         \
+	X(BRANCHES, "branches")             \
+	X(BRANCH_MISSES, "branch-misses")   \
+	X(CACHE_REFS, "cache-references")   \
+	X(CACHE_MISSES, "cache-misses")     \
+	X(UOPS, "uops")                     \
+	X(LOADS, "loads")                   \
+	X(STORES, "stores")                 \
+	X(TAKEN_BRANCHES, "taken-branches") \
+	X(RETURNS, "returns")               \
+	X(FAR_BRANCHES, "far-branches")     \
+	X(L1_MISSES, "l1-misses")           \
+	X(L2_MISSES, "l2-misses")           \
+	X(TLB_MISSES, "tlb-misses")         \
+	X(STEPS, "steps")
 
 /* What else each CPU keeps count of. */
 #define LAB_TALLIES(X)                        \
@@ -34,21 +44,24 @@
 	X(UNCORE_WRITES, "uncore-writes")
 
 /* Each knob is the CPU property "lab-NAME", and a register: identifier, name, default, maximum. */
-#define LAB_KNOBS(X)                                                \
-	X(VERSION, "version", 0, 4)                                 \
-	X(COUNTERS, "counters", 0, 8)                               \
-	X(FIXED_COUNTERS, "fixed-counters", 0, 3)                   \
-	X(CPI, "cycles-per-instruction", 2, 1024)                   \
-	X(SKID, "skid", 256, UINT32_MAX)                            \
-	X(LATE_EVERY, "late-every", 64, UINT32_MAX)                 \
-	X(LATE_SKID, "late-skid", 2048, UINT32_MAX)                 \
-	X(DUPLICATE_EVERY, "duplicate-every", 0, UINT32_MAX)        \
-	X(STRAY_BITS, "stray-bits", 0, UINT64_MAX)                  \
-	X(STRAY_EVERY, "stray-every", 8, UINT32_MAX)                \
-	X(STATUS_BLOCKS, "status-blocks", 0, 1)                     \
-	X(UNMASK_REFIRES, "unmask-refires", 0, 1)                   \
-	X(MIN_PERIOD, "min-period", 0, UINT32_MAX)                  \
+#define LAB_KNOBS(X)                                                 \
+	X(VERSION, "version", 0, 4)                                  \
+	X(COUNTERS, "counters", 0, 8)                                \
+	X(FIXED_COUNTERS, "fixed-counters", 0, 3)                    \
+	X(UMC_MASK, "umc-mask", 0, 0xfff)                            \
+	X(COMPLEX_CORES, "complex-cores", 8, 8)                      \
+	X(CPI, "cycles-per-instruction", 2, 1024)                    \
+	X(SKID, "skid", 256, UINT32_MAX)                             \
+	X(LATE_EVERY, "late-every", 64, UINT32_MAX)                  \
+	X(LATE_SKID, "late-skid", 2048, UINT32_MAX)                  \
+	X(DUPLICATE_EVERY, "duplicate-every", 0, UINT32_MAX)         \
+	X(STRAY_BITS, "stray-bits", 0, UINT64_MAX)                   \
+	X(STRAY_EVERY, "stray-every", 8, UINT32_MAX)                 \
+	X(STATUS_BLOCKS, "status-blocks", 0, 1)                      \
+	X(UNMASK_REFIRES, "unmask-refires", 0, 1)                    \
+	X(MIN_PERIOD, "min-period", 0, UINT32_MAX)                   \
 	X(FIRMWARE_COUNTERS, "firmware-counters", 0, 0x7000000ffULL) \
+	X(TRAFFIC_PAUSED, "traffic-paused", 0, 1)                    \
 	X(UNCORE_HEADROOM, "uncore-headroom", 1000000, UINT32_MAX)
 
 #define LAB_EVENT_ID(id, ...) LAB_EVENT_##id,
@@ -71,12 +84,20 @@ enum lab_path {
 	LAB_MEMORY,
 	LAB_LINK,
 	LAB_SLICE,
+	LAB_POWER,
 	LAB_PATH_COUNT
 };
 enum lab_direction {
 	LAB_READ,
 	LAB_WRITE,
 	LAB_DIRECTION_COUNT
+};
+
+/* A socket's power is set like traffic: in watts, on unit 0, with a domain for the direction. */
+enum lab_domain {
+	LAB_PACKAGE,
+	LAB_DRAM,
+	LAB_DOMAIN_COUNT
 };
 
 #define LAB_SOCKETS 8

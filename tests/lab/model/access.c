@@ -14,7 +14,7 @@ static bool is_pmu_register(uint32_t msr)
 	} ranges[] = {
 		{ 0xc1, 8 },	   { 0x186, 8 },       { 0x309, 7 },	  { 0x345, 1 },
 		{ 0x38d, 6 },	   { 0x4c1, 8 },       { 0x1900, 0x100 }, { 0xc0000300, 4 },
-		{ 0xc0010000, 8 }, { 0xc0010200, 16 },
+		{ 0xc0010000, 8 }, { 0xc0010200, 16 }, { 0x1a6, 2 },	  { 0x3f7, 1 },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(ranges); i++) {
@@ -29,10 +29,56 @@ static bool is_lab_register(uint32_t msr)
 	return msr >= LAB_MSR_TALLY && msr < LAB_MSR_END;
 }
 
+static const struct lab_registers *const others[] = { &lab_frequency, &lab_intel_uncore,
+						      &lab_amd_uncore, &lab_power };
+
+void lab_registers_power_on(struct lab_cpu *cpu)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(others); i++) {
+		if (others[i]->power_on)
+			others[i]->power_on(cpu);
+	}
+}
+
+static const struct lab_registers *other_find(uint32_t msr)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(others); i++) {
+		if (lab_ranges_hold(others[i]->ranges, msr))
+			return others[i];
+	}
+	return NULL;
+}
+
 static void result_put(CPUX86State *env, uint64_t value)
 {
 	env->regs[R_EAX] = (uint32_t)value;
 	env->regs[R_EDX] = value >> 32;
+}
+
+static bool other_read(struct lab_cpu *cpu, uint32_t msr, uintptr_t return_address)
+{
+	const struct lab_registers *registers = other_find(msr);
+	uint64_t value;
+
+	if (!registers)
+		return false;
+	cpu->tally[LAB_TALLY_UNCORE_READS] += registers->is_uncore;
+	if (!cpu->knob[LAB_KNOB_VERSION] || !registers->read(cpu, msr, &value))
+		raise_exception_ra(cpu->env, EXCP0D_GPF, return_address);
+	result_put(cpu->env, value);
+	return true;
+}
+
+static bool other_write(struct lab_cpu *cpu, uint32_t msr, uint64_t value, uintptr_t return_address)
+{
+	const struct lab_registers *registers = other_find(msr);
+
+	if (!registers)
+		return false;
+	cpu->tally[LAB_TALLY_UNCORE_WRITES] += registers->is_uncore;
+	if (!cpu->knob[LAB_KNOB_VERSION] || !registers->write || !registers->write(cpu, msr, value))
+		raise_exception_ra(cpu->env, EXCP0D_GPF, return_address);
+	return true;
 }
 
 bool lab_rdmsr(CPUX86State *env, uintptr_t return_address)
@@ -43,7 +89,7 @@ bool lab_rdmsr(CPUX86State *env, uintptr_t return_address)
 	bool exists;
 
 	if (!is_lab_register(msr) && !is_pmu_register(msr))
-		return false;
+		return other_read(cpu, msr, return_address);
 	helper_lab_due(env);
 	if (is_lab_register(msr)) {
 		exists = lab_truth_read(cpu, msr, &value);
@@ -65,7 +111,7 @@ bool lab_wrmsr(CPUX86State *env, uintptr_t return_address)
 	bool accepted;
 
 	if (!is_lab_register(msr) && !is_pmu_register(msr))
-		return false;
+		return other_write(cpu, msr, value, return_address);
 	lab_counters_sync(cpu);
 	if (is_lab_register(msr)) {
 		accepted = lab_in_range(msr, LAB_MSR_KNOB, LAB_KNOB_COUNT) ?
@@ -88,6 +134,9 @@ void helper_lab_rdpmc(CPUX86State *env)
 	bool allowed = env->cr[4] & CR4_PCE_MASK || !(env->hflags & HF_CPL_MASK);
 	int slot = cpu->vendor->rdpmc_slot(cpu, env->regs[R_ECX]);
 
+	if (allowed && slot < 0 && IS_AMD_CPU(env) &&
+	    other_read(cpu, lab_amd_rdpmc_msr(env->regs[R_ECX]), GETPC()))
+		return;
 	if (!allowed || slot < 0 || !cpu->knob[LAB_KNOB_VERSION])
 		raise_exception_ra(env, EXCP0D_GPF, GETPC());
 	cpu->tally[LAB_TALLY_READS]++;

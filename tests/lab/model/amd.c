@@ -18,6 +18,15 @@ static const struct lab_event_code codes[] = {
 	{ 0x00c3, LAB_EVENT_BRANCH_MISSES }, /* RETIRED_BRANCH_INSTRUCTIONS_MISPREDICTED */
 	{ 0xff60, LAB_EVENT_CACHE_REFS }, /* all requests to the L2 */
 	{ 0x0964, LAB_EVENT_CACHE_MISSES }, /* instruction and data misses in the L2 */
+	{ 0x00c1, LAB_EVENT_UOPS }, /* RETIRED_OPS */
+	{ 0x0129, LAB_EVENT_LOADS }, /* LS_DISPATCH.LD_DISPATCH */
+	{ 0x0229, LAB_EVENT_STORES }, /* LS_DISPATCH.STORE_DISPATCH */
+	{ 0x00c4, LAB_EVENT_TAKEN_BRANCHES }, /* RETIRED_TAKEN_BRANCH_INSTRUCTIONS */
+	{ 0x00c8, LAB_EVENT_RETURNS }, /* RETIRED_NEAR_RETURNS */
+	{ 0x00c6, LAB_EVENT_FAR_BRANCHES }, /* RETIRED_FAR_CONTROL_TRANSFERS */
+	{ 0xc860, LAB_EVENT_L1_MISSES }, /* the data cache's requests to the L2 */
+	{ 0x0864, LAB_EVENT_L2_MISSES }, /* data misses in the L2 */
+	{ 0xff45, LAB_EVENT_TLB_MISSES }, /* L1_DTLB_MISS, all kinds */
 	{ 0x100000120, LAB_EVENT_REF_CYCLES }, /* cycles at P0; last, as it came with version 2 */
 };
 

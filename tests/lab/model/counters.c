@@ -16,26 +16,52 @@ static uint64_t event_rate(const struct lab_cpu *cpu, enum lab_event event)
 		[LAB_EVENT_BRANCH_MISSES] = 2,
 		[LAB_EVENT_CACHE_REFS] = 8,
 		[LAB_EVENT_CACHE_MISSES] = 1,
+		[LAB_EVENT_UOPS] = 640,
+		[LAB_EVENT_LOADS] = 144,
+		[LAB_EVENT_STORES] = 56,
+		[LAB_EVENT_TAKEN_BRANCHES] = 40,
+		[LAB_EVENT_RETURNS] = 12,
+		[LAB_EVENT_FAR_BRANCHES] = 5,
+		[LAB_EVENT_L1_MISSES] = 20,
+		[LAB_EVENT_L2_MISSES] = 6,
+		[LAB_EVENT_TLB_MISSES] = 3,
+		[LAB_EVENT_STEPS] = 1,
 	};
 
 	return event == LAB_EVENT_CYCLES ? cpu->knob[LAB_KNOB_CPI] * LAB_RATE_ONE : rates[event];
+}
+
+static bool event_is_marked(enum lab_event event)
+{
+	return event == LAB_EVENT_CACHE_REFS || event == LAB_EVENT_CACHE_MISSES;
+}
+
+/* How often the event has happened, up to the last sync. */
+uint64_t lab_event_total(const struct lab_cpu *cpu, enum lab_event event, enum lab_ring ring)
+{
+	if (event == LAB_EVENT_CYCLES)
+		return cpu->cycles[ring];
+	return cpu->synced[ring] * event_rate(cpu, event) / LAB_RATE_ONE +
+	       (event_is_marked(event) ? cpu->marked_misses[ring] : 0);
 }
 
 /* Decodes the bits that the vendors share. All other bits must match a code exactly. */
 struct lab_setting lab_select_decode(uint64_t select, const struct lab_event_code *codes,
 				     size_t count)
 {
-	uint64_t code = select & ~(LAB_SELECT_USER | LAB_SELECT_KERNEL | LAB_SELECT_INTERRUPT |
-				   LAB_SELECT_ENABLE);
+	uint64_t code = select & ~LAB_SELECT_MODES;
 	struct lab_setting setting = {
 		.event = LAB_EVENT_COUNT,
+		.weight = 1,
 		.ring = { select & LAB_SELECT_KERNEL, select & LAB_SELECT_USER },
 		.interrupts = select & LAB_SELECT_INTERRUPT,
 	};
 
 	for (size_t i = 0; i < count && select & LAB_SELECT_ENABLE; i++) {
-		if (codes[i].code == code)
+		if (codes[i].code == code) {
 			setting.event = codes[i].event;
+			break;
+		}
 	}
 	return setting;
 }
@@ -94,44 +120,41 @@ static bool counter_sees(const struct lab_cpu *owner, int slot, const struct lab
 	       (owner == source || owner->setting[slot].any_thread);
 }
 
-/* Adds events, in 512ths, to the truth and to each counter of the core that sees them. */
-static void events_add(struct lab_cpu *cpu, enum lab_ring ring,
-		       const uint64_t amounts[LAB_EVENT_COUNT])
+/* Adds instructions and marked misses to the truth, and to the core's counters that see them. */
+static void events_add(struct lab_cpu *cpu, enum lab_ring ring, uint64_t retired, uint64_t misses)
 {
-	uint64_t whole[LAB_EVENT_COUNT];
 	struct lab_cpu *owner = cpu;
 
-	for (int event = 0; event < LAB_EVENT_COUNT; event++) {
-		uint64_t *total = &cpu->events[event][ring];
-
-		whole[event] = (*total % LAB_RATE_ONE + amounts[event]) / LAB_RATE_ONE;
-		*total += amounts[event];
-	}
 	do {
 		lab_for_each_slot(slot, owner->running)
 		{
+			const struct lab_setting *setting = &owner->setting[slot];
+			uint64_t rate = event_rate(cpu, setting->event);
+			uint64_t begun = cpu->synced[ring] * rate % LAB_RATE_ONE;
+
 			if (!counter_sees(owner, slot, cpu, ring))
 				continue;
-			owner->value[slot] += whole[owner->setting[slot].event];
+			owner->value[slot] +=
+				(begun + retired * rate) / LAB_RATE_ONE * setting->weight;
+			if (event_is_marked(setting->event))
+				owner->value[slot] += misses;
 			if (owner->value[slot] > LAB_COUNTER_MASK)
 				counter_overflow(owner, slot);
 		}
 		owner = owner->sibling;
 	} while (owner != cpu);
+	cpu->synced[ring] += retired;
+	cpu->cycles[ring] += retired * cpu->knob[LAB_KNOB_CPI];
+	cpu->marked_misses[ring] += misses;
 }
 
 static void thread_sync(struct lab_cpu *cpu)
 {
 	for (int ring = 0; ring < LAB_RING_COUNT; ring++) {
 		uint64_t retired = cpu->env->lab_retired[ring] - cpu->synced[ring];
-		uint64_t amounts[LAB_EVENT_COUNT];
 
-		if (!retired)
-			continue;
-		cpu->synced[ring] += retired;
-		for (int event = 0; event < LAB_EVENT_COUNT; event++)
-			amounts[event] = retired * event_rate(cpu, event);
-		events_add(cpu, ring, amounts);
+		if (retired)
+			events_add(cpu, ring, retired, 0);
 	}
 }
 
@@ -160,6 +183,8 @@ static uint64_t ring_allowance(const struct lab_cpu *cpu, enum lab_ring ring)
 			/* One less, as a part of the next event may have passed already. */
 			uint64_t left = LAB_COUNTER_MASK - owner->value[slot];
 
+			if (owner->setting[slot].weight > 1)
+				left /= owner->setting[slot].weight;
 			if (rate && counter_sees(owner, slot, cpu, ring))
 				allowance = MIN(allowance, left * LAB_RATE_ONE / rate);
 		}
@@ -194,12 +219,7 @@ void helper_lab_due(CPUX86State *env)
 
 void helper_lab_miss(CPUX86State *env, uint32_t misses)
 {
-	const uint64_t amounts[LAB_EVENT_COUNT] = {
-		[LAB_EVENT_CACHE_REFS] = misses * LAB_RATE_ONE,
-		[LAB_EVENT_CACHE_MISSES] = misses * LAB_RATE_ONE,
-	};
-
 	lab_counters_sync(env->lab);
-	events_add(env->lab, env->hflags & HF_CPL_MASK ? LAB_USER : LAB_KERNEL, amounts);
+	events_add(env->lab, env->hflags & HF_CPL_MASK ? LAB_USER : LAB_KERNEL, 0, misses);
 	lab_counters_arm(env->lab);
 }

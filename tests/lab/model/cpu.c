@@ -43,6 +43,19 @@ static void core_join(X86CPU *x86)
 	}
 }
 
+static void cpu_identify(X86CPU *x86)
+{
+	struct lab_cpu *cpu = x86->env.lab;
+	uint32_t version = x86->env.cpuid_version;
+	unsigned int model = extract32(version, 4, 4) | extract32(version, 16, 4) << 4;
+
+	cpu->vendor = IS_AMD_CPU(cpu->env) ? &lab_amd : &lab_intel;
+	cpu->family = extract32(version, 8, 4) + extract32(version, 20, 8);
+	cpu->part = lab_part_find(cpu->family == 6 ? model : 0);
+	cpu->socket = x86->socket_id;
+	cpu->core = x86->core_id;
+}
+
 bool lab_cpu_realize(X86CPU *x86, Error **errp)
 {
 	struct lab_cpu *cpu = x86->env.lab;
@@ -54,9 +67,15 @@ bool lab_cpu_realize(X86CPU *x86, Error **errp)
 			return false;
 		}
 	}
+	if (x86->socket_id >= LAB_SOCKETS) {
+		error_setg(errp, "a machine has at most %d sockets", LAB_SOCKETS);
+		return false;
+	}
+	cpu_identify(x86);
 	core_join(x86);
 	lab_boxes_preset(cpu->knob[LAB_KNOB_UNCORE_HEADROOM]);
-	cpu->vendor = IS_AMD_CPU(cpu->env) ? &lab_amd : &lab_intel;
+	lab_traffic_pause(cpu->knob[LAB_KNOB_TRAFFIC_PAUSED]);
+	lab_registers_power_on(cpu);
 	cpu->random = x86->apic_id;
 	cpu->global_ctrl = (uint32_t)lab_slots(cpu);
 	cpu->status = cpu->knob[LAB_KNOB_STRAY_BITS];
@@ -65,17 +84,22 @@ bool lab_cpu_realize(X86CPU *x86, Error **errp)
 	return true;
 }
 
-/* Turns a knob of a running CPU. What CPUID has advertised stays as it is. */
+/*
+ * Turns a knob of a running CPU. What CPUID has advertised stays as it is. The last knobs act on
+ * the whole machine, each time that they are written.
+ */
 bool lab_knob_set(struct lab_cpu *cpu, enum lab_knob knob, uint64_t value)
 {
-	if (value == cpu->knob[knob] && knob != LAB_KNOB_UNCORE_HEADROOM)
+	if (value == cpu->knob[knob] && knob < LAB_KNOB_TRAFFIC_PAUSED)
 		return true;
-	if (knob <= LAB_KNOB_FIXED_COUNTERS || value > knobs[knob].maximum)
+	if (knob <= LAB_KNOB_COMPLEX_CORES || value > knobs[knob].maximum)
 		return false;
 	if (knob == LAB_KNOB_FIRMWARE_COUNTERS)
 		lab_firmware_claim(cpu, value);
 	if (knob == LAB_KNOB_UNCORE_HEADROOM)
 		lab_boxes_preset(value);
+	if (knob == LAB_KNOB_TRAFFIC_PAUSED)
+		lab_traffic_pause(value);
 	cpu->knob[knob] = value;
 	return true;
 }

@@ -5,6 +5,9 @@
 #define COUNTER_BITS 48
 #define INTEL_ARCHITECTURAL_EVENTS 7
 #define AMD_PMU_LEAF 0x80000022
+#define HAS_APERF_MPERF BIT(0)
+#define AMD_HAS_RAPL BIT(14)
+#define AMD_HAS_L3_COUNTERS BIT(28)
 
 static void intel_cpuid(const struct lab_cpu *cpu, uint32_t leaf, struct lab_cpuid_regs *regs)
 {
@@ -19,16 +22,41 @@ static void intel_cpuid(const struct lab_cpu *cpu, uint32_t leaf, struct lab_cpu
 	}
 }
 
+/* QEMU has one L3 a socket, and silicon one a core complex. */
+static void amd_cache_cpuid(const struct lab_cpu *cpu, struct lab_cpuid_regs *regs)
+{
+	uint32_t threads = lab_complex_cores(cpu) * pow2ceil(env_cpu(cpu->env)->nr_threads);
+
+	if (extract32(regs->eax, 5, 3) == 3 && extract32(regs->eax, 14, 12) >= threads)
+		regs->eax = deposit32(regs->eax, 14, 12, threads - 1);
+}
+
+static struct lab_cpuid_regs amd_pmu_cpuid(const struct lab_cpu *cpu)
+{
+	uint32_t umcs = cpu->knob[LAB_KNOB_UMC_MASK];
+
+	return (struct lab_cpuid_regs){
+		.eax = 1,
+		.ebx = cpu->knob[LAB_KNOB_COUNTERS] | LAB_FABRIC_COUNTERS << 10 |
+		       LAB_UMC_COUNTERS * ctpop32(umcs) << 16,
+		.ecx = umcs,
+	};
+}
+
 static void amd_cpuid(const struct lab_cpu *cpu, uint32_t leaf, struct lab_cpuid_regs *regs)
 {
 	if (leaf == 0x80000001)
-		regs->ecx |= CPUID_EXT3_PERFCORE;
+		regs->ecx |= CPUID_EXT3_PERFCORE | CPUID_EXT3_PERFNB | AMD_HAS_L3_COUNTERS;
+	else if (leaf == 0x80000007)
+		regs->edx |= AMD_HAS_RAPL;
+	else if (leaf == 0x8000001d)
+		amd_cache_cpuid(cpu, regs);
 	if (cpu->knob[LAB_KNOB_VERSION] < 2)
 		return;
 	if (leaf == 0x80000000)
 		regs->eax = MAX(regs->eax, AMD_PMU_LEAF);
 	else if (leaf == AMD_PMU_LEAF)
-		*regs = (struct lab_cpuid_regs){ .eax = 1, .ebx = cpu->knob[LAB_KNOB_COUNTERS] };
+		*regs = amd_pmu_cpuid(cpu);
 	else if (leaf > cpu->env->cpuid_xlevel && leaf < AMD_PMU_LEAF)
 		*regs = (struct lab_cpuid_regs){ 0 };
 }
@@ -40,6 +68,8 @@ void lab_cpuid(CPUX86State *env, uint32_t leaf, uint32_t *eax, uint32_t *ebx, ui
 
 	if (!env->lab->knob[LAB_KNOB_VERSION])
 		return;
+	if (leaf == 6)
+		regs.ecx |= HAS_APERF_MPERF;
 	if (IS_AMD_CPU(env))
 		amd_cpuid(env->lab, leaf, &regs);
 	else

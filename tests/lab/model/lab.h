@@ -13,6 +13,7 @@
 #include "cpu.h"
 #include "abi.h"
 #include "hooks.h"
+#include "part.h"
 
 /* A counter's slot is its bit in the global control and status registers. */
 #define LAB_FIXED0 32
@@ -23,15 +24,30 @@
 #define LAB_SELECT_KERNEL BIT_ULL(17)
 #define LAB_SELECT_INTERRUPT BIT_ULL(20)
 #define LAB_SELECT_ENABLE BIT_ULL(22)
+#define LAB_SELECT_MODES \
+	(LAB_SELECT_USER | LAB_SELECT_KERNEL | LAB_SELECT_INTERRUPT | LAB_SELECT_ENABLE)
 
-/* Events are kept in 512ths, so that the rare ones have whole rates. */
+/* Rates are for this many instructions, so that the rare events have whole ones. */
 #define LAB_RATE_ONE 512
+
+/* With PerfMonV2: the data fabric's counters, and each memory controller's. */
+#define LAB_FABRIC_COUNTERS 16
+#define LAB_UMC_COUNTERS 4
+
+/* Intel's registers that say more of an event than its selector can. */
+enum lab_extra {
+	LAB_OFFCORE0,
+	LAB_OFFCORE1,
+	LAB_FRONTEND,
+	LAB_EXTRA_COUNT
+};
 
 struct lab_cpu;
 
 /* What a counter is set to do. */
 struct lab_setting {
 	enum lab_event event; /* LAB_EVENT_COUNT for one that never happens */
+	unsigned int weight; /* what each one adds to the counter */
 	bool ring[LAB_RING_COUNT];
 	bool interrupts;
 	bool any_thread;
@@ -58,9 +74,21 @@ struct lab_vendor {
 	bool masks_on_delivery;
 };
 
+/* Registers outside the core PMU. Within the ranges, what read() or write() refuses faults. */
+struct lab_registers {
+	const struct lab_range *ranges;
+	bool is_uncore; /* accesses are tallied */
+	/* Called for each CPU, also for those of a socket that is on already. May be NULL. */
+	void (*power_on)(struct lab_cpu *cpu);
+	bool (*read)(struct lab_cpu *cpu, uint32_t msr, uint64_t *value);
+	bool (*write)(struct lab_cpu *cpu, uint32_t msr, uint64_t value); /* NULL if read-only */
+};
+
 struct lab_cpu {
 	CPUX86State *env;
 	const struct lab_vendor *vendor;
+	const struct lab_part *part;
+	unsigned int family, socket, core;
 	struct lab_cpu *sibling; /* a ring of the core's threads */
 	uint64_t knob[LAB_KNOB_COUNT];
 	uint64_t tally[LAB_TALLY_COUNT];
@@ -68,13 +96,15 @@ struct lab_cpu {
 
 	uint64_t value[LAB_SLOTS], select[LAB_FIXED0];
 	uint64_t fixed_ctrl, global_ctrl, status;
+	uint64_t extra[LAB_EXTRA_COUNT];
+	uint64_t frequency_offset[2]; /* of MPERF and APERF */
 
 	struct lab_setting setting[LAB_SLOTS];
 	uint64_t running; /* slots that count something */
 	uint64_t signalled; /* status bits that asked for an interrupt */
 	uint64_t too_short; /* slots loaded with less than the minimum period */
-	uint64_t synced[LAB_RING_COUNT]; /* the instructions that events[] covers */
-	uint64_t events[LAB_EVENT_COUNT][LAB_RING_COUNT]; /* in 512ths */
+	uint64_t synced[LAB_RING_COUNT]; /* the instructions that the counters cover */
+	uint64_t cycles[LAB_RING_COUNT], marked_misses[LAB_RING_COUNT];
 
 	bool in_flight; /* an interrupt is on its way */
 	bool is_duplicate;
@@ -104,6 +134,15 @@ static inline uint64_t lab_slots(const struct lab_cpu *cpu)
 	       (BIT_ULL(cpu->knob[LAB_KNOB_FIXED_COUNTERS]) - 1) << LAB_FIXED0;
 }
 
+/* The cores that share an L3 on AMD. */
+static inline unsigned int lab_complex_cores(const struct lab_cpu *cpu)
+{
+	return pow2ceil(cpu->knob[LAB_KNOB_COMPLEX_CORES]);
+}
+
+/* access.c */
+void lab_registers_power_on(struct lab_cpu *cpu);
+
 /* cpu.c */
 bool lab_knob_set(struct lab_cpu *cpu, enum lab_knob knob, uint64_t value);
 uint64_t lab_random(struct lab_cpu *cpu, uint64_t bound);
@@ -114,6 +153,7 @@ void lab_counters_sync(struct lab_cpu *cpu);
 void lab_counters_arm(struct lab_cpu *cpu);
 void lab_counters_decode(struct lab_cpu *cpu);
 void lab_counter_load(struct lab_cpu *cpu, int slot, uint64_t value);
+uint64_t lab_event_total(const struct lab_cpu *cpu, enum lab_event event, enum lab_ring ring);
 void lab_status_clear(struct lab_cpu *cpu, uint64_t bits);
 struct lab_setting lab_select_decode(uint64_t select, const struct lab_event_code *codes,
 				     size_t count);
@@ -133,5 +173,9 @@ bool lab_truth_read(struct lab_cpu *cpu, uint32_t msr, uint64_t *value);
 
 /* intel.c, amd.c */
 extern const struct lab_vendor lab_intel, lab_amd;
+
+/* cha.c, fabric.c, power.c */
+extern const struct lab_registers lab_intel_uncore, lab_amd_uncore, lab_power, lab_frequency;
+uint32_t lab_amd_rdpmc_msr(uint32_t ecx); /* 0 unless ecx names an uncore counter */
 
 #endif

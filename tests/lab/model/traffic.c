@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Set rates, and what they add up to. */
 #include "traffic.h"
+#include "hw/core/cpu.h"
 #include "qemu/timer.h"
+#include "sysemu/cpu-timers.h"
 
-/* 1 MB/s moves a thousandth of a byte in a nanosecond. */
+/* 1 MB/s moves a thousandth of a byte in a nanosecond, as 1 W uses a nanojoule. */
 #define MILLIBYTES_PER_LINE 64000
 
 static struct flow {
@@ -11,6 +13,8 @@ static struct flow {
 	int64_t changed_ns;
 	__uint128_t millibytes; /* up to changed_ns */
 } flows[LAB_FLOWS];
+
+static bool paused;
 
 static void __attribute__((constructor)) flows_start(void)
 {
@@ -20,6 +24,7 @@ static void __attribute__((constructor)) flows_start(void)
 		[LAB_MEMORY] = { { 1000, 1650, 100 }, { 300, 490, 30 } },
 		[LAB_LINK] = { { 800, 450, 200 }, { 500, 270, 110 } },
 		[LAB_SLICE] = { { 4000, 2500, 700 }, { 1500, 900, 250 } },
+		[LAB_POWER] = { { 120, 35, 0 }, { 18, 7, 0 } },
 	};
 
 	for (unsigned int i = 0; i < LAB_FLOWS; i++) {
@@ -35,9 +40,32 @@ static void __attribute__((constructor)) flows_start(void)
 	}
 }
 
+/*
+ * In exact time QEMU lets only a block's last instruction see a clock, which RDMSR need not be.
+ * The time that it gets here is that of the block's end.
+ */
+static int64_t clock_read(int64_t (*clock)(void))
+{
+	uint32_t could_do_io;
+	int64_t now;
+
+	if (!current_cpu)
+		return clock();
+	could_do_io = current_cpu->can_do_io;
+	current_cpu->can_do_io = 1;
+	now = clock();
+	current_cpu->can_do_io = could_do_io;
+	return now;
+}
+
 int64_t lab_clock_ns(void)
 {
-	return qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL);
+	return clock_read(cpus_get_virtual_clock);
+}
+
+uint64_t lab_clock_tsc(void)
+{
+	return clock_read(cpus_get_elapsed_ticks);
 }
 
 uint64_t lab_ticks(uint32_t mhz, int64_t now_ns)
@@ -47,6 +75,8 @@ uint64_t lab_ticks(uint32_t mhz, int64_t now_ns)
 
 static __uint128_t flow_millibytes(const struct flow *flow, int64_t now_ns)
 {
+	if (paused)
+		return flow->millibytes;
 	return flow->millibytes + (__uint128_t)flow->mb_s * (now_ns - flow->changed_ns);
 }
 
@@ -68,6 +98,21 @@ uint64_t lab_traffic_lines(enum lab_path path, unsigned int socket, unsigned int
 	if (socket >= LAB_SOCKETS || unit >= LAB_UNITS)
 		return 0;
 	return flow_lines(&flows[LAB_FLOW(path, socket, unit, direction)], now_ns);
+}
+
+uint64_t lab_energy(unsigned int socket, enum lab_domain domain, unsigned int shift, int64_t now_ns)
+{
+	return (flow_millibytes(&flows[LAB_FLOW(LAB_POWER, socket, 0, domain)], now_ns) << shift) /
+	       NANOSECONDS_PER_SECOND;
+}
+
+void lab_traffic_pause(bool pause)
+{
+	int64_t now_ns = lab_clock_ns();
+
+	for (unsigned int i = 0; i < LAB_FLOWS; i++)
+		flow_set(&flows[i], flows[i].mb_s, now_ns);
+	paused = pause;
 }
 
 bool lab_traffic_read(uint32_t msr, uint64_t *value)

@@ -10,7 +10,7 @@ bool lab_truth_read(struct lab_cpu *cpu, uint32_t msr, uint64_t *value)
 	} else if (lab_in_range(msr, LAB_MSR_EVENT, LAB_EVENT_COUNT * LAB_RING_COUNT)) {
 		uint32_t index = msr - LAB_MSR_EVENT;
 
-		*value = cpu->events[index / LAB_RING_COUNT][index % LAB_RING_COUNT] / LAB_RATE_ONE;
+		*value = lab_event_total(cpu, index / LAB_RING_COUNT, index % LAB_RING_COUNT);
 	} else if (lab_in_range(msr, LAB_MSR_KNOB, LAB_KNOB_COUNT)) {
 		*value = cpu->knob[msr - LAB_MSR_KNOB];
 	} else if (msr == LAB_MSR_LVT) {
