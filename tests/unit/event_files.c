@@ -90,6 +90,29 @@ static void an_unusable_entry_says_why_when_it_is_asked_for(void **state)
 		assert_refused(cases[i][0], &sapphire_rapids, cases[i][1]);
 }
 
+static void skylakes_cache_slices_take_filters(void **state)
+{
+	static const struct {
+		const char *text;
+		uint64_t filter;
+	} cases[] = {
+		{ "UNC_MADE.FILTERED", 0x4043300000000 },
+		{ "UNC_MADE.HALF", 0x4023300000000 },
+		{ "cha/UNC_MADE.HALF,filter_rem=0,filter_opc0=0x202/", 0x4043200000000 },
+		{ "cha/UNC_MADE.LOOKUP,filter_state=0xf1/", 0x1e20000 },
+	};
+	const struct cpu_model skylake_sp = { CPU_VENDOR_INTEL, 6, 0x55, 4 };
+
+	(void)state;
+	load(PERFMON, &skylake_sp);
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		CLEANUP_EVENTS struct event_list list = parsed(cases[i].text, &skylake_sp);
+
+		assert_int_equal(list.items[0].extra, cases[i].filter);
+	}
+	assert_refused("UNC_MADE.LOOKUP", &skylake_sp, "filter_state=");
+}
+
 static void the_first_row_of_linuxs_map_decides(void **state)
 {
 	(void)state;
@@ -160,6 +183,7 @@ int main(void)
 				       files_forget),
 		cmocka_unit_test_setup(an_unusable_entry_says_why_when_it_is_asked_for,
 				       files_forget),
+		cmocka_unit_test_setup(skylakes_cache_slices_take_filters, files_forget),
 		cmocka_unit_test_setup(the_first_row_of_linuxs_map_decides, files_forget),
 		cmocka_unit_test_setup(a_hybrid_cpu_gets_the_names_of_its_big_cores, files_forget),
 		cmocka_unit_test_setup(the_files_of_another_cpu_are_refused, files_forget),

@@ -81,7 +81,10 @@ static void mistakes_are_refused_by_name(void **state)
 		{ "uncore_imc/config=0x400004/", "bits 0x400000" },
 		{ "uncore_imc/event=4,period=9/", "unknown term 'period'" },
 		{ "uncore_imc/UNC_UPI_TXL_FLITS.ALL_DATA/", "unknown event" },
-		{ "uncore_cha/event=0x35,umask=0x21/", "filter register" },
+		{ "uncore_cha/event=0x35,umask=0x21/", "nothing without a filter" },
+		{ "uncore_cha/event=0x50,filter_state=1/", "no filter acts" },
+		{ "uncore_cha/event=0x35,config1=0x40433/", "not filter fields" },
+		{ "uncore_imc/event=4,config1=1/", "unknown term 'config1'" },
 		{ "power/event=2/", "takes one name" },
 		{ "amd_umc/event=0xa/", "has no amd_umc" },
 	};

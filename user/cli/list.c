@@ -127,15 +127,18 @@ static void row_judge(struct listing *listing, size_t kind, struct cell *row,
 /* What -e takes for the same event, or NULL. */
 static char *code_format(const struct event *event, const struct cpu_model *cpu)
 {
-	if (event->unit == SEP_UNIT_CORE && event->extra)
-		return xasprintf("cpu/config=%#" PRIx64 ",config1=%#" PRIx64 "/", event->code,
-				 event->extra);
-	if (event->unit == SEP_UNIT_CORE)
+	const char *pmu = "cpu";
+
+	if (event->unit == SEP_UNIT_CORE && !event->extra)
 		return event->code ? xasprintf("r%04" PRIx64, event->code) : NULL;
 	if (!unit_is_programmable(event->unit))
 		return NULL;
-	return xasprintf("%s/config=%#" PRIx64 "/", unit_of_kind(event->unit, cpu)->name,
-			 event->code);
+	if (event->unit != SEP_UNIT_CORE)
+		pmu = unit_of_kind(event->unit, cpu)->name;
+	if (!event->extra)
+		return xasprintf("%s/config=%#" PRIx64 "/", pmu, event->code);
+	return xasprintf("%s/config=%#" PRIx64 ",config1=%#" PRIx64 "/", pmu, event->code,
+			 event->extra);
 }
 
 static void event_list_one(struct listing *listing, const struct catalog_entry *entry)

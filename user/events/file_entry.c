@@ -43,7 +43,7 @@ static const struct {
 	{ "SliceId", "", "sliceid" },
 	{ "ThreadMask", "", "threadmask" },
 	{ "ExtSel", "", "" }, { "Equal", "", "" }, { "PortMask", "", "" }, { "FCMask", "", "" },
-	{ "FILTER_VALUE", "", "" }, { "ConfigCode", "", "" },
+	{ "ConfigCode", "", "" },
 };
 /* clang-format on */
 
@@ -80,12 +80,9 @@ static struct error *entry_number(const json_t *entry, const char *key, uint64_t
 static struct error *code_read(const json_t *entry, const struct field *fields, bool is_core,
 			       uint64_t *code)
 {
-	const char *filter = entry_text(entry, "Filter");
 	uint64_t extension = 0;
 	struct error *error = entry_number(entry, "UMaskExt", UINT32_MAX, &extension);
 
-	if (!error && filter && strcmp(filter, "0") != 0)
-		return error_usage("it needs a filter register, which sep does not program");
 	for (size_t i = 0; i < ARRAY_SIZE(keys) && !error; i++) {
 		const struct field *field =
 			field_find(fields, is_core ? keys[i].core_field : keys[i].unit_field);
@@ -105,6 +102,26 @@ static struct error *code_read(const json_t *entry, const struct field *fields, 
 		field_set(field, value, code);
 	}
 	return error;
+}
+
+/*
+ * Linux has the value of the whole filter. Intel names a half, such as Filter1 or
+ * CHAFilter0[26:17], and may have a value for it.
+ */
+static struct error *filter_read(const json_t *entry, bool has_register, uint64_t *filter)
+{
+	const char *text = entry_text(entry, "Filter");
+	struct error *error = entry_number(entry, "FILTER_VALUE", UINT32_MAX, filter);
+
+	if (error || (!*filter && (!text || !strcmp(text, "0"))))
+		return error;
+	if (has_register && text && !strncasecmp(text, "config1=", strlen("config1=")))
+		return parse_integer("Filter", text + strlen("config1="), 0, UINT64_MAX, filter);
+	if (!has_register || !text || !(strcasestr(text, "Filter0") || strcasestr(text, "Filter1")))
+		return error_usage("it needs a filter register that sep does not program");
+	if (strcasestr(text, "Filter1"))
+		*filter <<= 32;
+	return NULL;
 }
 
 /* A list of general counters, or else *is_fixed. */
@@ -190,6 +207,7 @@ static struct error *core_encode(const json_t *entry, const char *settings,
 	struct error *error = code_read(entry, raw_fields(cpu), true, &raw.select);
 
 	error = error ?: counters_read(entry, &event->counters, &is_fixed);
+	error = error ?: filter_read(entry, false, &raw.extra);
 	error = error ?: extra_read(entry, &raw.extra);
 	if (!error && is_fixed)
 		error = cpu->vendor == CPU_VENDOR_INTEL ?
@@ -207,14 +225,15 @@ static struct error *uncore_encode(const json_t *entry, const char *settings,
 				   struct event *event)
 {
 	bool is_fixed = false;
-	uint64_t code = 0;
+	struct raw_code raw = { 0 };
 	struct error *error = counters_read(entry, &event->counters, &is_fixed);
 
 	if (!error && is_fixed)
 		return error_usage("it needs a fixed counter that sep does not read");
-	error = error ?: code_read(entry, type->fields, false, &code);
-	error = error ?: settings_apply(settings, type->fields, false, &code);
-	return error ?: unit_encode(type, code, cpu, event);
+	error = error ?: code_read(entry, type->fields, false, &raw.select);
+	error = error ?: settings_apply(settings, type->fields, false, &raw.select);
+	error = error ?: filter_read(entry, unit_filters(type, cpu), &raw.extra);
+	return error ?: unit_encode(type, raw, cpu, event);
 }
 
 struct error *entry_encode(const json_t *entry, const char *settings, const struct cpu_model *cpu,

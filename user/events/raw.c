@@ -32,7 +32,7 @@ static const struct field amd_fields[] = {
 };
 
 const struct field raw_extra_fields[] = {
-	{ "config1", BITS(0, 63) }, { "offcore_rsp", BITS(0, 63) }, { "frontend", BITS(0, 23) },
+	{ "offcore_rsp", BITS(0, 63) }, { "frontend", BITS(0, 23) },
 	{ 0 },
 };
 /* clang-format on */

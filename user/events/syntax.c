@@ -22,7 +22,7 @@ struct reading {
 	const struct unit_type *unit; /* NULL for a core event */
 	bool is_open; /* it is like cpu/.../, and no term has named an event yet */
 	struct raw_code raw;
-	uint64_t given; /* the bits of raw.select that terms have set */
+	struct raw_code given; /* the bits that terms have set */
 	char raw_terms[EVENT_TEXT_MAX + 1];
 };
 
@@ -113,10 +113,20 @@ static const struct field *term_field(const struct reading *reading, const char 
 	return fields ? field_find(fields, term) ?: field_find(whole, term) : NULL;
 }
 
+/* NULL if the term is no part of the event's second register. */
+static const struct field *term_extra_field(const struct reading *reading, const char *term)
+{
+	static const struct field whole[] = { { "config1", UINT64_MAX }, { 0 } };
+	const struct field *fields =
+		reading->unit ? unit_filters(reading->unit, reading->cpu) : raw_extra_fields;
+
+	return fields ? field_find(fields, term) ?: field_find(whole, term) : NULL;
+}
+
 static struct error *term_apply(struct reading *reading, char *text)
 {
 	const char *term = name_trim(strsep(&text, "=")), *value = text ? name_trim(text) : NULL;
-	const struct field *extra = reading->unit ? NULL : field_find(raw_extra_fields, term);
+	const struct field *extra = term_extra_field(reading, term);
 	const struct field *field = extra ?: term_field(reading, term);
 	size_t used = strlen(reading->raw_terms);
 	struct error *error = NULL;
@@ -132,7 +142,7 @@ static struct error *term_apply(struct reading *reading, char *text)
 	} else if (field) {
 		snprintf(reading->raw_terms + used, sizeof(reading->raw_terms) - used, "%s%s%s%s",
 			 used ? "," : "", term, value ? "=" : "", value ?: "");
-		reading->given |= extra ? 0 : field->mask;
+		*(extra ? &reading->given.extra : &reading->given.select) |= field->mask;
 		error = field_parse(field, value,
 				    extra ? &reading->raw.extra : &reading->raw.select);
 	} else if (*term && !value && reading->is_open) {
@@ -173,7 +183,7 @@ static struct error *reading_encode_unit(struct reading *reading)
 	CLEANUP_FREE char *full =
 		xasprintf("%s/%s%s%s/", unit->name, name, *name && *reading->raw_terms ? "," : "",
 			  reading->raw_terms);
-	uint64_t code = alias ? alias->code : 0;
+	struct raw_code raw = { .select = alias ? alias->code : 0 };
 
 	if (!*name && !*reading->raw_terms)
 		return error_remedy(error_usage("the event '%s' names only a unit", reading->text),
@@ -188,12 +198,13 @@ static struct error *reading_encode_unit(struct reading *reading)
 			return suggest_names(error_usage("unknown event '%s'", full), full,
 					     reading->cpu);
 		}
-		code = event->code;
+		raw = (struct raw_code){ event->code, event->extra };
 		free(event->name);
 	}
 	event->name = TAKE(full);
-	return unit_encode(unit, (code & ~reading->given) | reading->raw.select, reading->cpu,
-			   event);
+	raw.select = (raw.select & ~reading->given.select) | reading->raw.select;
+	raw.extra = (raw.extra & ~reading->given.extra) | reading->raw.extra;
+	return unit_encode(unit, raw, reading->cpu, event);
 }
 
 static struct error *reading_encode(struct reading *reading)
@@ -248,11 +259,13 @@ static struct error *reading_run(struct reading *reading, char *text, const char
 		error = pmu_choose(reading) ?: terms_apply(reading, text);
 	error = error ?: modifiers_apply(reading, modifiers);
 	error = error ?: reading_encode(reading);
-	if (!error && event->unit != SEP_UNIT_CORE && (event->user || event->kernel))
+	if (error || event->unit == SEP_UNIT_CORE)
+		return error;
+	if (event->user || event->kernel)
 		return error_remedy(
 			error_usage("the event %s cannot tell user from kernel mode", event->name),
 			"Leave out :u and :k.");
-	return error;
+	return unit_check_filter(event, reading->cpu);
 }
 
 struct error *event_parse(const char *text, const char *modifiers, const struct cpu_model *cpu,

@@ -69,6 +69,7 @@ static const struct model_row {
 	{ INTEL(0x8d), { "Tiger Lake", DOCUMENTS, CLIENT } },
 	{ INTEL(0x97), { "Alder Lake", DOCUMENTS, CLIENT } },
 	{ INTEL(0x9a), { "Alder Lake (mobile)", DOCUMENTS, CLIENT } },
+	{ INTEL(0xbe), { "Alder Lake-N", DOCUMENTS, CLIENT } },
 	{ INTEL(0xb7), { "Raptor Lake", EMULATED, CLIENT } },
 	{ INTEL(0xba), { "Raptor Lake-P", DOCUMENTS, CLIENT } },
 	{ INTEL(0xbf), { "Raptor Lake-S", DOCUMENTS, CLIENT } },

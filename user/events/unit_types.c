@@ -22,6 +22,20 @@ static const struct field icx_upi_fields[] = INTEL_FIELDS(BITS(32, 55));
 static const struct field icx_cha_fields[] = INTEL_FIELDS(BITS(32, 57));
 static const struct field spr_cha_fields[] = INTEL_FIELDS(BITS(32, 63));
 
+const struct field skx_cha_filters[] = {
+	{ "filter_state", BITS(17, 26) },
+	{ "filter_rem", BITS(32, 32) },
+	{ "filter_loc", BITS(33, 33) },
+	{ "filter_all_op", BITS(35, 35) },
+	{ "filter_nm", BITS(36, 36) },
+	{ "filter_not_nm", BITS(37, 37) },
+	{ "filter_opc0", BITS(41, 50) },
+	{ "filter_opc1", BITS(51, 60) },
+	{ "filter_nc", BITS(62, 62) },
+	{ "filter_isoc", BITS(63, 63) },
+	{ 0 },
+};
+
 static const struct field zen2_df_fields[] = {
 	{ "event", BITS(0, 7) | BITS(32, 35) | BITS(59, 60) },
 	{ "umask", BITS(8, 15) },

@@ -91,46 +91,60 @@ static uint64_t l3_complete(const struct unit_type *type, uint64_t code)
 	       field_find(type->fields, "enallcores")->mask;
 }
 
-struct error *unit_filter_error(const struct event *event)
+const struct field *unit_filters(const struct unit_type *type, const struct cpu_model *cpu)
 {
-	return error_remedy(
-		error_usage("the event %s needs a filter register, which sep does not program",
-			    event->name),
-		"Count it with perf.");
-}
-
-static struct error *cha_constrain(const struct cpu_model *cpu, struct event *event)
-{
-	uint8_t select = (uint8_t)event->code;
-
-	/* With their filters at zero, these count nothing. */
-	if (uncore_family_of(cpu) == UNCORE_SKYLAKE_SP && select >= CHA_CACHE_LOOKUP &&
-	    select <= CHA_REQUEST_OCCUPANCY)
-		return unit_filter_error(event);
-	if (select == CHA_QUEUE_OCCUPANCY || select == CHA_REQUEST_OCCUPANCY)
-		event->counters = 1;
+	if (type->kind == SEP_UNIT_CHA && uncore_family_of(cpu) == UNCORE_SKYLAKE_SP)
+		return skx_cha_filters;
 	return NULL;
 }
 
-struct error *unit_encode(const struct unit_type *type, uint64_t code, const struct cpu_model *cpu,
-			  struct event *event)
+struct error *unit_check_filter(const struct event *event, const struct cpu_model *cpu)
 {
-	uint64_t known = 0;
+	uint8_t select = (uint8_t)event->code;
+	bool is_lookup = select == CHA_CACHE_LOOKUP;
+	bool needs_one = event->unit == SEP_UNIT_CHA &&
+			 uncore_family_of(cpu) == UNCORE_SKYLAKE_SP && select >= CHA_CACHE_LOOKUP &&
+			 select <= CHA_REQUEST_OCCUPANCY;
+
+	if (!needs_one && event->extra)
+		return error_remedy(error_usage("no filter acts on the event %s", event->name),
+				    "Leave the filter out.");
+	if (!needs_one || event->extra & (is_lookup ? BITS(0, 31) : BITS(32, 63)))
+		return NULL;
+	return error_remedy(
+		error_usage("the event %s counts nothing without a filter", event->name),
+		"To count all, write uncore_cha/EVENT,%s/.",
+		is_lookup ? "filter_state=0xf1" : "config1=0x3b00000000");
+}
+
+static struct error *bits_check(const struct unit_type *type, const struct field *fields,
+				const char *what, uint64_t bits, const struct event *event)
+{
+	for (; fields && fields->name; fields++)
+		bits &= ~fields->mask;
+	if (!bits)
+		return NULL;
+	return error_remedy(error_usage("the event %s sets the bits %#" PRIx64
+					", which are not %s fields of %s on this CPU",
+					event->name, bits, what, type->name),
+			    "Check that the code is meant for this CPU.");
+}
+
+struct error *unit_encode(const struct unit_type *type, struct raw_code raw,
+			  const struct cpu_model *cpu, struct event *event)
+{
+	uint8_t select = (uint8_t)raw.select;
 
 	event->unit = type->kind;
-	event->code = code;
+	event->code = type->kind == SEP_UNIT_L3 ? l3_complete(type, raw.select) : raw.select;
+	event->extra = raw.extra;
+	if (type->kind == SEP_UNIT_CHA &&
+	    (select == CHA_QUEUE_OCCUPANCY || select == CHA_REQUEST_OCCUPANCY))
+		event->counters = 1;
 	if (!type->fields)
 		return NULL;
-	for (const struct field *field = type->fields; field->name; field++)
-		known |= field->mask;
-	if (code & ~known)
-		return error_remedy(error_usage("the event %s sets the bits %#" PRIx64
-						", which are not event fields of %s on this CPU",
-						event->name, code & ~known, type->name),
-				    "Check that the code is meant for this CPU.");
-	if (type->kind == SEP_UNIT_L3)
-		event->code = l3_complete(type, code);
-	return type->kind == SEP_UNIT_CHA ? cha_constrain(cpu, event) : NULL;
+	return bits_check(type, type->fields, "event", raw.select, event) ?:
+		       bits_check(type, unit_filters(type, cpu), "filter", raw.extra, event);
 }
 
 void unit_visit(const struct cpu_model *cpu, event_visitor *visit, void *context)

@@ -23,6 +23,7 @@ struct unit_type {
 
 /* unit_types.c. The list ends with a NULL name. */
 extern const struct unit_type unit_types[];
+extern const struct field skx_cha_filters[];
 
 /* units.c */
 
@@ -37,10 +38,13 @@ struct error *unit_find(const char *name, const struct cpu_model *cpu,
 /* NULL if this CPU has none. */
 const struct unit_type *unit_of_kind(enum sep_unit_kind kind, const struct cpu_model *cpu);
 const struct unit_alias *unit_alias_find(const struct unit_type *type, const char *name);
-/* The event must have its name already. */
-struct error *unit_encode(const struct unit_type *type, uint64_t code, const struct cpu_model *cpu,
-			  struct event *event);
-struct error *unit_filter_error(const struct event *event);
+/* The fields of its filter register, or NULL. */
+const struct field *unit_filters(const struct unit_type *type, const struct cpu_model *cpu);
+/* The event must have its name already. raw.extra is the filter. */
+struct error *unit_encode(const struct unit_type *type, struct raw_code raw,
+			  const struct cpu_model *cpu, struct event *event);
+/* Whether it has a filter if, and only if, it needs one. Terms may add that to a name, so ask last. */
+struct error *unit_check_filter(const struct event *event, const struct cpu_model *cpu);
 void unit_visit(const struct cpu_model *cpu, event_visitor *visit, void *context);
 
 #endif

@@ -159,7 +159,8 @@ static int table_encode(const pfm_pmu_info_t *table, const char *name, struct ra
 	int result =
 		pfm_get_os_event_encoding(qualified, PFM_PLM0 | PFM_PLM3, PFM_OS_NONE, &encoding);
 
-	*raw = (struct raw_code){ codes[0], encoding.count > 1 ? codes[1] : 0 };
+	/* An uncore filter comes in two halves. */
+	*raw = (struct raw_code){ codes[0], codes[1] | codes[2] << 32 };
 	return result;
 }
 
@@ -177,14 +178,6 @@ static struct error *encoding_error(const char *name, int result)
 			"'sep list' shows the events and their unit masks.");
 	error->number = ENOENT;
 	return error;
-}
-
-static struct error *uncore_encode(enum sep_unit_kind kind, struct raw_code raw,
-				   const struct cpu_model *cpu, struct event *event)
-{
-	if (raw.extra)
-		return unit_filter_error(event);
-	return unit_encode(unit_of_kind(kind, cpu), raw.select & ~SELECT_CONTROL, cpu, event);
 }
 
 struct error *vendor_encode(const char *name, const struct cpu_model *cpu, struct event *event)
@@ -209,8 +202,10 @@ struct error *vendor_encode(const char *name, const struct cpu_model *cpu, struc
 		return encoding_error(name, result);
 	event->name = name_normalize(bare);
 	code_correct(event->name, &raw);
-	if (kind != SEP_UNIT_CORE)
-		return uncore_encode(kind, raw, cpu, event);
+	if (kind != SEP_UNIT_CORE) {
+		raw.select &= ~SELECT_CONTROL;
+		return unit_encode(unit_of_kind(kind, cpu), raw, cpu, event);
+	}
 	event->is_vendor = true;
 	if (raw.extra && (raw.select & 0xffff) == INTEL_LOAD_LATENCY)
 		return error_remedy(
