@@ -14,6 +14,7 @@ count_of() { awk -F , -v event="$1" '$3 == event { print $1 }' counts; }
 
 # uncore_load: loads Linux's uncore driver until the test ends.
 uncore_load() {
+	defer uncore reset
 	modprobe intel_uncore
 	defer rmmod intel_uncore
 }
@@ -21,18 +22,18 @@ uncore_load() {
 # uncore_count EVENT...: counts a burst of traffic (uncore-lib.sh) into the file "counts".
 uncore_count() {
 	local IFS=,
-	perf stat -x , -o counts -a -A -e "$*" -- "${BURST[@]}"
-	cat counts
+	# On a CPU that it knows, perf spends seconds on its lists of events.
+	PERF_CPUID=none perf stat -x , -o counts -a -A -e "$*" -- "${BURST[@]}"
 }
 
-# uncore_compare NAME PATH: checks the lines that perf counted against those that moved, for each
-# unit of the path in the file "moved". The events are named NAME_UNIT_read and NAME_UNIT_write, and
-# those of one name are added. A count is in MiB, or else in flits, of which a line has nine.
+# uncore_compare [PATTERN]: checks perf's counts against the file "moved", but for the units that
+# match. The events are named as in memory_3_read and link_0_write, and those of one name are added.
+# A count is in MiB, or else in flits, of which a line has nine.
 uncore_compare() {
-	awk -v name="$1" -v path="$2" '
+	awk -v except="${1:-^$}" '
 		function check(way, wanted,  found) {
-			found = lines[$2, name "_" $3 "_" way]
-			printf "%s %d %d %s: %.0f of %.0f\n", name, $2, $3, way, found, wanted
+			found = lines[$2, $1 "_" $3 "_" way]
+			printf "%s %d %d %s: %.0f of %.0f\n", $1, $2, $3, way, found, wanted
 			if (wanted < 1e6 || (found - wanted) ^ 2 > (wanted / 100) ^ 2) wrong++
 			checked++
 		}
@@ -40,8 +41,8 @@ uncore_compare() {
 		FILENAME == "counts" && split($0, field, ",") > 4 {
 			lines[socket[field[1]], field[4]] += field[2] * (field[3] == "MiB" ? 16384 : 1 / 9)
 		}
-		FILENAME == "moved" && $1 == path { check("read", $4); check("write", $5) }
+		FILENAME == "moved" && $0 !~ except { check("read", $4); check("write", $5) }
 		END { exit wrong || !checked }
 	' /sys/devices/system/cpu/cpu[0-9]*/topology/physical_package_id counts moved ||
-		fail "perf did not read the $1 traffic"
+		fail "perf did not read the set traffic: $(<counts)"
 }

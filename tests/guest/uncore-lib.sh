@@ -35,10 +35,11 @@ unit_set() {
 unit_kill() { unit_set "${@:1:3}" health "$4"; }
 
 # unit_disturb UNIT: does what another tool would, which clears the first two counters and sets them
-# to count the unit's clock.
+# to count the unit's clock. All controls are cleared when the test ends.
 unit_disturb() {
 	local control=0x420001
 	[[ $1 != memory || $MACHINE == *rapids ]] || control=0x420000
+	defer uncore reset
 	uncore "$@" control0 $control
 	uncore "$@" control1 $control
 }
@@ -48,12 +49,4 @@ unit_reset() {
 	local control=0x3
 	[[ $MACHINE != *rapids ]] || control=0x300
 	uncore "$@" unit-control $control
-}
-
-# units_reset: of a server's every unit.
-units_reset() {
-	local path socket number
-	while read -r path socket number _; do
-		unit_reset "$path" "$socket" "$number"
-	done < <(uncore controls)
 }

@@ -11,7 +11,7 @@ struct unit {
 	uint32_t path, socket, number;
 };
 
-static const char usage[] = "usage: uncore rates | moved | controls | pause | resume\n"
+static const char usage[] = "usage: uncore rates | moved | controls | reset | pause | resume\n"
 			    "       uncore memory|link SOCKET UNIT REGISTER [VALUE]";
 
 static const char *const paths[] = { [LAB_MEMORY] = "memory", [LAB_LINK] = "link" };
@@ -97,6 +97,12 @@ static void controls_print(struct unit unit)
 	putchar('\n');
 }
 
+static void controls_reset(struct unit unit)
+{
+	for (uint32_t name = LAB_UNIT_CONTROL; name < LAB_COUNTER0; name++)
+		register_set(unit, name, 0);
+}
+
 static void traffic_pause(struct unit unit)
 {
 	flows_print(unit, LAB_MSR_RATE);
@@ -174,6 +180,8 @@ int main(int argc, char **argv)
 		units_visit(moved_print);
 	else if (!strcmp(command, "controls"))
 		units_visit(controls_print);
+	else if (!strcmp(command, "reset"))
+		units_visit(controls_reset);
 	else if (!strcmp(command, "pause"))
 		units_visit(traffic_pause);
 	else if (!strcmp(command, "resume"))
