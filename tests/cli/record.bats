@@ -208,3 +208,19 @@ report_json() {
 	refute_output SIGTERM
 	run -0 "$SEP" info sep.tb
 }
+
+@test "an event that is no core's cannot be sampled, and too many are refused" {
+	run -2 "$SEP" record -e msr/tsc/ true
+	expect_output "cannot be sampled" "sep stat"
+	run -2 "$SEP" record -e "$(printf 'cycles,%.0s' {1..32})cycles" true
+	expect_output 32
+	[[ ! -e sep.tb ]]
+}
+
+@test "an event file is loaded before the events, wherever it stands" {
+	echo '[{"EventName": "MY.EVENT", "EventCode": "0xc0"}]' >events.json
+	run -2 "$SEP" record -e my.event -c 1 -F 1 true
+	refute_output "cannot be used together"
+	run -2 "$SEP" record -e my.event --event-file events.json -c 1 -F 1 true
+	expect_output "cannot be used together"
+}

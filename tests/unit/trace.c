@@ -110,6 +110,30 @@ static void on_cpu_totals(void *context, const struct trace_cpu_totals *t)
 		     t->throttled_ns, t->handler_ns);
 }
 
+static void on_event_times(void *context, const struct trace_event_times *t)
+{
+	((struct content *)context)->facts += t->event + 3 * t->enabled_ns + 5 * t->running_ns;
+}
+
+static uint64_t figure_hash(double figure)
+{
+	return isnan(figure) ? 1 : (uint64_t)llround(figure * 1000);
+}
+
+static void on_traffic(void *context, const struct traffic_interval *interval)
+{
+	uint64_t hash = interval->start_ns + 3 * interval->end_ns + 5 * interval->planned_ns;
+
+	for (uint32_t i = 0; i < interval->nr_sockets; i++) {
+		const struct traffic *t = &interval->sockets[i].traffic;
+
+		hash = hash * 31 + interval->sockets[i].socket + 3 * (uint64_t)t->state +
+		       5 * figure_hash(t->total_mb_s) + 7 * figure_hash(t->read_mb_s) +
+		       11 * figure_hash(t->write_mb_s) + 13 * figure_hash(t->counted_percent);
+	}
+	((struct content *)context)->facts += hash;
+}
+
 static void on_end(void *context, const struct trace_end *e)
 {
 	struct content *content = context;
@@ -144,6 +168,8 @@ static struct error *content_try(struct content *content, const uint8_t *bytes, 
 					 .module = on_module,
 					 .gap = on_gap,
 					 .cpu_totals = on_cpu_totals,
+					 .event_times = on_event_times,
+					 .traffic = on_traffic,
 					 .end = on_end,
 					 .damage = on_damage };
 
@@ -162,6 +188,27 @@ static void file_load(struct buffer *file, int fd)
 	assert_int_equal(pread(fd, file->items, file->count, 0), file->count);
 }
 
+/* Each form, in intervals that follow each other, jump, and change their sockets. */
+static void traffic_write(struct trace_writer *writer, struct content *written)
+{
+	double mb_s = (double)(random_next() % 1000000000) / 1000;
+	const struct socket_traffic sockets[] = {
+		{ 0, { TRAFFIC_COUNTED, mb_s + 0.5, mb_s, 0.5, 100 } },
+		{ 3, { TRAFFIC_COUNTED, mb_s, NAN, NAN, 12.5 } },
+		{ 4, traffic_unknown(TRAFFIC_DISTURBED) },
+		{ UINT32_MAX, traffic_unknown(TRAFFIC_UNCOUNTED) },
+	};
+	struct traffic_interval interval = { .planned_ns = NS_PER_MS, .sockets = sockets };
+
+	for (uint32_t i = 0; i < 6; i++) {
+		interval.start_ns = i % 4 ? interval.end_ns : random_next() % NS_PER_S * NS_PER_US;
+		interval.end_ns = interval.start_ns + (1 + random_next() % 99999) * NS_PER_US;
+		interval.nr_sockets = i < 2 ? 1 : ARRAY_SIZE(sockets);
+		trace_write_traffic(writer, &interval);
+		on_traffic(written, &interval);
+	}
+}
+
 static void facts_write(struct trace_writer *writer, struct content *written)
 {
 	struct trace_symbol symbol = { (uint32_t)random_number(), random_number(), random_number(),
@@ -176,6 +223,7 @@ static void facts_write(struct trace_writer *writer, struct content *written)
 	struct trace_gap gap = { random_next() % 5, (uint32_t)random_number(), random_number(),
 				 TRACE_UNKNOWN, random_number() };
 	struct trace_cpu_totals totals = { 1099, random_number(), 1, 2, 3, 4, 5, TRACE_UNKNOWN };
+	struct trace_event_times times = { 255, random_number(), random_number() };
 
 	trace_write_symbol(writer, &symbol);
 	on_symbol(written, &symbol);
@@ -185,6 +233,9 @@ static void facts_write(struct trace_writer *writer, struct content *written)
 	on_gap(written, &gap);
 	trace_write_cpu_totals(writer, &totals);
 	on_cpu_totals(written, &totals);
+	trace_write_event_times(writer, &times);
+	on_event_times(written, &times);
+	traffic_write(writer, written);
 }
 
 /* Each field jumps once in calm samples, and otherwise behaves as in a real recording. */

@@ -49,7 +49,7 @@ static const struct column columns[NR_COLUMNS] = {
 	[SHOWN_WRITE_BAR] = { NULL, NULL, COLUMN_BAR },
 	[SHOWN_TOTAL] = { NULL, "Total", COLUMN_REAL },
 	[SHOWN_TOTAL_BAR] = { NULL, NULL, COLUMN_BAR },
-	[SHOWN_REMARK] = { NULL, "", COLUMN_TEXT },
+	[SHOWN_REMARK] = { NULL, NULL, COLUMN_TEXT },
 	[FIELD_KIND] = { "kind", NULL, COLUMN_TEXT },
 	[FIELD_TIME] = { "time_ns", NULL, COLUMN_COUNT },
 	[FIELD_DURATION] = { "duration_ns", NULL, COLUMN_COUNT },
@@ -140,13 +140,17 @@ static void text_rows_print(struct bandwidth_live *live, struct table *table, bo
 		xasprintf("of %s", text_count((uint64_t)fmin(live->full_bar_mb_s, 0x1p63)).text);
 	struct column *shown = table->columns.items;
 	size_t bar = live_is_split(live) ? SHOWN_READ_BAR : SHOWN_TOTAL_BAR;
-	bool is_first = !live->widths[SHOWN_REMARK];
+	bool is_first = !live->widths[SHOWN_TIME];
 
 	shown[bar].title = scale;
 	if (live_is_split(live))
 		shown[SHOWN_WRITE_BAR].title = scale;
 	if (!live->by_channel)
 		shown[SHOWN_CHANNEL].title = NULL;
+	live->widths[SHOWN_REMARK] = 0;
+	for (size_t row = 0; row < table_rows(table); row++)
+		if (*table_row(table, row)[SHOWN_REMARK].text)
+			shown[SHOWN_REMARK].title = "";
 	if (is_first) {
 		struct table empty = { .columns = { shown, NR_COLUMNS, NR_COLUMNS } };
 		int *widths = live->widths;

@@ -63,7 +63,7 @@ static void report_warn(struct warnings *warnings, const struct profile_view *vi
 	if (timeline->nr_long)
 		warnings_add(
 			warnings, "long-intervals",
-			"It was stopped or short of CPU time: give sep record a higher priority (nice).",
+			"It was stopped, reading a large file's names, or short of CPU time. For the last, give sep record a higher priority (nice).",
 			"The collector read no counters for %s in all, in %s %s. That time counts in the average, but not in the histogram or the rows.",
 			text_duration(timeline->long_ns).text, text_count(timeline->nr_long).text,
 			plural(timeline->nr_long, "stretch", "stretches"));

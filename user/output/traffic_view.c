@@ -47,7 +47,7 @@ static const struct column columns[NR_COLUMNS] = {
 	[FIELD_MEASURED] = { "measured_ns", NULL, COLUMN_COUNT },
 	[FIELD_DISTURBED] = { "disturbed_intervals", NULL, COLUMN_COUNT },
 	[FIELD_UNCOUNTED] = { "uncounted_intervals", NULL, COLUMN_COUNT },
-	[SHOWN_REMARK] = { NULL, "", COLUMN_TEXT },
+	[SHOWN_REMARK] = { NULL, NULL, COLUMN_TEXT },
 };
 
 struct cell traffic_place_text(struct table *table, uint32_t place)
@@ -96,6 +96,8 @@ void traffic_table_add(struct table *table, uint32_t socket, uint32_t channel,
 	cells[FIELD_DISTURBED] = cell_number(summary->disturbed);
 	cells[FIELD_UNCOUNTED] = cell_number(summary->uncounted);
 	cells[SHOWN_REMARK] = traffic_remark(table, &average);
+	if (*cells[SHOWN_REMARK].text)
+		table->columns.items[SHOWN_REMARK].title = "";
 }
 
 void traffic_print_json(struct json_printer *printer, const struct traffic_summary *summary)
