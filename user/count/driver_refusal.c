@@ -28,8 +28,8 @@ struct error *refusal_explain_holder(enum pax_resource resource, const struct pa
 struct error *refusal_explain_no_unit(const struct event *event)
 {
 	return error_remedy(
-		error_create("cannot count %s: the driver found no %s that can", event->name,
-			     unit_kind_name(event->unit)),
+		error_create("the driver found no %s that can count %s",
+			     unit_kind_name(event->unit), event->name),
 		"Firmware may hide it, and a virtual machine has none. 'sep list' shows what can be counted here.");
 }
 

@@ -247,7 +247,9 @@ static struct error *session_configure(struct driver_counting *driver,
 		if (culprit == NO_EVENT)
 			culprit = driver->clocks.items[0];
 		error = refusal_explain(number, &session, &request->config->events[culprit]);
-		if (session.refusal == SEP_REFUSAL_EVENT || session.refusal == SEP_REFUSAL_NO_UNIT)
+		if (session.refusal == SEP_REFUSAL_EVENT ||
+		    session.refusal == SEP_REFUSAL_NO_UNIT ||
+		    session.refusal == SEP_REFUSAL_COUNTERS)
 			error = count_request_lack(request, culprit, error);
 		if (error) {
 			/* perf's clocks need no lease. */

@@ -8,6 +8,9 @@
 
 #include "count/units.h"
 
+#define READ_SLOW_NS (2 * NS_PER_MS)
+#define READ_ATTEMPTS 3
+
 static struct perf_counters *counters_of(struct count_source *source)
 {
 	return container_of(source, struct perf_counters, source);
@@ -74,6 +77,31 @@ static void readings_update(struct perf_counters *counters, const struct sep_rea
 			vec_push(&counters->source.readings, slot_convert(counters, slot));
 }
 
+/* Adds to the sum. If we lost the CPU meanwhile, the time would not be that of the value. */
+static struct error *descriptor_read(int fd, struct sep_reading *sum)
+{
+	uint64_t after_ns = clock_ns(CLOCK_MONOTONIC), before_ns;
+	unsigned int attempts = 0;
+	struct {
+		uint64_t value, enabled_ns, running_ns;
+	} got;
+
+	do {
+		ssize_t size = read(fd, &got, sizeof(got));
+
+		if (size != sizeof(got))
+			return error_system(size < 0 ? errno : EIO,
+					    "cannot read a counter of perf");
+		before_ns = after_ns;
+		after_ns = clock_ns(CLOCK_MONOTONIC);
+	} while (after_ns - before_ns > READ_SLOW_NS && ++attempts < READ_ATTEMPTS);
+	sum->value += got.value;
+	sum->enabled_ns += got.enabled_ns;
+	sum->running_ns += got.running_ns;
+	sum->time_ns = after_ns;
+	return NULL;
+}
+
 /* Backwards, so that a presence is read before the events that it times, and never exceeds them. */
 static struct error *counters_read(struct count_source *source)
 {
@@ -82,19 +110,10 @@ static struct error *counters_read(struct count_source *source)
 
 	for (size_t i = counters->descriptors.count; i--;) {
 		const struct perf_descriptor *descriptor = &counters->descriptors.items[i];
-		struct sep_reading *sum = &sums[descriptor->slot];
-		struct {
-			uint64_t value, enabled_ns, running_ns;
-		} got;
-		ssize_t size = read(descriptor->fd, &got, sizeof(got));
+		struct error *error = descriptor_read(descriptor->fd, &sums[descriptor->slot]);
 
-		if (size != sizeof(got))
-			return error_system(size < 0 ? errno : EIO,
-					    "cannot read a counter of perf");
-		sum->value += got.value;
-		sum->enabled_ns += got.enabled_ns;
-		sum->running_ns += got.running_ns;
-		sum->time_ns = clock_ns(CLOCK_MONOTONIC);
+		if (error)
+			return error;
 	}
 	readings_update(counters, sums);
 	return NULL;

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: MIT
 #include "count/perf_units.h"
 
+#include <cpuid.h>
 #include <ctype.h>
 #include <dirent.h>
+#include <sched.h>
 #include <string.h>
 
 #include "count/units.h"
@@ -10,6 +12,7 @@
 
 #define LINES_PER_MIB (1048576.0 / 64)
 #define MICROJOULES_PER_JOULE 1e6
+#define CPUID_AMD_PERFMON 0x80000022
 #define ANY_CODE UINT64_MAX
 
 enum numbering {
@@ -183,6 +186,36 @@ static void units_renumber(struct perf_units *units, enum numbering numbering)
 	}
 }
 
+/* The socket's active memory controllers, a bit for each, which only its own CPUs can tell. */
+static uint32_t umcs_active(uint32_t cpu)
+{
+	CLEANUP_CPUS struct cpus allowed = { 0 }, there = { 0 };
+	unsigned int eax, ebx, ecx = 0, edx;
+
+	cpus_add(&allowed, CPUS_LIMIT - 1);
+	cpus_add(&there, cpu);
+	if (sched_getaffinity(0, cpus_size_bytes(&allowed), (cpu_set_t *)allowed.words) ||
+	    sched_setaffinity(0, cpus_size_bytes(&there), (cpu_set_t *)there.words))
+		return 0;
+	__get_cpuid(CPUID_AMD_PERFMON, &eax, &ebx, &ecx, &edx);
+	sched_setaffinity(0, cpus_size_bytes(&allowed), (cpu_set_t *)allowed.words);
+	return ecx;
+}
+
+/* The kernel numbers only the active ones. A channel keeps the number of its place. */
+static void umcs_renumber(struct perf_units *units)
+{
+	uint32_t left = 0;
+
+	vec_for_each(unit, units) {
+		if (!unit->index)
+			left = umcs_active(unit->cpu);
+		if (left)
+			unit->index = (uint32_t)__builtin_ctz(left);
+		left &= left - 1;
+	}
+}
+
 static void pmu_find(const struct kernel_pmu *pmu, const struct event *event,
 		     const struct cpus *chosen, struct perf_units *units)
 {
@@ -200,6 +233,8 @@ static void pmu_find(const struct kernel_pmu *pmu, const struct event *event,
 	}
 	closedir(devices);
 	units_renumber(units, pmu->numbering);
+	if (pmu->kind == SEP_UNIT_UMC)
+		umcs_renumber(units);
 }
 
 static struct error *absence_explain(const struct event *event, const struct kernel_pmu *pmu)
