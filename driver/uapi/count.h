@@ -139,8 +139,8 @@ struct sep_count_config {
  * A disturbance is a span in which something else reprogrammed the counter, or it saturated or
  * stopped answering. That span adds to neither value nor running_ns.
  *
- * Only a write shows some units to be dead, so they are listed as ready. Their readings say
- * SEP_UNIT_DEAD, and have no enabled time unless the unit has counted in this session.
+ * Only a write shows some units of the uncore to be dead. They are listed as ready, and a session
+ * has no readings of them.
  */
 struct sep_reading {
 	__u16 event; /* its index */

@@ -32,11 +32,13 @@ struct sep_meter *sep_meter_create(const struct sep_box *box, struct sep_duty *d
 	meter->duty = duty;
 	meter->reader = -1;
 	meter->answers = true;
+	duty->nr_boxes++;
 	return meter;
 }
 
 void sep_meter_destroy(struct sep_meter *meter)
 {
+	meter->duty->nr_boxes--;
 	kfree(meter->seats);
 	kfree(meter);
 }
@@ -111,11 +113,6 @@ void sep_meter_spoil(struct sep_meter *meter)
 			sep_tally_spoil(meter, i);
 }
 
-static bool meter_is_alive(const struct sep_meter *meter)
-{
-	return meter->answers && !meter->stands_still;
-}
-
 static bool meter_takes_turns(const struct sep_meter *meter)
 {
 	return meter->answers && meter->schedule && meter->schedule->nr_turns > 1;
@@ -135,18 +132,12 @@ void sep_meter_visit(struct sep_meter *meter, enum sep_visit visit)
 	if (meter->box->type->free)
 		sep_free_visit(meter);
 
-	meter->has_lived |= meter_is_alive(meter);
 	now_ns = ktime_get_ns();
 	for (i = 0; i < meter->duty->nr_jobs; i++) {
 		struct sep_tally *tally = &meter->tallies[i];
 
 		if (tally->time_ns < began_ns)
 			tally_pass(tally, now_ns, true);
-		/* One that never lived has missed nothing: it is an empty place that looked full. */
-		if (!meter->has_lived) {
-			tally->disturbances = 0;
-			tally->enabled_ns = 0;
-		}
 		if (visit == SEP_VISIT_LEAVE)
 			tally->counting = false;
 	}
@@ -159,7 +150,7 @@ void sep_meter_visit(struct sep_meter *meter, enum sep_visit visit)
 /* A socket's memory and links work on without its CPUs. What belongs to the CPUs does not. */
 void sep_meter_wait(struct sep_meter *meter)
 {
-	bool enabled = meter->box->type->scope == SEP_SCOPE_SOCKET && meter->has_lived;
+	bool enabled = meter->box->type->scope == SEP_SCOPE_SOCKET;
 	u64 now_ns = ktime_get_ns();
 	u32 i;
 
@@ -201,7 +192,7 @@ static u64 tally_value(const struct sep_meter *meter, u32 job)
 
 void sep_meter_report(const struct sep_meter *meter, struct sep_reading *readings)
 {
-	enum sep_unit_state state = meter_is_alive(meter) ? SEP_UNIT_READY : SEP_UNIT_DEAD;
+	enum sep_unit_state state = sep_meter_is_alive(meter) ? SEP_UNIT_READY : SEP_UNIT_DEAD;
 	u32 i;
 
 	for (i = 0; i < meter->duty->nr_jobs; i++) {

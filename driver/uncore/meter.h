@@ -47,7 +47,6 @@ struct sep_meter {
 
 	bool answers;
 	bool stands_still; /* it answers, but not even its clock counts */
-	bool has_lived;
 	u64 attached_ns; /* 0 while it leaves the box alone */
 
 	/* For a programmable box. Each mask has a bit for each counter. */
@@ -65,7 +64,7 @@ struct sep_meter {
 };
 
 enum sep_visit {
-	SEP_VISIT_SURVEY, /* learn which counters others have, and write nothing */
+	SEP_VISIT_SURVEY, /* learn which counters others have, and try a free one */
 	SEP_VISIT_READ, /* bring the tallies up to date; the first one starts them */
 	SEP_VISIT_POLL, /* the same, and go on to the next turn */
 	SEP_VISIT_LEAVE, /* read for the last time, and put the registers back */
@@ -76,6 +75,12 @@ void sep_meter_destroy(struct sep_meter *meter);
 
 /* On a CPU that shares the box, with interrupts off. */
 void sep_meter_visit(struct sep_meter *meter, enum sep_visit visit);
+
+/* As of the last visit. */
+static inline bool sep_meter_is_alive(const struct sep_meter *meter)
+{
+	return meter->answers && !meter->stands_still;
+}
 
 /* Lets time pass for a meter that has no reader. */
 void sep_meter_wait(struct sep_meter *meter);

@@ -246,7 +246,7 @@ static void hotplug_put(void)
 
 static int poller_survey(struct sep_poller *poller)
 {
-	struct sep_meter *meter;
+	struct sep_meter *meter, *next;
 	int err = cpuhp_state_add_instance_nocalls(hotplug_state, &poller->hotplug);
 
 	if (err)
@@ -260,6 +260,12 @@ static int poller_survey(struct sep_poller *poller)
 			poller_enqueue(poller, meter);
 	}
 	poller_visit(poller, SEP_VISIT_SURVEY);
+	list_for_each_entry_safe(meter, next, poller->meters, link) {
+		if (!sep_meter_is_alive(meter)) {
+			list_del(&meter->link);
+			sep_meter_destroy(meter);
+		}
+	}
 	cpus_read_unlock();
 	return 0;
 }

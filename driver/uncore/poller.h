@@ -7,7 +7,7 @@
 
 struct sep_poller;
 
-/* The list of meters outlives the poller. Each has been surveyed when this returns. */
+/* Surveys each meter, and destroys those whose box is dead. The list outlives the poller. */
 struct sep_poller *sep_poller_create(struct list_head *meters);
 void sep_poller_destroy(struct sep_poller *poller);
 

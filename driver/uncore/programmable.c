@@ -193,13 +193,12 @@ static bool filter_take(struct sep_meter *meter, struct survey *survey, u64 want
 }
 
 /* False if the counter does not answer, or does not keep what is written to it. */
-static bool counter_take(struct sep_meter *meter, const struct survey *survey, u32 counter, u32 job)
+static bool counter_take(struct sep_meter *meter, const struct survey *survey, u32 counter,
+			 u64 code, struct sep_glance *glance)
 {
 	const struct sep_box *box = meter->box;
 	u32 control = sep_box_control(box, counter), count = sep_box_counter(box, counter);
 	struct sep_seat *seat = &meter->seats[counter];
-	u64 code = meter->duty->jobs[job].code;
-	struct sep_glance glance;
 
 	if (!(meter->held & BIT(counter))) {
 		seat->control.found = survey->controls[counter];
@@ -216,20 +215,12 @@ static bool counter_take(struct sep_meter *meter, const struct survey *survey, u
 		seat->control.set = code;
 		return false;
 	}
-	if (!counter_glance(box, counter, &glance))
+	if (!counter_glance(box, counter, glance))
 		return false;
-	if (counter_is_half_full(box, glance.raw) &&
-	    !(sep_box_write(box, count, box->layout.counter_bits, 0) &&
-	      counter_glance(box, counter, &glance)))
-		return false;
-	if (!meter->attached_ns && meter->held == BIT(counter)) {
-		meter_try_clock(meter, counter, glance.raw);
-		if (!counter_glance(box, counter, &glance))
-			return false;
-	}
-	seat->job = job;
-	sep_tally_begin(meter, job, &glance);
-	return true;
+	if (!counter_is_half_full(box, glance->raw))
+		return true;
+	return sep_box_write(box, count, box->layout.counter_bits, 0) &&
+	       counter_glance(box, counter, glance);
 }
 
 static void counters_restore(struct sep_meter *meter, unsigned long counters)
@@ -260,6 +251,7 @@ static void meter_seat(struct sep_meter *meter, struct survey *survey)
 
 	for (i = 0; i < meter->duty->nr_jobs; i++) {
 		const struct sep_job *job = &meter->duty->jobs[i];
+		struct sep_glance glance;
 		u32 counter;
 
 		if (turn->slots[i] == SEP_NO_SLOT) {
@@ -274,7 +266,9 @@ static void meter_seat(struct sep_meter *meter, struct survey *survey)
 			   meter->foreign & BIT(counter) ||
 			   (job->filtered && !filter_take(meter, survey, job->filter))) {
 			sep_tally_spoil(meter, i);
-		} else if (counter_take(meter, survey, counter, i)) {
+		} else if (counter_take(meter, survey, counter, job->code, &glance)) {
+			meter->seats[counter].job = i;
+			sep_tally_begin(meter, i, &glance);
 			seated |= BIT(counter);
 		} else {
 			sep_tally_spoil(meter, i);
@@ -286,6 +280,21 @@ static void meter_seat(struct sep_meter *meter, struct survey *survey)
 		counters_restore(meter, meter->held & ~seated);
 	if (failed && !seated)
 		meter->answers = false;
+}
+
+/* An empty place can look like an idle box, as the third channel of Ice Lake's controllers does. */
+static void meter_try(struct sep_meter *meter, const struct survey *survey)
+{
+	u32 counter, free = meter->box->unit.counters & ~meter->foreign;
+	struct sep_glance glance;
+
+	if (!meter->answers || !free || survey_is_frozen(meter, survey))
+		return;
+	counter = __fls(free);
+	meter->answers = counter_take(meter, survey, counter, meter->duty->jobs[0].code, &glance);
+	if (meter->answers)
+		meter_try_clock(meter, counter, glance.raw);
+	counters_restore(meter, meter->held);
 }
 
 /* A box that does not answer cannot show that its counters are still ours. It is left as it is. */
@@ -309,8 +318,10 @@ void sep_programmable_visit(struct sep_meter *meter, enum sep_visit visit)
 	struct survey survey;
 
 	meter_collect(meter, &survey);
-	if (visit == SEP_VISIT_SURVEY)
+	if (visit == SEP_VISIT_SURVEY) {
+		meter_try(meter, &survey);
 		return;
+	}
 	if (!meter->attached_ns)
 		meter->found_frozen = meter->answers && survey_is_frozen(meter, &survey);
 	if (visit == SEP_VISIT_LEAVE) {

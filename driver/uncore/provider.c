@@ -88,8 +88,21 @@ static int uncore_add(struct uncore *uncore, const struct sep_box *box,
 	if (!meter)
 		return -ENOMEM;
 	list_add_tail(&meter->link, &uncore->meters);
-	duty->nr_boxes++;
-	uncore->part.nr_readings += duty->nr_jobs;
+	return 0;
+}
+
+/* Each event needs a box. */
+static int uncore_check_boxes(const struct uncore *uncore, const struct sep_count_plan *plan,
+			      struct sep_count_config *config)
+{
+	u32 i;
+
+	for (i = 0; i < plan->nr_events; i++) {
+		const struct sep_duty *duty = uncore->duties[plan->events[i].kind];
+
+		if (BIT(plan->events[i].kind) & UNCORE_KINDS && (!duty || !duty->nr_boxes))
+			return sep_refuse(config, -ENODEV, SEP_REFUSAL_NO_UNIT, i);
+	}
 	return 0;
 }
 
@@ -98,18 +111,13 @@ static int uncore_populate(struct uncore *uncore, const struct sep_count_plan *p
 {
 	struct sep_box *box;
 	int err;
-	u32 i;
 
 	list_for_each_entry(box, &uncore->inventory.boxes, link) {
 		err = box_is_wanted(box, plan) ? uncore_add(uncore, box, plan, config) : 0;
 		if (err)
 			return err;
 	}
-	for (i = 0; i < plan->nr_events; i++)
-		if (BIT(plan->events[i].kind) & UNCORE_KINDS &&
-		    !uncore->duties[plan->events[i].kind])
-			return sep_refuse(config, -ENODEV, SEP_REFUSAL_NO_UNIT, i);
-	return 0;
+	return uncore_check_boxes(uncore, plan, config);
 }
 
 /* Fits the events on the counters that others have not been seen to use. */
@@ -161,6 +169,7 @@ static int uncore_build(struct uncore *uncore, const struct sep_count_plan *plan
 			struct sep_count_config *config)
 {
 	struct sep_poller *poller;
+	struct sep_meter *meter;
 	u32 i, kinds = 0;
 	int err;
 
@@ -182,7 +191,9 @@ static int uncore_build(struct uncore *uncore, const struct sep_count_plan *plan
 	if (IS_ERR(poller))
 		return PTR_ERR(poller);
 	uncore->poller = poller;
-	return uncore_schedule(uncore, config);
+	list_for_each_entry(meter, &uncore->meters, link)
+		uncore->part.nr_readings += meter->duty->nr_jobs;
+	return uncore_check_boxes(uncore, plan, config) ?: uncore_schedule(uncore, config);
 }
 
 static void uncore_start(struct sep_count_part *part)
