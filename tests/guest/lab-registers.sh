@@ -129,8 +129,7 @@ test_perf_reads_intels_caches_energy_and_residency() {
 		uncore_cha_1/event=0x34,umask=3,filter_state=0xf1,name=lookups/ \
 		uncore_cha_0/event=0x34,umask=3,name=stateless/ \
 		power/energy-pkg,name=package/ power/energy-ram,name=dram/ \
-		cstate_pkg/c6-residency,name=c6/ cstate_core/c6-residency,name=core-c6/ \
-		msr/tsc,name=tsc/ msr/aperf,name=aperf/ msr/mperf,name=mperf/
+		cstate_pkg/c6-residency,name=c6/ msr/aperf,name=aperf/ msr/mperf,name=mperf/
 	for s in 0 1; do
 		assert_ticks clock $s $((2000 + 100 * s))
 		assert_lines writes $s $((2000 + 900 * s))
@@ -141,6 +140,7 @@ test_perf_reads_intels_caches_energy_and_residency() {
 		assert_watts dram $s $((18 + 7 * s))
 	done
 	assert_between "${counted[c6,2]}" 1 $(($(msr -c 2 read 0x3f9) - before)) "package C6"
+	assert_near "${counted[aperf,2]}" $((2 * ${counted[mperf,2]})) 25 "APERF, beside twice MPERF"
 }
 
 test_residencies_keep_their_shares() {
@@ -162,6 +162,7 @@ test_an_absent_uncore_register_faults_and_is_tallied() {
 	local register
 	local -A absent=([cascadelake]="0xe30 0x2000 0xc0010240" [zen2]="0xc0010248 0xc0010800 0x619"
 		[zen4]="0xc0010858 0xe00 0x3f9")
+	# shellcheck disable=SC2317 # called by truth_during
 	faults() { for register in ${absent[$MACHINE]}; do assert_status 1 msr -c 0 read "$register"; done; }
 	truth_during uncore-reads faults
 	assert_equal "$grown" 3 "uncore reads"
