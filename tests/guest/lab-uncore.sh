@@ -70,7 +70,7 @@ test_counters_wrap_tear_and_match_masks() {
 	assert_equal "$(uncore memory 0 0 counter3)" 0x0 "a counter that is not enabled"
 }
 
-test_a_channel_can_be_disturbed_or_dead() {
+test_full_a_channel_can_be_disturbed_or_dead() {
 	only_on cascadelake icelake
 	local control0=0xd8 before
 	[[ $MACHINE == cascadelake ]] || control0=0x40

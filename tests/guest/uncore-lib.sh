@@ -10,17 +10,13 @@ traffic_total() {
 }
 
 # traffic_pause: stops all traffic until the test ends, but for what "${BURST[@]}" lets through.
-# That is a command; it lets the traffic run for about a second, and writes the file "moved".
-traffic_pause() {
-	uncore pause >"$SCRATCH/rates"
-	defer traffic_resume
-}
-
-traffic_resume() { uncore resume <"$SCRATCH/rates"; }
+# That is a command; it lets the traffic run for half a second, and writes the file "moved".
+traffic_pause() { knob_set traffic-paused 1; }
 
 # shellcheck disable=SC2016,SC2034
-BURST=(sh -ec 'cd "$SCRATCH"; uncore moved >before; uncore resume <rates; sleep 1
-	uncore pause >/dev/null; uncore moved | paste before - | awk "$0" >moved'
+BURST=(sh -ec 'cd "$SCRATCH"; uncore moved >before
+	msr -c 0 knob traffic-paused 0; sleep 0.5; msr -c 0 knob traffic-paused 1
+	uncore moved | paste before - | awk "$0" >moved'
 	'{ printf "%s %d %d %.0f %.0f\n", $1, $2, $3, $9 - $4, $10 - $5 }')
 
 # unit_set UNIT REGISTER VALUE: until the test ends.

@@ -11,7 +11,7 @@ struct unit {
 	uint32_t path, socket, number;
 };
 
-static const char usage[] = "usage: uncore rates | moved | controls | reset | pause | resume\n"
+static const char usage[] = "usage: uncore rates | moved | controls | reset\n"
 			    "       uncore memory|link SOCKET UNIT REGISTER [VALUE]";
 
 static const char *const paths[] = { [LAB_MEMORY] = "memory", [LAB_LINK] = "link" };
@@ -70,13 +70,6 @@ static void flows_print(struct unit unit, uint32_t base)
 	       unit.socket, unit.number, read, written);
 }
 
-static void rates_set(struct unit unit, uint64_t read_mb_s, uint64_t write_mb_s)
-{
-	if (!msr_write(msr_fd, flow_msr(LAB_MSR_RATE, unit, LAB_READ), read_mb_s) ||
-	    !msr_write(msr_fd, flow_msr(LAB_MSR_RATE, unit, LAB_WRITE), write_mb_s))
-		err(1, "setting the traffic");
-}
-
 static void rates_print(struct unit unit)
 {
 	if (register_get(unit, LAB_HEALTH) == LAB_LIVE)
@@ -103,12 +96,6 @@ static void controls_reset(struct unit unit)
 		register_set(unit, name, 0);
 }
 
-static void traffic_pause(struct unit unit)
-{
-	flows_print(unit, LAB_MSR_RATE);
-	rates_set(unit, 0, 0);
-}
-
 static void units_visit(void (*visit)(struct unit unit))
 {
 	for (uint32_t i = 0; i < ARRAY_SIZE(paths) * LAB_SOCKETS * LAB_UNITS; i++) {
@@ -130,20 +117,6 @@ static struct unit unit_parse(const char *path, const char *socket, const char *
 		errx(1, "there is no unit '%s %s %s'; 'uncore controls' lists them", path, socket,
 		     number);
 	return unit;
-}
-
-/* Takes what pause or rates printed. */
-static void traffic_resume(void)
-{
-	char word[5][24];
-	int count;
-
-	while ((count = scanf("%23s %23s %23s %23s %23s", word[0], word[1], word[2], word[3],
-			      word[4])) == 5)
-		rates_set(unit_parse(word[0], word[1], word[2]), number_parse(word[3]),
-			  number_parse(word[4]));
-	if (count != EOF)
-		errx(2, "resume reads the lines that pause printed");
 }
 
 static void register_access(struct unit unit, uint32_t name, const char *value)
@@ -182,10 +155,6 @@ int main(int argc, char **argv)
 		units_visit(controls_print);
 	else if (!strcmp(command, "reset"))
 		units_visit(controls_reset);
-	else if (!strcmp(command, "pause"))
-		units_visit(traffic_pause);
-	else if (!strcmp(command, "resume"))
-		traffic_resume();
 	else if (argc == 5 || argc == 6)
 		register_access(unit_parse(argv[1], argv[2], argv[3]),
 				name_find(registers, ARRAY_SIZE(registers), argv[4]), argv[5]);
