@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2119
 # Linux's uncore driver reads the set traffic on Intel's client parts.
 # machines: skylake raptorlake
 # kernels: 6.12

@@ -14,6 +14,7 @@ test_perf_reads_each_channel_and_link() {
 	local events=() path number way suffix suffixes=('') except=''
 	case $MACHINE/$KERNEL in
 	graniterapids/6.1) skip "Linux 6.1 does not know this part" ;;
+	sapphirerapids/6.1) except='^memory ' ;; # it has no names for their events
 	*/6.1) except='^memory . 4 ' ;; # it refuses a channel that one socket lacks
 	sapphirerapids/6.12) except='^link . 1 ' ;; # it takes every link for the first
 	esac

@@ -21,9 +21,10 @@ uncore_load() {
 
 # uncore_count EVENT...: counts a burst of traffic (uncore-lib.sh) into the file "counts".
 uncore_count() {
-	local IFS=,
+	local events
+	printf -v events %s, "$@"
 	# On a CPU that it knows, perf spends seconds on its lists of events.
-	PERF_CPUID=none perf stat -x , -o counts -a -A -e "$*" -- "${BURST[@]}"
+	PERF_CPUID=GenuineIntel-6-1-0 perf stat -x , -o counts -a -A -e "${events%,}" -- "${BURST[@]}"
 }
 
 # uncore_compare [PATTERN]: checks perf's counts against the file "moved", but for the units that
