@@ -66,6 +66,11 @@ static long ioctl_kernel_symbol(struct sep_session *session, void *argument)
 	return sep_ksyms_find(&session->loads, symbol);
 }
 
+static long ioctl_event_times(struct sep_session *session, void *argument)
+{
+	return sep_session_times(session, argument);
+}
+
 static long ioctl_units(struct sep_session *session, void *argument)
 {
 	return sep_units_list(argument);
@@ -96,6 +101,7 @@ static const struct sep_ioctl ioctls[] = {
 	{ SEP_IOC_READ_FILE, ioctl_read_file, true },
 	{ SEP_IOC_RELEASE_FILE, ioctl_release_file, true },
 	{ SEP_IOC_KERNEL_SYMBOL, ioctl_kernel_symbol, true },
+	{ SEP_IOC_EVENT_TIMES, ioctl_event_times, true },
 	{ SEP_IOC_UNITS, ioctl_units },
 	{ SEP_IOC_COUNT_CONFIGURE, ioctl_count_configure },
 	{ SEP_IOC_COUNT_READ, ioctl_count_read },

@@ -10,18 +10,11 @@
 #include <linux/percpu.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
-#include <linux/tracepoint.h>
 
 #include "hooks.h"
 #include "records.h"
 #include "targets.h"
-
-enum {
-	HOOK_FORK,
-	HOOK_RENAME,
-	HOOK_EXIT,
-	HOOK_TRACEPOINTS
-};
+#include "tracepoints.h"
 
 struct path_scratch {
 	char bytes[PATH_MAX];
@@ -33,7 +26,6 @@ struct sep_hooks {
 	struct sep_files *files;
 	struct sep_module_loads *loads;
 	struct path_scratch __percpu *scratch;
-	struct tracepoint *tracepoints[HOOK_TRACEPOINTS];
 	struct kprobe mmap_probe;
 	struct notifier_block module_notifier;
 };
@@ -156,56 +148,15 @@ static int hook_module(struct notifier_block *notifier, unsigned long state, voi
 	return NOTIFY_OK;
 }
 
-static const struct {
-	const char *name;
-	void *hook;
-} tracepoint_hooks[HOOK_TRACEPOINTS] = {
-	[HOOK_FORK] = { "sched_process_fork", hook_fork },
-	[HOOK_RENAME] = { "task_rename", hook_rename },
-	[HOOK_EXIT] = { "sched_process_exit", hook_exit },
+static const struct sep_tracepoint tracepoints[] = {
+	{ "sched_process_fork", hook_fork },
+	{ "task_rename", hook_rename },
+	{ "sched_process_exit", hook_exit },
 };
-
-static void tracepoint_match(struct tracepoint *tracepoint, void *data)
-{
-	struct sep_hooks *hooks = data;
-	u32 i;
-
-	for (i = 0; i < HOOK_TRACEPOINTS; i++)
-		if (!strcmp(tracepoint->name, tracepoint_hooks[i].name))
-			hooks->tracepoints[i] = tracepoint;
-}
-
-static void tracepoints_detach(struct sep_hooks *hooks, u32 count)
-{
-	while (count--)
-		tracepoint_probe_unregister(hooks->tracepoints[count], tracepoint_hooks[count].hook,
-					    hooks);
-	tracepoint_synchronize_unregister();
-}
-
-static int tracepoints_attach(struct sep_hooks *hooks)
-{
-	u32 i;
-
-	for_each_kernel_tracepoint(tracepoint_match, hooks);
-	for (i = 0; i < HOOK_TRACEPOINTS; i++) {
-		struct tracepoint *tracepoint = hooks->tracepoints[i];
-		int err = -ENOENT;
-
-		if (tracepoint)
-			err = tracepoint_probe_register(tracepoint, tracepoint_hooks[i].hook,
-							hooks);
-		if (err) {
-			tracepoints_detach(hooks, i);
-			return err;
-		}
-	}
-	return 0;
-}
 
 static int hooks_attach(struct sep_hooks *hooks)
 {
-	int err = tracepoints_attach(hooks);
+	int err = sep_tracepoints_attach(tracepoints, ARRAY_SIZE(tracepoints), hooks);
 
 	if (err)
 		return err;
@@ -223,7 +174,7 @@ static int hooks_attach(struct sep_hooks *hooks)
 detach_kprobe:
 	unregister_kprobe(&hooks->mmap_probe);
 detach_tracepoints:
-	tracepoints_detach(hooks, HOOK_TRACEPOINTS);
+	sep_tracepoints_detach(tracepoints, ARRAY_SIZE(tracepoints), hooks);
 	return err;
 }
 
@@ -255,7 +206,7 @@ void sep_hooks_destroy(struct sep_hooks *hooks)
 {
 	unregister_module_notifier(&hooks->module_notifier);
 	unregister_kprobe(&hooks->mmap_probe);
-	tracepoints_detach(hooks, HOOK_TRACEPOINTS);
+	sep_tracepoints_detach(tracepoints, ARRAY_SIZE(tracepoints), hooks);
 	free_percpu(hooks->scratch);
 	kfree(hooks);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The rarer paths of one CPU's sampling: set-up, steering and throttling. */
+/* The rarer paths of one CPU's sampling: set-up, steering, throttling and times. */
 #include <linux/random.h>
 #include <linux/slab.h>
 #include <asm/tsc.h>
@@ -48,6 +48,7 @@ struct sep_sampler *sep_sampler_create(const struct sep_plan *plan, unsigned int
 	sampler->max_cost = cycles_from_ns(MAX_COST_NS);
 	sampler->max_debt = cycles_from_ns(SEP_THROTTLE_NS);
 	ring->control->cycles_per_ms = tsc_khz;
+	raw_spin_lock_init(&sampler->times_lock);
 	hrtimer_setup(&sampler->timer, plan->source->timer_expired, CLOCK_MONOTONIC,
 		      SEP_TIMER_MODE);
 	for (i = 0; i < plan->nr_events; i++)
@@ -68,8 +69,45 @@ void sep_sampler_restart(struct sep_sampler *sampler)
 	sampler->paid_until = 0;
 	for (i = 0; i < sampler->plan->nr_events; i++) {
 		sampler->paces[i].window_start_ns = now_ns;
+		sampler->paces[i].waiting_since_ns = now_ns;
 		sampler->paces[i].window_samples = 0;
 	}
+}
+
+static void sampler_account(struct sep_sampler *sampler)
+{
+	u64 elapsed_ns = max_t(s64, ktime_get_mono_fast_ns() - sampler->accounted_ns, 0);
+	unsigned long events = sampler->running_events;
+	u32 i;
+
+	sampler->accounted_ns += elapsed_ns;
+	if (events)
+		sampler->enabled_ns += elapsed_ns;
+	for_each_set_bit(i, &events, SEP_MAX_EVENTS)
+		sampler->paces[i].running_ns += elapsed_ns;
+}
+
+void sep_sampler_set_running(struct sep_sampler *sampler, u32 events)
+{
+	unsigned long flags;
+
+	raw_spin_lock_irqsave(&sampler->times_lock, flags);
+	sampler_account(sampler);
+	sampler->running_events = events;
+	raw_spin_unlock_irqrestore(&sampler->times_lock, flags);
+}
+
+void sep_sampler_add_times(struct sep_sampler *sampler, struct sep_event_times *times)
+{
+	u32 i;
+
+	raw_spin_lock_irq(&sampler->times_lock);
+	sampler_account(sampler);
+	for (i = 0; i < sampler->plan->nr_events; i++) {
+		times->events[i].enabled_ns += sampler->enabled_ns;
+		times->events[i].running_ns += sampler->paces[i].running_ns;
+	}
+	raw_spin_unlock_irq(&sampler->times_lock);
 }
 
 void sep_sampler_throttle(struct sep_sampler *sampler)

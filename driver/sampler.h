@@ -32,6 +32,12 @@ struct sep_pace {
 	u64 window_start_ns;
 	u64 min_mean;
 	u64 max_mean;
+
+	/* While it waits for its turn. */
+	u64 rest; /* of its period; 0 if a new one is to be drawn */
+	u64 waiting_since_ns;
+
+	u64 running_ns; /* under the sampler's times_lock */
 };
 
 struct sep_sampler {
@@ -51,6 +57,12 @@ struct sep_sampler {
 	u64 throttles;
 
 	struct hrtimer timer; /* the source's to use */
+
+	raw_spinlock_t times_lock; /* never taken in an NMI */
+	u32 running_events;
+	u64 accounted_ns;
+	u64 enabled_ns;
+
 	struct sep_pace paces[];
 } ____cacheline_aligned;
 
@@ -60,6 +72,12 @@ void sep_sampler_destroy(struct sep_sampler *sampler);
 
 /* Before sampling begins or resumes: forgets the time when there was none. */
 void sep_sampler_restart(struct sep_sampler *sampler);
+
+/* Says which events are being sampled from now on. With none, the time counts for no event. */
+void sep_sampler_set_running(struct sep_sampler *sampler, u32 events);
+
+/* From any CPU. */
+void sep_sampler_add_times(struct sep_sampler *sampler, struct sep_event_times *times);
 
 /* Records that the source takes no sample for SEP_THROTTLE_NS from now. */
 void sep_sampler_throttle(struct sep_sampler *sampler);

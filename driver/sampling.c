@@ -58,8 +58,10 @@ static void sampling_halt(struct sep_sampling *sampling, const struct cpumask *c
 		usleep_range(SETTLE_US, 2 * SETTLE_US);
 		on_each_cpu_mask(cpus, cpu_restore, sampling, true);
 	}
-	for_each_cpu(cpu, cpus)
+	for_each_cpu(cpu, cpus) {
 		hrtimer_cancel(&sampling->samplers[cpu]->timer);
+		sep_sampler_set_running(sampling->samplers[cpu], 0);
+	}
 }
 
 static int sampling_cpu_online(unsigned int cpu, struct hlist_node *node)
@@ -128,6 +130,15 @@ void sep_sampling_start(struct sep_sampling *sampling)
 	sampling->running = true;
 	on_each_cpu_mask(&sampling->plan->cpus, cpu_start, sampling, true);
 	cpus_read_unlock();
+}
+
+void sep_sampling_times(struct sep_sampling *sampling, struct sep_event_times *times)
+{
+	unsigned int cpu;
+
+	memset(times, 0, sizeof(*times));
+	for_each_cpu(cpu, &sampling->plan->cpus)
+		sep_sampler_add_times(sampling->samplers[cpu], times);
 }
 
 void sep_sampling_destroy(struct sep_sampling *sampling)

@@ -14,6 +14,7 @@ void sep_sampling_exit(void);
 struct sep_sampling *sep_sampling_create(const struct sep_plan *plan, struct sep_area *area,
 					 struct sep_config *config);
 void sep_sampling_start(struct sep_sampling *sampling);
+void sep_sampling_times(struct sep_sampling *sampling, struct sep_event_times *times);
 
 /* When this returns nothing writes to a sample ring, and the hardware is as it was found. */
 void sep_sampling_destroy(struct sep_sampling *sampling);

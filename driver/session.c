@@ -63,8 +63,10 @@ static int session_attach(struct sep_session *session, struct sep_config *config
  */
 static void session_detach(struct sep_session *session)
 {
-	if (session->sampling)
+	if (session->sampling) {
+		sep_sampling_times(session->sampling, &session->times);
 		sep_sampling_destroy(session->sampling);
+	}
 	sep_hooks_destroy(session->hooks);
 	sep_area_flush(session->area);
 	session->sampling = NULL;
@@ -174,6 +176,17 @@ int sep_session_read_counts(struct sep_session *session, const struct sep_count_
 	err = session->counting ? sep_counting_read(session->counting, request) : -EBADFD;
 	mutex_unlock(&session->lock);
 	return err;
+}
+
+int sep_session_times(struct sep_session *session, struct sep_event_times *times)
+{
+	mutex_lock(&session->lock);
+	if (session->sampling)
+		sep_sampling_times(session->sampling, times);
+	else
+		*times = session->times;
+	mutex_unlock(&session->lock);
+	return 0;
 }
 
 int sep_session_start(struct sep_session *session)

@@ -36,6 +36,8 @@ struct sep_session {
 	/* From the configuration to the stop. */
 	struct sep_sampling *sampling;
 	struct sep_hooks *hooks;
+
+	struct sep_event_times times; /* as they were at the stop */
 };
 
 struct sep_session *sep_session_create(void);
@@ -44,6 +46,7 @@ void sep_session_destroy(struct sep_session *session);
 int sep_session_configure(struct sep_session *session, struct sep_config *config);
 int sep_session_configure_counting(struct sep_session *session, struct sep_count_config *config);
 int sep_session_read_counts(struct sep_session *session, const struct sep_count_read *request);
+int sep_session_times(struct sep_session *session, struct sep_event_times *times);
 int sep_session_start(struct sep_session *session);
 int sep_session_stop(struct sep_session *session);
 

@@ -9,7 +9,10 @@
 #include "counting.h"
 #include "provider.h"
 
-static const struct sep_count_provider *const providers[] = { &sep_uncore_provider };
+static const struct sep_count_provider *const providers[] = {
+	&sep_core_provider,
+	&sep_uncore_provider,
+};
 
 #define NR_PROVIDERS ((int)ARRAY_SIZE(providers))
 

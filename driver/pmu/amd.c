@@ -25,11 +25,11 @@
 #define EVENT_RETIRED_FLOPS 0x003
 #define EVENT_MERGE CODE_EVENT
 
-static void amd_event_demands(u64 code, struct sep_demands *demands)
+static void amd_event_demands(u64 code, u64 extra, struct sep_demands *demands)
 {
 	u64 event = code & CODE_EVENT;
 
-	if (code & ~CODE_FIELDS || event == EVENT_MERGE ||
+	if (extra || code & ~CODE_FIELDS || event == EVENT_MERGE ||
 	    (event == EVENT_RETIRED_FLOPS && boot_cpu_data.x86 >= FAMILY_ZEN))
 		demands->slots = 0;
 	/* Bulldozer ties most events to certain counters, and only counter 0 takes nearly all. */

@@ -12,15 +12,14 @@
 #include <linux/cpu.h>
 #include <linux/jiffies.h>
 #include <linux/percpu.h>
+#include <linux/random.h>
+#include <linux/slab.h>
 #include <asm/apic.h>
 #include <asm/nmi.h>
-#include <asm/perf_event.h>
 
-#include "../../pax/pax.h"
-#include "pmu.h"
+#include "registers.h"
 #include "source.h"
 
-#define MAX_COUNTERS 12
 #define MAX_ROUNDS 4
 
 /*
@@ -29,67 +28,51 @@
  */
 #define LATE_NMI_JIFFIES (HZ / 10)
 
-#define CHECK_INTERVAL_NS (100 * NSEC_PER_MSEC)
-
-#define RDPMC_FIXED BIT(30)
-#define FIXED_KERNEL 0x1
-#define FIXED_USER 0x2
-#define FIXED_INTERRUPT 0x8
-#define FIXED_ALL 0xf
-
 struct counter {
-	u64 top_bit;
+	struct sep_pace *pace; /* NULL while it is paused: an overflow then only parks it */
+	struct sep_counter_address at;
 	u64 slot_bit;
-	u32 rdpmc_index;
-	u32 msr;
 	u32 min_distance;
 	u32 grain;
-	struct sep_pace *pace;
-
-	u32 slot;
-	u64 saved_value;
-	u64 saved_select; /* of a fixed counter: the whole control register */
+	bool missed; /* it overflowed while paused */
 };
 
 struct counter_set {
 	u32 count; /* 0 while the registers are not ours */
-	bool sampling; /* else an overflow only parks its counter */
 	bool counts_kernel;
+	bool throttled;
 	bool stopped;
 	struct sep_sampler *sampler;
 	u64 late_until; /* in jiffies */
-	struct counter counters[MAX_COUNTERS];
+	struct counter counters[SEP_MAX_SEATS]; /* those of all turns, by slot */
 
+	const struct sep_lineup *turn;
+	struct rnd_state random;
+	u32 unchecked_turns;
 	bool overdue; /* a counter had overflowed at the last check */
 	u64 checked_taken;
-	u64 slots;
-	u64 saved_global_control;
+	struct sep_saved_registers saved;
 	u32 saved_lvt;
 	struct irq_work throttle_work;
 };
 
 static DEFINE_PER_CPU(struct counter_set, counter_sets);
 
-/* These belong to the session that holds the lease. */
-static struct pax_lease *core_lease;
-static u8 event_slots[SEP_MAX_EVENTS];
+/* Of the session that holds the lease. */
+static struct sep_program *program;
 
 /* Acknowledges before it loads: the other order could wipe out the next overflow's status. */
 static __always_inline void counter_load(const struct counter *counter, u64 distance)
 {
 	if (sep_pmu.global_clear_msr)
 		native_wrmsrq(sep_pmu.global_clear_msr, counter->slot_bit);
-	native_wrmsrq(counter->msr, -distance & (2 * counter->top_bit - 1));
+	native_wrmsrq(counter->at.msr, -distance & (2 * counter->at.top_bit - 1));
 }
 
-/* The events since the overflow count towards the next period, so that periods add up to all. */
-static __always_inline void counter_arm(struct sep_sampler *sampler, const struct counter *counter,
-					u64 overshoot)
+static __always_inline void counter_arm(const struct counter *counter, s64 distance)
 {
-	s64 distance = sep_sampler_draw(sampler, counter->pace) - overshoot + counter->grain / 2;
-
-	counter_load(counter,
-		     round_down(max_t(s64, distance, counter->min_distance), counter->grain));
+	distance = max_t(s64, distance + counter->grain / 2, counter->min_distance);
+	counter_load(counter, round_down(distance, counter->grain));
 }
 
 /* Leaves the counter running, but too far from an overflow to interrupt. */
@@ -98,21 +81,54 @@ static void counter_park(const struct counter *counter)
 	counter_load(counter, sep_pmu.max_period);
 }
 
-static void counters_arm(struct counter_set *set)
+static struct counter *seat_counter(struct counter_set *set, const struct sep_seat *seat)
 {
+	return &set->counters[hweight64(program->used.counters & (BIT_ULL(seat->slot) - 1))];
+}
+
+/* Pauses and parks every counter. Tells whether any was not paused yet. */
+static bool counters_pause(struct counter_set *set)
+{
+	bool paused = false;
 	u32 i;
 
-	for (i = 0; i < set->count; i++)
-		counter_arm(set->sampler, &set->counters[i], 0);
+	for (i = 0; i < set->count; i++) {
+		if (xchg(&set->counters[i].pace, NULL)) {
+			counter_park(&set->counters[i]);
+			paused = true;
+		}
+	}
+	return paused;
+}
+
+/* Gives each paused counter of this turn its event, and a period or the rest of one. */
+static void counters_resume(struct counter_set *set)
+{
+	const struct sep_seat *seat;
+
+	sep_sampler_set_running(set->sampler, set->turn->events);
+	for (seat = set->turn->seats; seat < set->turn->end; seat++) {
+		struct sep_pace *pace = &set->sampler->paces[seat->event];
+		struct counter *counter = seat_counter(set, seat);
+
+		if (READ_ONCE(counter->pace) || READ_ONCE(set->throttled))
+			continue;
+		counter->min_distance = program->demands[seat->event].min_distance;
+		counter->grain = program->demands[seat->event].grain;
+		counter->missed = false;
+		/* Before it is armed: an overflow would otherwise park it for good. */
+		barrier();
+		WRITE_ONCE(counter->pace, pace);
+		counter_arm(counter, pace->rest ?: sep_sampler_draw(set->sampler, pace));
+		pace->rest = 0;
+	}
 }
 
 static void counters_throttle(struct counter_set *set)
 {
-	u32 i;
-
-	set->sampling = false;
-	for (i = 0; i < set->count; i++)
-		counter_park(&set->counters[i]);
+	if (!counters_pause(set))
+		return;
+	set->throttled = true;
 	sep_sampler_throttle(set->sampler);
 	irq_work_queue(&set->throttle_work);
 }
@@ -122,17 +138,61 @@ static void counters_throttle_work(struct irq_work *work)
 {
 	struct counter_set *set = container_of(work, struct counter_set, throttle_work);
 
-	if (!set->stopped && !set->sampling)
-		hrtimer_start(&set->sampler->timer, SEP_THROTTLE_NS, SEP_TIMER_MODE);
+	if (set->stopped || !set->throttled)
+		return;
+	sep_sampler_set_running(set->sampler, 0);
+	hrtimer_start(&set->sampler->timer, SEP_THROTTLE_NS, SEP_TIMER_MODE);
 }
 
-static void counters_resume(struct counter_set *set)
+/*
+ * Takes an event off its counter, and keeps the rest of its period. If that has just ended, the
+ * interrupt may still be on its way. It will find no overflow, and so no event to mistake for this
+ * one; the sample is taken when this one's next turn begins.
+ */
+static void counters_unseat(struct counter_set *set, const struct sep_seat *seat)
 {
-	sep_sampler_restart(set->sampler);
-	/* Before any counter is armed: an overflow would otherwise park it for good. */
+	struct counter *counter = seat_counter(set, seat);
+	struct sep_pace *pace;
+	u64 value;
+
+	sep_seat_disable(seat);
+	pace = xchg(&counter->pace, NULL);
+	value = native_read_pmc(counter->at.rdpmc_index);
+	/* If the handler has parked it before that read, this sees the mark. */
 	barrier();
-	WRITE_ONCE(set->sampling, true);
-	counters_arm(set);
+	if (!(value & counter->at.top_bit)) {
+		WRITE_ONCE(set->late_until, get_jiffies_64() + LATE_NMI_JIFFIES);
+		counter->missed = true;
+		counter_park(counter);
+	}
+	if (pace && READ_ONCE(counter->missed))
+		pace->rest = 1;
+	else if (pace)
+		pace->rest = min(2 * counter->at.top_bit - value, 2 * pace->mean);
+}
+
+/* The steering of a frequency is not to see the time for which an event waited. */
+static void counters_rotate(struct counter_set *set)
+{
+	struct sep_pace *paces = set->sampler->paces;
+	u64 now_ns = ktime_get_mono_fast_ns();
+	const struct sep_seat *seat;
+
+	for (seat = set->turn->seats; seat < set->turn->end; seat++) {
+		if (seat->leaves) {
+			counters_unseat(set, seat);
+			paces[seat->event].waiting_since_ns = now_ns;
+		}
+	}
+	set->turn = sep_program_next(program, set->turn);
+	for (seat = set->turn->seats; seat < set->turn->end; seat++)
+		if (seat->arrives)
+			paces[seat->event].window_start_ns +=
+				now_ns - paces[seat->event].waiting_since_ns;
+	counters_resume(set);
+	for (seat = set->turn->seats; seat < set->turn->end; seat++)
+		if (seat->arrives)
+			sep_seat_enable(seat);
 }
 
 /*
@@ -142,24 +202,29 @@ static void counters_resume(struct counter_set *set)
 static bool counters_have_stalled(struct counter_set *set)
 {
 	bool was_overdue = set->overdue && set->checked_taken == READ_ONCE(set->sampler->taken);
-	u32 i;
+	const struct sep_seat *seat;
 
+	if (program->nr_turns > 1 && ++set->unchecked_turns < SEP_CHECK_INTERVAL_NS / SEP_TURN_NS)
+		return false;
+	set->unchecked_turns = 0;
 	set->checked_taken = READ_ONCE(set->sampler->taken);
 	set->overdue = false;
-	for (i = 0; i < set->count; i++)
-		if (!(native_read_pmc(set->counters[i].rdpmc_index) & set->counters[i].top_bit))
+	for (seat = set->turn->seats; seat < set->turn->end; seat++) {
+		const struct counter *counter = seat_counter(set, seat);
+
+		if (!(native_read_pmc(counter->at.rdpmc_index) & counter->at.top_bit))
 			set->overdue = true;
+	}
 	return was_overdue && set->overdue;
 }
 
-/* The handler writes nothing to the ring while it is not sampling. */
+/* The handler writes nothing to the ring while every counter is paused. */
 static void counters_revive(struct counter_set *set)
 {
-	WRITE_ONCE(set->sampling, false);
-	barrier();
-	sep_sampler_stalled(set->sampler, 2 * CHECK_INTERVAL_NS);
+	counters_pause(set);
+	sep_sampler_stalled(set->sampler, 2 * SEP_CHECK_INTERVAL_NS);
 	set->overdue = false;
-	counters_resume(set);
+	sep_sampler_restart(set->sampler);
 	apic->write(APIC_LVTPC, APIC_DM_NMI);
 }
 
@@ -169,32 +234,42 @@ static enum hrtimer_restart counters_tick(struct hrtimer *timer)
 
 	if (set->stopped)
 		return HRTIMER_NORESTART;
-	if (!set->count)
-		sep_sampler_stalled(set->sampler, CHECK_INTERVAL_NS);
-	else if (!READ_ONCE(set->sampling))
-		counters_resume(set);
+	if (!set->count) {
+		sep_sampler_stalled(set->sampler, SEP_CHECK_INTERVAL_NS);
+		hrtimer_forward_now(timer, SEP_CHECK_INTERVAL_NS);
+		return HRTIMER_RESTART;
+	}
+	if (xchg(&set->throttled, false))
+		sep_sampler_restart(set->sampler);
 	else if (counters_have_stalled(set))
 		counters_revive(set);
-	hrtimer_forward_now(timer, CHECK_INTERVAL_NS);
+	counters_rotate(set);
+	hrtimer_forward_now(timer, sep_program_tick_ns(program, &set->random));
 	return HRTIMER_RESTART;
 }
 
-/* One round over the counters. Tells whether any had overflowed. */
+/*
+ * One round over the counters. Tells whether any had overflowed. The events since an overflow
+ * count towards the next period, so that periods add up to all.
+ */
 static __always_inline bool counters_service(struct counter_set *set, struct pt_regs *regs)
 {
-	const struct counter *counter = set->counters, *end = counter + set->count;
+	struct counter *counter = set->counters, *end = counter + set->count;
 	bool found = false;
 
 	do {
-		u64 value = native_read_pmc(counter->rdpmc_index);
+		u64 value = native_read_pmc(counter->at.rdpmc_index);
+		struct sep_pace *pace;
 
-		if (value & counter->top_bit)
+		if (value & counter->at.top_bit)
 			continue;
 		found = true;
-		if (likely(set->sampling)) {
-			sep_sampler_take(set->sampler, counter->pace, regs, true);
-			counter_arm(set->sampler, counter, value);
+		pace = counter->pace;
+		if (likely(pace)) {
+			sep_sampler_take(set->sampler, pace, regs, true);
+			counter_arm(counter, sep_sampler_draw(set->sampler, pace) - value);
 		} else {
+			counter->missed = true;
 			counter_park(counter);
 		}
 	} while (++counter < end);
@@ -238,155 +313,98 @@ static int counters_nmi(unsigned int type, struct pt_regs *regs)
 		return NMI_HANDLED;
 
 	set->late_until = get_jiffies_64() + LATE_NMI_JIFFIES;
-	if (unlikely(sep_sampler_charge(set->sampler, began) || rounds == MAX_ROUNDS) &&
-	    set->sampling)
+	if (unlikely(sep_sampler_charge(set->sampler, began) || rounds == MAX_ROUNDS))
 		counters_throttle(set);
 
 	/* More than one, so that the kernel forgives an NMI that is already waiting behind this. */
 	return 2 * NMI_HANDLED;
 }
 
-static void msr_update(u32 msr, u64 mask, u64 bits)
-{
-	native_wrmsrq(msr, (native_rdmsrq(msr) & ~mask) | (bits & mask));
-}
-
-/* Sets a counter's own bits of its control register, which fixed counters share. */
-static void counter_select(const struct counter *counter, u64 select)
-{
-	if (counter->slot < SEP_FIRST_FIXED_SLOT)
-		native_wrmsrq(sep_pmu_select_msr(counter->slot), select);
-	else
-		msr_update(MSR_CORE_PERF_FIXED_CTR_CTRL,
-			   sep_pmu_fixed_field(counter->slot, FIXED_ALL), select);
-}
-
-static u64 event_select(const struct sep_event *event, u32 slot)
-{
-	bool user = event->flags & SEP_EVENT_USER, kernel = event->flags & SEP_EVENT_KERNEL;
-
-	if (slot >= SEP_FIRST_FIXED_SLOT)
-		return sep_pmu_fixed_field(slot, FIXED_INTERRUPT | (user ? FIXED_USER : 0) |
-							 (kernel ? FIXED_KERNEL : 0));
-	return event->code[0] | ARCH_PERFMON_EVENTSEL_ENABLE | ARCH_PERFMON_EVENTSEL_INT |
-	       (user ? ARCH_PERFMON_EVENTSEL_USR : 0) | (kernel ? ARCH_PERFMON_EVENTSEL_OS : 0);
-}
-
-static void counter_init(struct counter *counter, struct sep_sampler *sampler, u32 index)
-{
-	struct sep_demands demands = sep_pmu_demands(sampler->plan->events[index].code[0]);
-	u32 slot = event_slots[index];
-
-	counter->slot = slot;
-	counter->slot_bit = BIT_ULL(slot);
-	counter->pace = &sampler->paces[index];
-	counter->min_distance = demands.min_distance;
-	counter->grain = demands.grain;
-	if (slot < SEP_FIRST_FIXED_SLOT) {
-		counter->top_bit = BIT_ULL(sep_pmu.general_bits - 1);
-		counter->rdpmc_index = slot;
-		counter->msr = sep_pmu_counter_msr(slot);
-		counter->saved_select = native_rdmsrq(sep_pmu_select_msr(slot));
-	} else {
-		counter->top_bit = BIT_ULL(sep_pmu.fixed_bits - 1);
-		counter->rdpmc_index = RDPMC_FIXED | (slot - SEP_FIRST_FIXED_SLOT);
-		counter->msr = MSR_CORE_PERF_FIXED_CTR0 + slot - SEP_FIRST_FIXED_SLOT;
-		counter->saved_select = native_rdmsrq(MSR_CORE_PERF_FIXED_CTR_CTRL);
-	}
-	counter->saved_value = native_rdmsrq(counter->msr);
-}
-
 static void counters_cpu_start(struct sep_sampler *sampler)
 {
 	struct counter_set *set = this_cpu_ptr(&counter_sets);
-	const struct sep_plan *plan = sampler->plan;
-	u32 i;
+	unsigned long slots = program->used.counters;
+	const struct sep_seat *seat;
+	u32 i, slot, count = 0;
 
 	set->sampler = sampler;
-	set->slots = 0;
+	set->turn = program->turns;
 	set->counts_kernel = false;
-	for (i = 0; i < plan->nr_events; i++) {
-		counter_init(&set->counters[i], sampler, i);
-		set->slots |= set->counters[i].slot_bit;
+	for (i = 0; i < program->nr_events; i++)
 		set->counts_kernel |= sampler->paces[i].counts_kernel;
-	}
 	set->stopped = false;
+	set->throttled = false;
 	set->overdue = false;
-	hrtimer_start(&sampler->timer, CHECK_INTERVAL_NS, SEP_TIMER_MODE);
-	/* It may have been offline when the counters were shared out. The tick reports the gap. */
-	if (set->slots & sep_pmu_busy_slots())
+	if (!sep_registers_take(program, &set->saved)) {
+		/* The tick reports the gap. */
+		hrtimer_start(&sampler->timer, SEP_CHECK_INTERVAL_NS, SEP_TIMER_MODE);
 		return;
+	}
+	hrtimer_start(&sampler->timer, sep_program_tick_ns(program, &set->random), SEP_TIMER_MODE);
 
 	set->saved_lvt = apic->read(APIC_LVTPC);
 	apic->write(APIC_LVTPC, APIC_DM_NMI);
-	if (sep_pmu.global_control_msr) {
-		set->saved_global_control = native_rdmsrq(sep_pmu.global_control_msr);
-		native_wrmsrq(sep_pmu.global_control_msr, set->saved_global_control | set->slots);
+	for_each_set_bit(slot, &slots, BITS_PER_LONG) {
+		set->counters[count] = (struct counter){
+			.at = sep_counter_address(slot),
+			.slot_bit = BIT_ULL(slot),
+		};
+		counter_park(&set->counters[count++]);
 	}
-	for (i = 0; i < plan->nr_events; i++)
-		counter_arm(sampler, &set->counters[i], 0);
-	set->sampling = true;
 
 	/* A foreign NMI must not look at the counters until they hold our values. */
 	barrier();
-	WRITE_ONCE(set->count, plan->nr_events);
-	for (i = 0; i < plan->nr_events; i++)
-		counter_select(&set->counters[i], event_select(&plan->events[i], event_slots[i]));
+	WRITE_ONCE(set->count, count);
+	counters_resume(set);
+	for (seat = set->turn->seats; seat < set->turn->end; seat++)
+		sep_seat_enable(seat);
 }
 
 /* The counters keep their values, by which the handler knows an interrupt still on its way. */
 static void counters_cpu_stop(void)
 {
 	struct counter_set *set = this_cpu_ptr(&counter_sets);
-	u32 i;
+	const struct sep_seat *seat;
 
 	WRITE_ONCE(set->stopped, true);
-	WRITE_ONCE(set->sampling, false);
-	for (i = 0; i < set->count; i++)
-		counter_select(&set->counters[i], 0);
+	if (!set->count)
+		return;
+	for (seat = set->turn->seats; seat < set->turn->end; seat++) {
+		WRITE_ONCE(seat_counter(set, seat)->pace, NULL);
+		sep_seat_disable(seat);
+	}
 }
 
 static void counters_cpu_restore(void)
 {
 	struct counter_set *set = this_cpu_ptr(&counter_sets);
-	u32 i, count = set->count;
 
-	if (!count)
+	if (!set->count)
 		return;
 	/* The handler would take the old values for overflows. */
 	WRITE_ONCE(set->count, 0);
 	barrier();
-	for (i = 0; i < count; i++) {
-		native_wrmsrq(set->counters[i].msr, set->counters[i].saved_value);
-		counter_select(&set->counters[i], set->counters[i].saved_select);
-	}
-	if (sep_pmu.global_control_msr) {
-		native_wrmsrq(sep_pmu.global_clear_msr, set->slots);
-		msr_update(sep_pmu.global_control_msr, set->slots, set->saved_global_control);
-	}
+	sep_registers_restore(program, &set->saved);
 	apic->write(APIC_LVTPC, set->saved_lvt);
 }
 
 static int counters_check(const struct sep_plan *plan, struct sep_config *config)
 {
-	u8 slots[SEP_MAX_EVENTS];
 	u32 i;
 
 	if (sep_pmu.state != SEP_PMU_USABLE)
 		return sep_refuse(config, -EOPNOTSUPP, SEP_REFUSAL_NO_PMU, 0);
 	for (i = 0; i < plan->nr_events; i++) {
-		const struct sep_event *event = &plan->events[i];
-		struct sep_demands demands = sep_pmu_demands(event->code[0]);
+		struct sep_core_event event = SEP_CORE_EVENT(&plan->events[i]);
+		struct sep_demands demands = sep_pmu_demands(&event);
+		u64 period = plan->events[i].period;
 
-		if (!demands.slots ||
-		    memchr_inv(&event->code[1], 0, sizeof(event->code) - sizeof(event->code[0])))
+		if (!demands.slots)
 			return sep_refuse(config, -EINVAL, SEP_REFUSAL_EVENT, i);
-		if (event->period < demands.min_period || event->period > sep_pmu.max_period)
+		if (period < demands.min_period || period > sep_pmu.max_period)
 			return sep_refuse(config, -ERANGE, SEP_REFUSAL_PERIOD, i);
-		if (i == MAX_COUNTERS)
-			return sep_refuse(config, -ENOSPC, SEP_REFUSAL_COUNTERS, i);
 	}
-	return sep_pmu_assign(plan, sep_pmu.slots, slots, config);
+	return 0;
 }
 
 static void counters_set_frequency(struct sep_pace *pace, u32 interval_ns)
@@ -396,54 +414,59 @@ static void counters_set_frequency(struct sep_pace *pace, u32 interval_ns)
 	pace->max_mean = sep_pmu.max_period;
 }
 
-static void counters_survey(void *busy)
+static int counters_attach(void)
 {
-	atomic64_or(sep_pmu_busy_slots(), busy);
-}
-
-static int counters_claim(const struct sep_plan *plan, struct sep_config *config)
-{
-	atomic64_t busy = ATOMIC64_INIT(0);
-	struct pax_lease *lease;
 	unsigned int cpu;
-	int err;
 
-	lease = pax_lease_acquire(PAX_RESOURCE_CORE, PAX_HOLDER_SESSION, &config->holder);
-	err = PTR_ERR_OR_ZERO(lease);
-	if (err)
-		return err == -EBUSY ? sep_refuse(config, err, SEP_REFUSAL_HELD, 0) : err;
-
-	on_each_cpu_mask(&plan->cpus, counters_survey, &busy, true);
-	err = sep_pmu_assign(plan, ~atomic64_read(&busy), event_slots, config);
-	if (err)
-		goto release;
 	for_each_possible_cpu(cpu) {
 		struct counter_set *set = per_cpu_ptr(&counter_sets, cpu);
 
 		set->stopped = true;
 		set->late_until = 0;
+		prandom_seed_state(&set->random, get_random_u64());
 		init_irq_work(&set->throttle_work, counters_throttle_work);
 	}
-	err = register_nmi_handler(NMI_LOCAL, counters_nmi, 0, KBUILD_MODNAME);
-	if (err)
-		goto release;
-	core_lease = lease;
-	return 0;
+	return register_nmi_handler(NMI_LOCAL, counters_nmi, 0, KBUILD_MODNAME);
+}
 
-release:
-	pax_lease_release(lease);
+static int counters_claim(const struct sep_plan *plan, struct sep_config *config)
+{
+	struct sep_program *claimed = kvzalloc(sizeof(*claimed), GFP_KERNEL_ACCOUNT);
+	u32 i, culprit = 0;
+	int err;
+
+	if (!claimed)
+		return -ENOMEM;
+	claimed->interrupts = true;
+	claimed->nr_events = plan->nr_events;
+	for (i = 0; i < plan->nr_events; i++)
+		claimed->events[i] = SEP_CORE_EVENT(&plan->events[i]);
+	err = sep_program_claim(claimed, &plan->cpus, &config->holder, &culprit);
+	if (err) {
+		kvfree(claimed);
+		return sep_refuse(config, err, sep_program_refusal(err), culprit);
+	}
+	program = claimed;
+	err = counters_attach();
+	if (err) {
+		sep_program_release(claimed);
+		kvfree(claimed);
+	}
 	return err;
 }
 
 static void counters_unclaim(void)
 {
+	/* Once the lease is free, the next session may put its own there. */
+	struct sep_program *claimed = program;
 	unsigned int cpu;
 
 	/* This waits for running handlers. The work that they queued finds its set stopped. */
 	unregister_nmi_handler(NMI_LOCAL, KBUILD_MODNAME);
 	for_each_possible_cpu(cpu)
 		irq_work_sync(&per_cpu_ptr(&counter_sets, cpu)->throttle_work);
-	pax_lease_release(core_lease);
+	sep_program_release(claimed);
+	kvfree(claimed);
 }
 
 const struct sep_source_ops sep_counters_source = {

@@ -4,7 +4,7 @@
 #include <asm/cpufeature.h>
 
 #include "../compat/compat.h"
-#include "pmu.h"
+#include "program.h"
 
 #define LEAF_PMU 0xa
 #define EAX_VERSION GENMASK(7, 0)
@@ -30,8 +30,12 @@ static const u16 architectural_codes[] = { 0x003c, 0x00c0, 0x013c, 0x4f2e, 0x412
 
 /* In the order of the fixed counters. */
 static const u16 fixed_codes[] = { 0x00c0, 0x003c, SEP_CODE_INTEL_REF_CYCLES };
+static_assert(MAX_GENERAL + ARRAY_SIZE(fixed_codes) <= SEP_MAX_SEATS);
 
-/* Offcore response, front end and load latency: another register says what these count. */
+/*
+ * Offcore response, front end and load latency: another register says what these count. Without a
+ * value for it they are refused on every model, the unknown ones too.
+ */
 static const u16 filtered_codes[] = { 0x01b7, 0x02b7, 0x01bb, 0x012a, 0x012b, 0x01c6, 0x01cd };
 
 /* Broadwell miscounts retired instructions unless the counter's low six bits start as zeros. */
@@ -47,22 +51,32 @@ static bool code_fits_general_counter(u64 code)
 	for (i = 0; i < ARRAY_SIZE(architectural_codes); i++)
 		if (code == architectural_codes[i])
 			return !(missing_events & BIT(i));
-	for (i = 0; i < ARRAY_SIZE(filtered_codes); i++)
-		if (lower_16_bits(code) == filtered_codes[i])
-			return false;
 	/* Event 0 is how perf writes the events that only a fixed counter has. */
 	return code & CODE_EVENT && !(code & ~CODE_FIELDS);
 }
 
-static void intel_event_demands(u64 code, struct sep_demands *demands)
+static bool code_needs_extra(u64 code)
 {
 	u32 i;
 
-	if (!code_fits_general_counter(code))
-		demands->slots = 0;
+	for (i = 0; i < ARRAY_SIZE(filtered_codes); i++)
+		if ((code & SEP_CODE_NAME) == filtered_codes[i])
+			return true;
+	return sep_intel_extras_read_by(code);
+}
+
+static void intel_event_demands(u64 code, u64 extra, struct sep_demands *demands)
+{
+	u32 i;
+
+	demands->slots = code_fits_general_counter(code) ? sep_intel_counters_for(code) : 0;
 	for (i = 0; i < ARRAY_SIZE(fixed_codes); i++)
 		if (code == fixed_codes[i])
 			demands->slots |= BIT_ULL(SEP_FIRST_FIXED_SLOT + i);
+	if (extra)
+		sep_intel_extras_for(code, extra, demands);
+	if (!demands->extra_slots && (extra || code_needs_extra(code)))
+		demands->slots = 0;
 
 	/* Haswell and Broadwell can interrupt without end below 128 instructions. */
 	if ((code & CODE_EVENT) == EVENT_INSTRUCTIONS) {
@@ -134,5 +148,6 @@ bool __init sep_intel_probe(struct sep_pmu *pmu)
 	if (boot_cpu_data.x86 == 6 && memchr(coarse_instruction_models, boot_cpu_data.x86_model,
 					     sizeof(coarse_instruction_models)))
 		instruction_grain = 64;
+	sep_intel_model_probe();
 	return true;
 }

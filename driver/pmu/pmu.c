@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Finds the core PMU, and decides which of its counters counts what. */
+/* Finds the core PMU, and says what it demands of an event. */
 #include <linux/bitops.h>
 #include <asm/cpufeature.h>
 #include <asm/perf_event.h>
@@ -9,7 +9,6 @@
 #include "pmu.h"
 
 #define MIN_DISTANCE 32
-#define FIXED_ENABLE_BITS 0x3
 #define TEST_VALUE 0x5eb5eb
 
 struct sep_pmu sep_pmu __ro_after_init;
@@ -100,7 +99,7 @@ void sep_pmu_describe(struct sep_info *info)
 	info->max_period = sep_pmu.max_period;
 }
 
-struct sep_demands sep_pmu_demands(u64 code)
+struct sep_demands sep_pmu_demands(const struct sep_core_event *event)
 {
 	struct sep_demands demands = {
 		.slots = SEP_GENERAL_SLOTS,
@@ -109,46 +108,10 @@ struct sep_demands sep_pmu_demands(u64 code)
 		.grain = 1,
 	};
 
-	sep_pmu.event_demands(code, &demands);
+	sep_pmu.event_demands(event->code[0], event->extra, &demands);
 	demands.slots &= sep_pmu.slots;
+	/* There is one core type. */
+	if (memchr_inv(&event->code[1], 0, (SEP_CORE_TYPES - 1) * sizeof(event->code[0])))
+		demands.slots = 0;
 	return demands;
-}
-
-/*
- * An event that a fixed counter can take goes there, which leaves the general ones for the rest.
- * Those fill from the lowest, since on many CPUs the higher ones cannot count every event.
- */
-int sep_pmu_assign(const struct sep_plan *plan, u64 free, u8 *slots, struct sep_config *config)
-{
-	u32 i;
-
-	for (i = 0; i < plan->nr_events; i++) {
-		u64 possible = sep_pmu_demands(plan->events[i].code[0]).slots & free;
-
-		if (!possible)
-			return sep_refuse(config, -ENOSPC, SEP_REFUSAL_COUNTERS, i);
-		slots[i] = __ffs64(possible & ~SEP_GENERAL_SLOTS ?: possible);
-		free &= ~BIT_ULL(slots[i]);
-	}
-	return 0;
-}
-
-static bool slot_is_enabled(u32 slot)
-{
-	if (slot < SEP_FIRST_FIXED_SLOT)
-		return native_rdmsrq(sep_pmu_select_msr(slot)) & ARCH_PERFMON_EVENTSEL_ENABLE;
-	return native_rdmsrq(MSR_CORE_PERF_FIXED_CTR_CTRL) &
-	       sep_pmu_fixed_field(slot, FIXED_ENABLE_BITS);
-}
-
-u64 sep_pmu_busy_slots(void)
-{
-	unsigned long slots = sep_pmu.slots;
-	u64 busy = 0;
-	u32 slot;
-
-	for_each_set_bit(slot, &slots, BITS_PER_LONG)
-		if (slot_is_enabled(slot))
-			busy |= BIT_ULL(slot);
-	return busy;
 }

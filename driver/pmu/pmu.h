@@ -16,12 +16,47 @@
 /* The least mean period. Three quarters of it is still above what Nehalem and Haswell need. */
 #define SEP_MIN_PERIOD 128
 
+/* The event and the unit mask, in a code. */
+#define SEP_CODE_NAME GENMASK_ULL(15, 0)
+
+/* Intel's registers that say what certain events count. */
+enum sep_extra_slot {
+	SEP_EXTRA_OFFCORE_0,
+	SEP_EXTRA_OFFCORE_1,
+	SEP_EXTRA_FRONT_END,
+	SEP_EXTRA_SLOTS
+};
+
+/* A bit for each. */
+struct sep_slots {
+	u64 counters;
+	u32 extras;
+};
+
+/* What struct sep_event and struct sep_count_event have in common. */
+struct sep_core_event {
+	const u64 *code; /* for each core type */
+	u64 extra;
+	u64 counters;
+	u32 flags;
+	u32 group;
+};
+
+#define SEP_CORE_EVENT(event)                                                                      \
+	({                                                                                         \
+		typeof(event) asked = (event);                                                     \
+		(struct sep_core_event){ asked->code, asked->extra, asked->counters, asked->flags, \
+					 asked->group };                                           \
+	})
+
 /* What the hardware demands of one event. */
 struct sep_demands {
 	u64 slots; /* the counters that can count it; none if the CPU cannot */
 	u32 min_period;
 	u32 min_distance; /* from a counter's first value to its overflow */
 	u32 grain; /* that distance is a multiple of this power of two */
+	u32 extra_slots; /* it needs one of these, if any */
+	u16 extra_codes[SEP_EXTRA_SLOTS]; /* its SEP_CODE_NAME with each */
 };
 
 /* The core PMU, as data: the vendors differ in addresses far more than in behaviour. */
@@ -42,24 +77,24 @@ struct sep_pmu {
 	u32 global_clear_msr;
 
 	/* Narrows demands, which start as those of an ordinary event on any general counter. */
-	void (*event_demands)(u64 code, struct sep_demands *demands);
+	void (*event_demands)(u64 code, u64 extra, struct sep_demands *demands);
 };
 
 extern struct sep_pmu sep_pmu;
 
 void sep_pmu_probe(void);
 void sep_pmu_describe(struct sep_info *info);
-struct sep_demands sep_pmu_demands(u64 code);
-
-/* Gives each event one of the free slots, or refuses. */
-int sep_pmu_assign(const struct sep_plan *plan, u64 free, u8 *slots, struct sep_config *config);
-
-/* The slots that someone has enabled on this CPU. Under the lease, that can only be firmware. */
-u64 sep_pmu_busy_slots(void);
+struct sep_demands sep_pmu_demands(const struct sep_core_event *event);
 
 /* Each fills in pmu, if the CPU is its vendor's and advertises counters. */
 bool sep_intel_probe(struct sep_pmu *pmu);
 bool sep_amd_probe(struct sep_pmu *pmu);
+
+/* The tables of Intel's models. They are empty on any other CPU. */
+void sep_intel_model_probe(void);
+u64 sep_intel_counters_for(u64 code);
+u32 sep_intel_extras_read_by(u64 code);
+void sep_intel_extras_for(u64 code, u64 extra, struct sep_demands *demands);
 
 static inline u32 sep_pmu_select_msr(u32 slot)
 {
@@ -69,12 +104,6 @@ static inline u32 sep_pmu_select_msr(u32 slot)
 static inline u32 sep_pmu_counter_msr(u32 slot)
 {
 	return sep_pmu.counter_msr + slot * sep_pmu.msr_stride;
-}
-
-/* A fixed counter's four bits in its control register. */
-static inline u64 sep_pmu_fixed_field(u32 slot, u64 bits)
-{
-	return bits << 4 * (slot - SEP_FIRST_FIXED_SLOT);
 }
 
 #endif

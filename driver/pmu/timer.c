@@ -22,7 +22,7 @@ static int timer_check(const struct sep_plan *plan, struct sep_config *config)
 
 	if (plan->nr_events > 1)
 		return sep_refuse(config, -ENOSPC, SEP_REFUSAL_COUNTERS, 1);
-	if (memchr_inv(event->code, 0, sizeof(event->code)))
+	if (memchr_inv(event->code, 0, sizeof(event->code)) || event->extra || event->counters)
 		return sep_refuse(config, -EINVAL, SEP_REFUSAL_EVENT, 0);
 	if (event->period > TIMER_MAX_PERIOD_NS ||
 	    max(event->period, interval_ns) < sep_timer_min_period_ns(plan->max_rate_hz))
@@ -60,6 +60,7 @@ static enum hrtimer_restart timer_expired(struct hrtimer *timer)
 
 static void timer_cpu_start(struct sep_sampler *sampler)
 {
+	sep_sampler_set_running(sampler, BIT(0));
 	hrtimer_start(&sampler->timer, sep_sampler_draw(sampler, &sampler->paces[0]),
 		      SEP_TIMER_MODE);
 }

@@ -101,7 +101,11 @@ struct sep_event {
 	__u32 reserved[3];
 };
 
-/* For how long each event should have been on a counter, and was, summed over the CPUs. */
+/*
+ * For how long each event should have been on a counter, and was, summed over the CPUs; also after
+ * the stop. A period goes on where its last turn ended, so an event's weights times enabled_ns /
+ * running_ns estimate the whole. A frequency is kept while the event is on a counter.
+ */
 struct sep_event_times {
 	struct {
 		__u64 enabled_ns;

@@ -1,0 +1,240 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Counts on one CPU, with no interrupt but a timer's.
+ *
+ * The counters run through context switches, and what they gain is kept or dropped by who ran. So
+ * a switch costs an RDPMC for each, and no write. Gains stay pending until a tick or a read has
+ * found the control registers untouched. Where nothing was to be counted for a whole tick, the
+ * meter sleeps: its counters are off, and it has no timer.
+ *
+ * A counter starts well above zero, and is put back there long before it could wrap. So one that
+ * goes down was written by something else.
+ */
+#include <linux/random.h>
+#include <linux/slab.h>
+#include <linux/timekeeping.h>
+
+#include "../compat/compat.h"
+#include "../pmu/registers.h"
+#include "meter.h"
+
+/* No counter gains more than 255 in a cycle. The slack is for a coarse clock. */
+#define MAX_GAIN_PER_NS 2048
+#define CLOCK_SLACK_NS (20 * NSEC_PER_MSEC)
+
+struct tally {
+	u64 value;
+	u64 running_ns;
+	u32 disturbances;
+
+	/* While the event is on a counter. */
+	bool spoiled;
+	u32 rdpmc_index;
+	u64 last;
+	u64 pending;
+};
+
+struct sep_meter {
+	const struct sep_program *program;
+	const struct sep_lineup *turn;
+	enum sep_unit_state state;
+	bool awake;
+	bool watching;
+	bool watched; /* at some time since the last tick */
+	u64 last_ns;
+	u64 pending_ns;
+	u64 enabled_ns;
+
+	struct hrtimer timer;
+	struct rnd_state random;
+	struct sep_saved_registers saved;
+	struct tally tallies[];
+};
+
+static void meter_seat(struct sep_meter *meter, const struct sep_seat *seat)
+{
+	struct sep_counter_address address = sep_counter_address(seat->slot);
+	struct tally *tally = &meter->tallies[seat->event];
+
+	tally->rdpmc_index = address.rdpmc_index;
+	tally->last = sep_pmu.max_period;
+	native_wrmsrq(address.msr, tally->last);
+	sep_seat_enable(seat);
+}
+
+/* Brings the clock and the pending gains up to now. */
+static void meter_advance(struct sep_meter *meter)
+{
+	u64 elapsed_ns = max_t(s64, ktime_get_mono_fast_ns() - meter->last_ns, 0);
+	const struct sep_seat *seat;
+
+	meter->last_ns += elapsed_ns;
+	if (meter->watching)
+		meter->enabled_ns += elapsed_ns;
+	if (!meter->awake)
+		return;
+	if (meter->watching)
+		meter->pending_ns += elapsed_ns;
+	for (seat = meter->turn->seats; seat < meter->turn->end; seat++) {
+		struct tally *tally = &meter->tallies[seat->event];
+		u64 value = native_read_pmc(tally->rdpmc_index);
+		u64 gain = value - tally->last;
+
+		tally->last = value;
+		if (!meter->watching)
+			continue;
+		tally->pending += gain;
+		tally->spoiled |= gain / MAX_GAIN_PER_NS > elapsed_ns + CLOCK_SLACK_NS;
+	}
+}
+
+/* Makes the pending gains final, or drops them, and puts right each counter that needs it. */
+static void meter_settle(struct sep_meter *meter)
+{
+	const struct sep_seat *seat;
+	bool enabled;
+
+	meter_advance(meter);
+	if (!meter->awake)
+		return;
+	enabled = sep_registers_enable_globally(meter->program);
+	for (seat = meter->turn->seats; seat < meter->turn->end; seat++) {
+		struct tally *tally = &meter->tallies[seat->event];
+		bool sound = enabled && !tally->spoiled && sep_seat_is_intact(seat);
+
+		if (sound) {
+			tally->value += tally->pending;
+			tally->running_ns += meter->pending_ns;
+		} else if (meter->pending_ns) {
+			tally->disturbances++;
+		}
+		tally->pending = 0;
+		tally->spoiled = false;
+		if (!sound || tally->last < sep_pmu.max_period ||
+		    tally->last & sep_counter_address(seat->slot).top_bit) {
+			sep_seat_disable(seat);
+			meter_seat(meter, seat);
+		}
+	}
+	meter->pending_ns = 0;
+}
+
+static void meter_rotate(struct sep_meter *meter)
+{
+	const struct sep_seat *seat;
+
+	for (seat = meter->turn->seats; seat < meter->turn->end; seat++)
+		if (seat->leaves)
+			sep_seat_disable(seat);
+	meter->turn = sep_program_next(meter->program, meter->turn);
+	for (seat = meter->turn->seats; seat < meter->turn->end; seat++)
+		if (seat->arrives)
+			meter_seat(meter, seat);
+}
+
+/* The scheduler's lock may be held, under which a hard timer can be started. */
+static void meter_wake(struct sep_meter *meter)
+{
+	const struct sep_seat *seat;
+
+	meter->awake = true;
+	hrtimer_start(&meter->timer, sep_program_tick_ns(meter->program, &meter->random),
+		      HRTIMER_MODE_REL_PINNED_HARD);
+	sep_registers_enable_globally(meter->program);
+	for (seat = meter->turn->seats; seat < meter->turn->end; seat++)
+		meter_seat(meter, seat);
+}
+
+/* It wakes in a turn drawn at random, lest a task's first moments always go to the same events. */
+static void meter_sleep(struct sep_meter *meter)
+{
+	const struct sep_program *program = meter->program;
+	const struct sep_seat *seat;
+
+	for (seat = meter->turn->seats; seat < meter->turn->end; seat++)
+		sep_seat_disable(seat);
+	meter->awake = false;
+	meter->turn = &program->turns[prandom_u32_state(&meter->random) % program->nr_turns];
+}
+
+static enum hrtimer_restart meter_tick(struct hrtimer *timer)
+{
+	struct sep_meter *meter = container_of(timer, struct sep_meter, timer);
+
+	meter_settle(meter);
+	if (!meter->watched) {
+		meter_sleep(meter);
+		return HRTIMER_NORESTART;
+	}
+	meter->watched = meter->watching;
+	meter_rotate(meter);
+	hrtimer_forward_now(timer, sep_program_tick_ns(meter->program, &meter->random));
+	return HRTIMER_RESTART;
+}
+
+void sep_meter_watch(struct sep_meter *meter, bool watching)
+{
+	if (watching == meter->watching || meter->state == SEP_UNIT_OFFLINE)
+		return;
+	meter_advance(meter);
+	meter->watching = watching;
+	meter->watched = true;
+	if (!meter->awake && meter->state == SEP_UNIT_READY)
+		meter_wake(meter);
+}
+
+void sep_meter_start(struct sep_meter *meter)
+{
+	bool taken = sep_registers_take(meter->program, &meter->saved);
+
+	meter->state = taken ? SEP_UNIT_READY : SEP_UNIT_DEAD;
+}
+
+void sep_meter_stop(struct sep_meter *meter)
+{
+	meter_settle(meter);
+	/* It is pinned here, where interrupts are off, so this has no callback to wait for. */
+	hrtimer_cancel(&meter->timer);
+	if (meter->state == SEP_UNIT_READY)
+		sep_registers_restore(meter->program, &meter->saved);
+	meter->state = SEP_UNIT_OFFLINE;
+	meter->awake = false;
+	meter->watching = false;
+}
+
+void sep_meter_read(struct sep_meter *meter, struct sep_reading *readings)
+{
+	u32 i;
+
+	meter_settle(meter);
+	for (i = 0; i < meter->program->nr_events; i++)
+		readings[i] = (struct sep_reading){
+			.state = meter->state,
+			.disturbances = meter->tallies[i].disturbances,
+			.time_ns = meter->last_ns,
+			.value = meter->tallies[i].value,
+			.enabled_ns = meter->enabled_ns,
+			.running_ns = meter->tallies[i].running_ns,
+		};
+}
+
+struct sep_meter *sep_meter_create(const struct sep_program *program, unsigned int cpu)
+{
+	struct sep_meter *meter;
+
+	meter = kzalloc_node(L1_CACHE_ALIGN(struct_size(meter, tallies, program->nr_events)),
+			     GFP_KERNEL_ACCOUNT, cpu_to_node(cpu));
+	if (!meter)
+		return NULL;
+	meter->program = program;
+	meter->turn = program->turns;
+	meter->state = SEP_UNIT_OFFLINE;
+	prandom_seed_state(&meter->random, get_random_u64());
+	hrtimer_setup(&meter->timer, meter_tick, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_HARD);
+	return meter;
+}
+
+void sep_meter_destroy(struct sep_meter *meter)
+{
+	kfree(meter);
+}

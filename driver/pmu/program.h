@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A sampling or counting session's core events, and the register values of each turn. */
+#ifndef SEP_PMU_PROGRAM_H
+#define SEP_PMU_PROGRAM_H
+
+#include <linux/prandom.h>
+#include <linux/time64.h>
+
+#include "../schedule.h"
+#include "pmu.h"
+
+/* Eight general counters, and the fixed ones that have an event code. */
+#define SEP_MAX_SEATS 12
+
+/* Each CPU looks at its counters about this often, where no turn ends sooner. */
+#define SEP_CHECK_INTERVAL_NS (100 * NSEC_PER_MSEC)
+#define SEP_TURN_NS (2 * NSEC_PER_MSEC)
+
+/* An event on a counter, for one turn. */
+struct sep_seat {
+	u64 select; /* of a fixed counter: its part of the control register */
+	u64 extra;
+	u8 event; /* in the program */
+	u8 slot;
+	u8 extra_slot; /* enum sep_extra_slot, or SEP_NO_SLOT */
+	bool arrives; /* it was not there in the turn before */
+	bool leaves; /* it is not there in the next */
+};
+
+struct sep_lineup {
+	u64 events; /* a bit for each */
+	struct sep_seat *end; /* of the seats */
+	struct sep_seat seats[SEP_MAX_SEATS];
+};
+
+struct sep_program {
+	/* The caller fills these in. */
+	bool interrupts;
+	u32 nr_events;
+	struct sep_core_event events[SEP_MAX_COUNT_EVENTS];
+
+	/* From the claim to the release. */
+	struct pax_lease *lease;
+	struct sep_demands demands[SEP_MAX_COUNT_EVENTS];
+	struct sep_slots used; /* in any turn */
+	u32 nr_turns;
+	struct sep_lineup *turns;
+};
+
+/* Takes the core lease, and shares out the counters that firmware leaves free on those CPUs. */
+int sep_program_claim(struct sep_program *program, const struct cpumask *cpus,
+		      struct pax_holder *holder, u32 *culprit);
+void sep_program_release(struct sep_program *program);
+
+/* What an error of the claim means. */
+enum sep_refusal sep_program_refusal(int err);
+
+/* The time to a CPU's next tick. Turns vary by half, so that none keeps step with a workload. */
+static inline u64 sep_program_tick_ns(const struct sep_program *program, struct rnd_state *random)
+{
+	if (program->nr_turns == 1)
+		return SEP_CHECK_INTERVAL_NS;
+	return SEP_TURN_NS / 2 + reciprocal_scale(prandom_u32_state(random), SEP_TURN_NS);
+}
+
+static inline const struct sep_lineup *sep_program_next(const struct sep_program *program,
+							const struct sep_lineup *turn)
+{
+	return turn + 1 < program->turns + program->nr_turns ? turn + 1 : program->turns;
+}
+
+#endif

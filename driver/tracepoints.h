@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef SEP_TRACEPOINTS_H
+#define SEP_TRACEPOINTS_H
+
+#include <linux/types.h>
+
+struct sep_tracepoint {
+	const char *name;
+	void *hook; /* takes data, and then the tracepoint's arguments */
+};
+
+/* All of them, or none. -ENOENT: the kernel lacks one. */
+int sep_tracepoints_attach(const struct sep_tracepoint *points, u32 count, void *data);
+
+/* Waits for the hooks that are still running. */
+void sep_tracepoints_detach(const struct sep_tracepoint *points, u32 count, void *data);
+
+#endif
