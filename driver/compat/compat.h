@@ -56,9 +56,14 @@ static inline void vm_flags_set(struct vm_area_struct *vma, vm_flags_t flags)
 
 #ifndef HAVE_WRMSRQ
 #define native_rdmsrq __rdmsr
-#define native_wrmsrq native_wrmsrl
 #define rdmsrq_safe rdmsrl_safe
 #define wrmsrq_safe wrmsrl_safe
+
+/* A function, since the old macro evaluates its value twice. */
+static __always_inline void native_wrmsrq(u32 msr, u64 value)
+{
+	native_wrmsrl(msr, value);
+}
 #endif
 
 #endif

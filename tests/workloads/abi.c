@@ -2,24 +2,16 @@
 /* abi CASE: checks one promise of /dev/sep, written from its header alone. */
 #include <fcntl.h>
 #include <poll.h>
-#include <stdbool.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "check.h"
 #include "driver/uapi/sep.h"
-#include "workload.h"
 
-#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
-#define ADDRESS(pointer) ((uintptr_t)(pointer))
-#define CODE_INSTRUCTIONS 0xc0
 #define PERIOD 200000
-
-#define CHECK(condition) check(condition, __LINE__, #condition)
-#define CHECK_ERRNO(call, number) check((call) == -1 && errno == (number), __LINE__, #call)
 
 static int device;
 static struct sep_info info;
@@ -28,12 +20,6 @@ static struct sep_config config = { .nr_events = 1,
 				    .sample_ring_size = SEP_RING_SIZE_MIN,
 				    .task_ring_size = 1 << 16 };
 static char *area;
-
-static void check(bool holds, int line, const char *text)
-{
-	if (!holds)
-		err(1, "line %d: %s; the last errno", line, text);
-}
 
 static int configure(void)
 {
@@ -104,7 +90,9 @@ static void samples_drain(uint64_t *stored, uint64_t *reported_lost)
 static void case_order(void)
 {
 	struct sep_task_list list = { 0 };
+	struct sep_event_times times, later;
 
+	CHECK_ERRNO(ioctl(device, SEP_IOC_EVENT_TIMES, &times), EBADFD);
 	CHECK_ERRNO(ioctl(device, SEP_IOC_START), EBADFD);
 	CHECK_ERRNO(ioctl(device, SEP_IOC_STOP), EBADFD);
 	CHECK_ERRNO(ioctl(device, SEP_IOC_LIST_TASKS, &list), EBADFD);
@@ -116,21 +104,15 @@ static void case_order(void)
 	CHECK(mmap(NULL, config.map_size, PROT_READ, MAP_PRIVATE, device, 0) == MAP_FAILED);
 	CHECK(!ioctl(device, SEP_IOC_STOP));
 	CHECK_ERRNO(ioctl(device, SEP_IOC_START), EBADFD);
+	CHECK(!ioctl(device, SEP_IOC_EVENT_TIMES, &times) && times.events[0].enabled_ns);
+	CHECK(times.events[0].running_ns == times.events[0].enabled_ns);
+	CHECK(!ioctl(device, SEP_IOC_EVENT_TIMES, &later) &&
+	      !memcmp(&times, &later, sizeof(times)));
 }
-
-#define CHECK_REFUSED(field, value, number, why)  \
-	do {                                      \
-		typeof(field) good = (field);     \
-		(field) = (value);                \
-		CHECK_ERRNO(configure(), number); \
-		CHECK(config.refusal == (why));   \
-		(field) = good;                   \
-	} while (0)
 
 static void case_fields(void)
 {
-	/* User, kernel, pin control, interrupt, any thread, enable, and AMD's guest and host. */
-	static const int control_bits[] = { 16, 17, 19, 20, 21, 22, 40, 41, 63 };
+	static const int control_bits[] = { CONTROL_BITS };
 	struct {
 		struct sep_config config;
 		uint64_t unknown;
@@ -140,6 +122,7 @@ static void case_fields(void)
 	for (size_t i = 0; i < ARRAY_SIZE(control_bits); i++)
 		CHECK_REFUSED(event.code[0], event.code[0] | 1ULL << control_bits[i], EINVAL,
 			      SEP_REFUSAL_EVENT);
+	CHECK_REFUSED(event.extra, 1, EINVAL, SEP_REFUSAL_EVENT);
 	CHECK_REFUSED(event.period, 1, ERANGE, SEP_REFUSAL_PERIOD);
 	CHECK_REFUSED(event.period, UINT64_MAX, ERANGE, SEP_REFUSAL_PERIOD);
 	CHECK_REFUSED(event.frequency_hz, info.max_rate_hz + 1, ERANGE, SEP_REFUSAL_PERIOD);
@@ -272,10 +255,7 @@ static void case_files(void)
 
 int main(int argc, char **argv)
 {
-	static const struct {
-		const char *name;
-		void (*run)(void);
-	} cases[] = {
+	static const struct check_case cases[] = {
 		{ "order", case_order },	 { "fields", case_fields },
 		{ "full-ring", case_full_ring }, { "wild-tail", case_wild_tail },
 		{ "child", case_child },	 { "files", case_files },
@@ -286,11 +266,5 @@ int main(int argc, char **argv)
 	config.source = info.pmu_state == SEP_PMU_USABLE ? SEP_SOURCE_PMU : SEP_SOURCE_TIMER;
 	config.events = ADDRESS(&event);
 	event.code[0] = config.source == SEP_SOURCE_PMU ? CODE_INSTRUCTIONS : 0;
-	for (size_t i = 0; argc == 2 && i < ARRAY_SIZE(cases); i++) {
-		if (!strcmp(argv[1], cases[i].name)) {
-			cases[i].run();
-			return 0;
-		}
-	}
-	errx(2, "usage: abi CASE");
+	return check_main(cases, ARRAY_SIZE(cases), argc, argv);
 }
