@@ -25,18 +25,12 @@ sums_read() {
 }
 
 # count_begin ARGUMENT...: a session in the background, once it counts. Sets $counter.
+# Its command ends when the pipe "ended" is opened.
 count_begin() {
-	rm -f began
 	mkfifo -m 666 began ended
 	"${AS_MEMBER[@]}" count "$@" -- sh -c ': >began; : <ended' >counted &
 	counter=$!
 	: <began
-}
-
-count_end() {
-	: >ended
-	wait "$counter"
-	rm ended
 }
 
 # repeated COUNT WORD

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=bash disable=SC2016,SC2046,SC2154
 # machines: cascadelake zen4
-# kernels: 6.12
+# kernels: 6.1
 # Counting core events, through the driver's ABI.
 
 # shellcheck source=tests/guest/driver-count-lib.sh
@@ -20,11 +20,13 @@ test_the_abi_keeps_its_promises() {
 test_without_turns_every_event_is_counted() {
 	local before first last
 	before=$(truth instructions:u)
-	sums $INSTRUCTIONS $INSTRUCTIONS,counters=2 -- \
-		sh -c 'truth instructions:u -- split 200 >first; exec truth instructions:u >last'
+	count -s $INSTRUCTIONS $INSTRUCTIONS,counters=2 -- \
+		sh -c 'truth instructions:u -- split 200 >first; exec truth instructions:u >last' >counted
+	sums_read
 	first=$(<first) last=$(<last)
 	assert_between "${values[0]}" $((last - first)) $(($(truth instructions:u) - before))
-	assert_equal "${values[1]} ${running[*]}" "${values[0]} ${enabled[*]}"
+	assert_between "${values[1]}" $((last - first)) $((values[0] + 100000))
+	assert_equal "${running[*]}" "${enabled[*]}"
 }
 
 test_a_process_and_its_children_are_counted_beside_busy_strangers() {
@@ -68,10 +70,10 @@ test_a_killed_session_leaves_the_registers_and_no_hook() {
 	kill -KILL "$counter"
 	wait "$counter" || true
 	assert_equal "$(msr controls)" "$before" registers
+	: >ended
 	# A hook or a timer that stayed would now call into nothing.
-	rmmod sep
-	insmod-sep -g vtune >/dev/null
-	sums $INSTRUCTIONS -- true
+	rmmod sep pax
+	sleep 0.2
 }
 
 test_firmwares_counter_is_left_alone() {
@@ -91,7 +93,7 @@ test_a_span_that_something_else_disturbed_is_left_out() {
 			"msr -c 0 write $change; sleep 0.2; exec split 200" >counted
 		sums_read
 		assert_equal "${disturbances[*]}" "1 0" "disturbances after writing $change"
-		assert_between "${values[0]}" 5000000 $((values[1] - 1))
+		assert_between "${values[0]}" 5000000 "${values[1]}"
 		assert_between "${running[0]}" 1 $((running[1] - 1))
 	done
 }

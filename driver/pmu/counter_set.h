@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * One CPU's sampling counters, as the NMI handler (counters.c) and the timer (turns.c) share them.
+ *
+ * Everything in a struct counter_set is touched only by its own CPU. The one race is with that
+ * CPU's NMI, which can come between any two instructions but then runs to its end.
+ */
+#ifndef SEP_PMU_COUNTER_SET_H
+#define SEP_PMU_COUNTER_SET_H
+
+#include <linux/jiffies.h>
+
+#include "registers.h"
+#include "source.h"
+
+/*
+ * An interrupt can arrive after another NMI has dealt with its counter. Unless it masks the APIC's
+ * entry, nothing tells it from a foreign one. Under a hypervisor it can be a time slice late.
+ */
+#define LATE_NMI_JIFFIES (HZ / 10)
+
+struct counter {
+	struct sep_pace *pace; /* NULL while it is paused: an overflow then only parks it */
+	struct sep_counter_address at;
+	u64 slot_bit;
+	u32 min_distance;
+	u32 grain;
+	bool missed; /* it overflowed while paused */
+};
+
+struct counter_set {
+	u32 count; /* 0 while the registers are not ours */
+	bool counts_kernel;
+	bool throttled;
+	bool stopped;
+	struct sep_sampler *sampler;
+	u64 late_until; /* in jiffies */
+	struct counter counters[SEP_MAX_SEATS]; /* those of all turns, by slot */
+
+	const struct sep_program *program;
+	const struct sep_lineup *turn;
+	struct rnd_state random;
+	u32 unchecked_turns;
+	bool overdue; /* a counter had overflowed at the last check */
+	u64 checked_taken;
+	struct sep_saved_registers saved;
+	u32 saved_lvt;
+	struct irq_work throttle_work;
+};
+
+/* Once the registers are ours, and until they are restored. */
+void sep_turns_begin(struct counter_set *set);
+void sep_turns_end(struct counter_set *set);
+
+/* The timer's work. Returns the time until it is due again. */
+u64 sep_turns_tick(struct counter_set *set);
+
+/* In the NMI: takes no sample until the throttle's work has let SEP_THROTTLE_NS pass. */
+void sep_turns_throttle(struct counter_set *set);
+void sep_turns_throttle_work(struct irq_work *work);
+
+/* Acknowledges before it loads: the other order could wipe out the next overflow's status. */
+static __always_inline void counter_load(const struct counter *counter, u64 distance)
+{
+	if (sep_pmu.global_clear_msr)
+		native_wrmsrq(sep_pmu.global_clear_msr, counter->slot_bit);
+	native_wrmsrq(counter->at.msr, -distance & (2 * counter->at.top_bit - 1));
+}
+
+static __always_inline void counter_arm(const struct counter *counter, s64 distance)
+{
+	distance = max_t(s64, distance + counter->grain / 2, counter->min_distance);
+	counter_load(counter, round_down(distance, counter->grain));
+}
+
+/* Leaves the counter running, but too far from an overflow to interrupt. */
+static inline void counter_park(const struct counter *counter)
+{
+	counter_load(counter, sep_pmu.max_period);
+}
+
+#endif
