@@ -23,7 +23,7 @@ struct core_part {
 	struct hlist_node hotplug;
 
 	struct {
-		struct sep_meter *meter; /* NULL where nothing is counted */
+		struct sep_core_meter *meter; /* NULL where nothing is counted */
 		u32 first_reading;
 	} cpus[];
 };
@@ -36,11 +36,11 @@ struct core_read {
 /* With interrupts off, when the task runs here or is about to. */
 static void core_follow(const struct core_part *core, const struct task_struct *task)
 {
-	struct sep_meter *meter = core->cpus[smp_processor_id()].meter;
+	struct sep_core_meter *meter = core->cpus[smp_processor_id()].meter;
 
 	if (meter)
-		sep_meter_watch(meter, sep_targets_include(core->plan->targets, task) &&
-					       !READ_ONCE(core->before_exec));
+		sep_core_meter_watch(meter, sep_targets_include(core->plan->targets, task) &&
+						    !READ_ONCE(core->before_exec));
 }
 
 static void hook_switch(void *data, bool preempt, struct task_struct *previous,
@@ -84,7 +84,7 @@ static void cpu_start(void *data)
 {
 	struct core_part *core = data;
 
-	sep_meter_start(core->cpus[smp_processor_id()].meter);
+	sep_core_meter_start(core->cpus[smp_processor_id()].meter);
 	core_follow(core, current);
 }
 
@@ -92,7 +92,7 @@ static void cpu_stop(void *data)
 {
 	struct core_part *core = data;
 
-	sep_meter_stop(core->cpus[smp_processor_id()].meter);
+	sep_core_meter_stop(core->cpus[smp_processor_id()].meter);
 }
 
 static int core_hotplug(unsigned int cpu, struct hlist_node *node, smp_call_func_t change)
@@ -166,7 +166,7 @@ static int core_create_meters(struct core_part *core)
 	unsigned int cpu;
 
 	for_each_cpu(cpu, &core->plan->cpus) {
-		core->cpus[cpu].meter = sep_meter_create(&core->program, cpu);
+		core->cpus[cpu].meter = sep_core_meter_create(&core->program, cpu);
 		if (!core->cpus[cpu].meter)
 			return -ENOMEM;
 		core->cpus[cpu].first_reading = core->part.nr_readings;
@@ -207,7 +207,7 @@ static void core_destroy(struct sep_count_part *part)
 	unsigned int cpu;
 
 	for_each_cpu(cpu, &core->plan->cpus)
-		sep_meter_destroy(core->cpus[cpu].meter);
+		sep_core_meter_destroy(core->cpus[cpu].meter);
 	kvfree(core);
 }
 
@@ -266,7 +266,7 @@ static void core_read_cpu(const struct core_read *read, unsigned int cpu)
 	struct sep_reading *readings = read->readings + core->cpus[cpu].first_reading;
 	u32 i;
 
-	sep_meter_read(core->cpus[cpu].meter, readings);
+	sep_core_meter_read(core->cpus[cpu].meter, readings);
 	for (i = 0; i < core->program.nr_events; i++) {
 		readings[i].event = core->plan_events[i];
 		readings[i].socket = cpu_socket(cpu);

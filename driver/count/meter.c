@@ -34,7 +34,7 @@ struct tally {
 	u64 pending;
 };
 
-struct sep_meter {
+struct sep_core_meter {
 	const struct sep_program *program;
 	const struct sep_lineup *turn;
 	enum sep_unit_state state;
@@ -51,7 +51,7 @@ struct sep_meter {
 	struct tally tallies[];
 };
 
-static void meter_seat(struct sep_meter *meter, const struct sep_seat *seat)
+static void meter_seat(struct sep_core_meter *meter, const struct sep_seat *seat)
 {
 	struct sep_counter_address address = sep_counter_address(seat->slot);
 	struct tally *tally = &meter->tallies[seat->event];
@@ -63,7 +63,7 @@ static void meter_seat(struct sep_meter *meter, const struct sep_seat *seat)
 }
 
 /* Brings the clock and the pending gains up to now. */
-static void meter_advance(struct sep_meter *meter)
+static void meter_advance(struct sep_core_meter *meter)
 {
 	u64 elapsed_ns = max_t(s64, ktime_get_mono_fast_ns() - meter->last_ns, 0);
 	const struct sep_seat *seat;
@@ -89,7 +89,7 @@ static void meter_advance(struct sep_meter *meter)
 }
 
 /* Makes the pending gains final, or drops them, and puts right each counter that needs it. */
-static void meter_settle(struct sep_meter *meter)
+static void meter_settle(struct sep_core_meter *meter)
 {
 	const struct sep_seat *seat;
 	bool enabled;
@@ -119,7 +119,7 @@ static void meter_settle(struct sep_meter *meter)
 	meter->pending_ns = 0;
 }
 
-static void meter_rotate(struct sep_meter *meter)
+static void meter_rotate(struct sep_core_meter *meter)
 {
 	const struct sep_seat *seat;
 
@@ -133,7 +133,7 @@ static void meter_rotate(struct sep_meter *meter)
 }
 
 /* The scheduler's lock may be held, under which a hard timer can be started. */
-static void meter_wake(struct sep_meter *meter)
+static void meter_wake(struct sep_core_meter *meter)
 {
 	const struct sep_seat *seat;
 
@@ -146,7 +146,7 @@ static void meter_wake(struct sep_meter *meter)
 }
 
 /* It wakes in a turn drawn at random, lest a task's first moments always go to the same events. */
-static void meter_sleep(struct sep_meter *meter)
+static void meter_sleep(struct sep_core_meter *meter)
 {
 	const struct sep_program *program = meter->program;
 	const struct sep_seat *seat;
@@ -159,7 +159,7 @@ static void meter_sleep(struct sep_meter *meter)
 
 static enum hrtimer_restart meter_tick(struct hrtimer *timer)
 {
-	struct sep_meter *meter = container_of(timer, struct sep_meter, timer);
+	struct sep_core_meter *meter = container_of(timer, struct sep_core_meter, timer);
 
 	meter_settle(meter);
 	if (!meter->watched) {
@@ -172,7 +172,7 @@ static enum hrtimer_restart meter_tick(struct hrtimer *timer)
 	return HRTIMER_RESTART;
 }
 
-void sep_meter_watch(struct sep_meter *meter, bool watching)
+void sep_core_meter_watch(struct sep_core_meter *meter, bool watching)
 {
 	if (watching == meter->watching || meter->state == SEP_UNIT_OFFLINE)
 		return;
@@ -183,14 +183,14 @@ void sep_meter_watch(struct sep_meter *meter, bool watching)
 		meter_wake(meter);
 }
 
-void sep_meter_start(struct sep_meter *meter)
+void sep_core_meter_start(struct sep_core_meter *meter)
 {
 	bool taken = sep_registers_take(meter->program, &meter->saved);
 
 	meter->state = taken ? SEP_UNIT_READY : SEP_UNIT_DEAD;
 }
 
-void sep_meter_stop(struct sep_meter *meter)
+void sep_core_meter_stop(struct sep_core_meter *meter)
 {
 	meter_settle(meter);
 	/* It is pinned here, where interrupts are off, so this has no callback to wait for. */
@@ -202,7 +202,7 @@ void sep_meter_stop(struct sep_meter *meter)
 	meter->watching = false;
 }
 
-void sep_meter_read(struct sep_meter *meter, struct sep_reading *readings)
+void sep_core_meter_read(struct sep_core_meter *meter, struct sep_reading *readings)
 {
 	u32 i;
 
@@ -218,9 +218,9 @@ void sep_meter_read(struct sep_meter *meter, struct sep_reading *readings)
 		};
 }
 
-struct sep_meter *sep_meter_create(const struct sep_program *program, unsigned int cpu)
+struct sep_core_meter *sep_core_meter_create(const struct sep_program *program, unsigned int cpu)
 {
-	struct sep_meter *meter;
+	struct sep_core_meter *meter;
 
 	meter = kzalloc_node(L1_CACHE_ALIGN(struct_size(meter, tallies, program->nr_events)),
 			     GFP_KERNEL_ACCOUNT, cpu_to_node(cpu));
@@ -234,7 +234,7 @@ struct sep_meter *sep_meter_create(const struct sep_program *program, unsigned i
 	return meter;
 }
 
-void sep_meter_destroy(struct sep_meter *meter)
+void sep_core_meter_destroy(struct sep_core_meter *meter)
 {
 	kfree(meter);
 }

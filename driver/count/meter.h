@@ -5,19 +5,19 @@
 
 #include "../pmu/program.h"
 
-struct sep_meter;
+struct sep_core_meter;
 
-struct sep_meter *sep_meter_create(const struct sep_program *program, unsigned int cpu);
-void sep_meter_destroy(struct sep_meter *meter);
+struct sep_core_meter *sep_core_meter_create(const struct sep_program *program, unsigned int cpu);
+void sep_core_meter_destroy(struct sep_core_meter *meter);
 
 /* A meter starts again, with its totals, when its CPU comes back. */
-void sep_meter_start(struct sep_meter *meter);
-void sep_meter_stop(struct sep_meter *meter);
+void sep_core_meter_start(struct sep_core_meter *meter);
+void sep_core_meter_stop(struct sep_core_meter *meter);
 
 /* Says whether what the CPU does from now on is to be counted. At the start it is not. */
-void sep_meter_watch(struct sep_meter *meter, bool watching);
+void sep_core_meter_watch(struct sep_core_meter *meter, bool watching);
 
 /* One reading for each of the program's events, but for its event, socket and index. */
-void sep_meter_read(struct sep_meter *meter, struct sep_reading *readings);
+void sep_core_meter_read(struct sep_core_meter *meter, struct sep_reading *readings);
 
 #endif
