@@ -36,11 +36,11 @@ json() { run --separate-stderr "$SEP" report --bandwidth --format json "$@"; }
 @test "a pipe reads as a file does, and every format calls the share an estimate" {
 	local format
 	for format in text csv json; do
-		"$SEP" report --bandwidth -f $format "$KEPT" >report
-		TMPDIR=$PWD "$SEP" report --bandwidth -f $format - < <(cat "$KEPT") | cmp - report
-		grep -q 'estimated_traffic_percent\|is an estimate' report
+		"$SEP" report --bandwidth -f $format "$KEPT" >printed
+		TMPDIR=$PWD "$SEP" report --bandwidth -f $format - < <(cat "$KEPT") | cmp - printed
+		grep -q 'estimated_traffic_percent\|is an estimate' printed
 	done
-	expect_equal "$(ls)" report
+	expect_equal "$(ls)" printed
 	TMPDIR=$PWD/none run -1 "$SEP" report --bandwidth - < <(cat "$KEPT")
 	expect_output 'cannot keep a copy' TMPDIR
 }
