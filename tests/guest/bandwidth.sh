@@ -4,6 +4,7 @@
 # machines: cascadelake
 # kernels: 6.12
 # boot: --sockets 2 --threads 2
+# timeout: 400
 
 # shellcheck source=tests/guest/driver-lib.sh
 . "$TREE/tests/guest/driver-lib.sh"
