@@ -37,10 +37,10 @@ struct core_read {
 static void core_follow(const struct core_part *core, const struct task_struct *task)
 {
 	struct sep_core_meter *meter = core->cpus[smp_processor_id()].meter;
+	bool is_target = sep_targets_include(core->plan->targets, task);
 
 	if (meter)
-		sep_core_meter_watch(meter, sep_targets_include(core->plan->targets, task) &&
-						    !READ_ONCE(core->before_exec));
+		sep_core_meter_watch(meter, is_target && !READ_ONCE(core->before_exec));
 }
 
 static void hook_switch(void *data, bool preempt, struct task_struct *previous,

@@ -9,15 +9,16 @@
 
 /* For the events from first to last whose unit mask, in umask_bits, is umask. */
 struct constraint {
-	u8 first, last;
+	u8 first;
+	u8 last; /* 0 for the first alone */
 	u8 umask, umask_bits;
 	u8 counters; /* 0 ends a list, in which the first match holds */
 };
 
 /* clang-format off */
 #define EVENTS(first, last, counters) { first, last, 0, 0, counters }
-#define EVENT(event, counters) { event, event, 0, 0, counters }
-#define UMASK(event, umask, counters) { event, event, umask, 0xff, counters }
+#define EVENT(event, counters) { event, 0, 0, 0, counters }
+#define UMASK(event, umask, counters) { event, 0, umask, 0xff, counters }
 
 static const struct constraint core2[] = {
 	EVENT(0x10, 0x1), EVENTS(0x11, 0x13, 0x2), EVENT(0x14, 0x1), EVENT(0x18, 0x1),
@@ -53,7 +54,7 @@ static const struct constraint haswell[] = {
 };
 
 static const struct constraint broadwell[] = {
-	UMASK(0x48, 0x01, 0x4), { 0xa3, 0xa3, 0x08, 0x08, 0x4 }, EVENT(0xcd, 0xf),
+	UMASK(0x48, 0x01, 0x4), { 0xa3, 0, 0x08, 0x08, 0x4 }, EVENT(0xcd, 0xf),
 	EVENTS(0xd0, 0xd2, 0xf), {}
 };
 
@@ -82,54 +83,57 @@ struct filter {
 	u64 bits;
 };
 
-#define OFFCORE(code_0, bits_0, code_1, bits_1) \
-	{ code_0, SEP_EXTRA_OFFCORE_0, bits_0 }, { code_1, SEP_EXTRA_OFFCORE_1, bits_1 }
+#define OFFCORE_0(code, bits) { code, SEP_EXTRA_OFFCORE_0, bits }
+#define OFFCORE_1(code, bits) { code, SEP_EXTRA_OFFCORE_1, bits }
 #define FRONT_END(code, bits) { code, SEP_EXTRA_FRONT_END, bits }
 
 static const struct filter bridge_client_filters[] = {
-	OFFCORE(0x01b7, 0x3f807f8fff, 0x01bb, 0x3f807f8fff), {}
+	OFFCORE_0(0x01b7, 0x3f807f8fff), OFFCORE_1(0x01bb, 0x3f807f8fff), {}
 };
 
 static const struct filter bridge_server_filters[] = {
-	OFFCORE(0x01b7, 0x3fffff8fff, 0x01bb, 0x3fffff8fff), {}
+	OFFCORE_0(0x01b7, 0x3fffff8fff), OFFCORE_1(0x01bb, 0x3fffff8fff), {}
 };
 
 static const struct filter skylake_filters[] = {
-	OFFCORE(0x01b7, 0x3fffff8fff, 0x01bb, 0x3fffff8fff), FRONT_END(0x01c6, 0x7fff17), {}
+	OFFCORE_0(0x01b7, 0x3fffff8fff), OFFCORE_1(0x01bb, 0x3fffff8fff),
+	FRONT_END(0x01c6, 0x7fff17), {}
 };
 
 static const struct filter ice_lake_filters[] = {
-	OFFCORE(0x01b7, 0x3fffffbfff, 0x01bb, 0x3fffffbfff), FRONT_END(0x01c6, 0x7fff17), {}
+	OFFCORE_0(0x01b7, 0x3fffffbfff), OFFCORE_1(0x01bb, 0x3fffffbfff),
+	FRONT_END(0x01c6, 0x7fff17), {}
 };
 
 static const struct filter golden_cove_filters[] = {
-	OFFCORE(0x012a, 0x3fffffffff, 0x012b, 0x3fffffffff), FRONT_END(0x01c6, 0x7fff1f),
+	OFFCORE_0(0x012a, 0x3fffffffff), OFFCORE_1(0x012b, 0x3fffffffff),
+	FRONT_END(0x01c6, 0x7fff1f),
 	FRONT_END(0x40ad, 0x7), FRONT_END(0x04c2, 0x8), {}
 };
 
 static const struct filter redwood_cove_filters[] = {
-	OFFCORE(0x012a, 0x3fffffffff, 0x012b, 0x3fffffffff), FRONT_END(0x02c6, 0x9),
+	OFFCORE_0(0x012a, 0x3fffffffff), OFFCORE_1(0x012b, 0x3fffffffff), FRONT_END(0x02c6, 0x9),
 	FRONT_END(0x03c6, 0x7fff1f), FRONT_END(0x40ad, 0x7), FRONT_END(0x04c2, 0x8), {}
 };
 
 static const struct filter silvermont_filters[] = {
-	OFFCORE(0x01b7, 0x768005ffff, 0x02b7, 0x368005ffff), {}
+	OFFCORE_0(0x01b7, 0x768005ffff), OFFCORE_1(0x02b7, 0x368005ffff), {}
 };
 
 static const struct filter goldmont_filters[] = {
-	OFFCORE(0x01b7, 0x760005ffbf, 0x02b7, 0x360005ffbf), {}
+	OFFCORE_0(0x01b7, 0x760005ffbf), OFFCORE_1(0x02b7, 0x360005ffbf), {}
 };
 
 static const struct filter tremont_filters[] = {
-	OFFCORE(0x01b7, 0x800ff0ffffff9fff, 0x02b7, 0xff0ffffff9fff), {}
+	OFFCORE_0(0x01b7, 0x800ff0ffffff9fff), OFFCORE_1(0x02b7, 0xff0ffffff9fff), {}
 };
 
 static const struct filter gracemont_filters[] = {
-	OFFCORE(0x01b7, 0x3fffffffff, 0x02b7, 0x3fffffffff), {}
+	OFFCORE_0(0x01b7, 0x3fffffffff), OFFCORE_1(0x02b7, 0x3fffffffff), {}
 };
 
 static const struct filter crestmont_filters[] = {
-	OFFCORE(0x01b7, 0x800ff3ffffffffff, 0x02b7, 0xff3ffffffffff), {}
+	OFFCORE_0(0x01b7, 0x800ff3ffffffffff), OFFCORE_1(0x02b7, 0xff3ffffffffff), {}
 };
 
 struct core {
@@ -185,7 +189,7 @@ u64 sep_intel_counters_for(u64 code)
 	const struct constraint *rule;
 
 	for (rule = constraints; rule && rule->counters; rule++)
-		if (event >= rule->first && event <= rule->last &&
+		if (event >= rule->first && event <= (rule->last ?: rule->first) &&
 		    (umask & rule->umask_bits) == rule->umask)
 			return rule->counters;
 	return SEP_GENERAL_SLOTS;
