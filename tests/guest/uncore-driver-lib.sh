@@ -161,11 +161,9 @@ perf_events() {
 
 # assert_perf_agrees: perf and the driver count one burst side by side, on the same units.
 assert_perf_agrees() {
-	local module=intel_uncore
-	[[ $MACHINE != zen* ]] || module=amd_uncore
-	if [[ ! -e /sys/module/$module ]]; then
-		modprobe $module
-		defer rmmod $module
+	if [[ $MACHINE != zen* && ! -e /sys/module/intel_uncore ]]; then
+		modprobe intel_uncore
+		defer rmmod intel_uncore
 	fi
 	knob_set traffic-paused 1
 	perf stat -x , -o perf.counts -a -A -e "$(perf_events | paste -sd ,)" -- \
