@@ -101,7 +101,7 @@ struct sep_count_event {
 	__u32 kind; /* enum sep_unit_kind */
 	__u32 flags; /* SEP_EVENT_USER and SEP_EVENT_KERNEL for a core event; else 0 */
 	__u64 code[SEP_CORE_TYPES]; /* for each core type; in the uncore only the first */
-	__u64 extra; /* as in struct sep_event; for a Skylake CHA, its filter as in perf's config1 */
+	__u64 extra; /* as in struct sep_event; or a Skylake CHA's filter, as perf's config1 */
 	__u64 counters; /* as in struct sep_event */
 	__u32 group;
 	__u32 reserved[5];

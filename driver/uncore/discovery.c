@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * The discovery table, in which firmware describes each box from Sapphire Rapids on. A PCI
- * capability names the BAR that points to it. Some firmware gets it wrong, so each entry is checked.
+ * capability names the BAR that points to it. Firmware can be wrong, so each entry is checked.
  */
 #include <linux/bitfield.h>
 #include <linux/io.h>

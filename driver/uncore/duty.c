@@ -4,7 +4,7 @@
 
 #include "duty.h"
 
-/* Several times what any clock allows, for an event that adds 1 in a cycle and one that adds 256. */
+/* Several times what any clock allows, for events that add 1 and 256 in a cycle. */
 #define SINGLE_PER_NS 32
 #define ANY_PER_NS 1024
 

@@ -17,15 +17,14 @@ struct sep_box *sep_inventory_add(struct sep_inventory *inventory, const struct 
 {
 	u32 socket = topology_physical_package_id(cpu);
 	u64 rank = box_rank(type->kind, socket, index);
-	struct sep_box *box, *before;
+	struct sep_box *box, *next;
 
-	list_for_each_entry_reverse(before, &inventory->boxes, link)
-	{
-		u64 other = box_rank(before->unit.kind, before->unit.socket, before->unit.index);
+	list_for_each_entry(next, &inventory->boxes, link) {
+		u64 other = box_rank(next->unit.kind, next->unit.socket, next->unit.index);
 
 		if (other == rank)
 			return ERR_PTR(-EEXIST);
-		if (other < rank)
+		if (other > rank)
 			break;
 	}
 	box = kzalloc(sizeof(*box), GFP_KERNEL_ACCOUNT);
@@ -42,7 +41,7 @@ struct sep_box *sep_inventory_add(struct sep_inventory *inventory, const struct 
 		box->unit.counters = type->counters;
 	else
 		sep_box_set_counters(box, type->layout.nr_counters);
-	list_add(&box->link, &before->link);
+	list_add_tail(&box->link, &next->link);
 	return box;
 }
 

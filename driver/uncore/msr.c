@@ -46,15 +46,17 @@ void sep_msr_place(struct sep_box *box, u32 base)
 static u32 slices_count(const struct sep_box_type *type)
 {
 	struct pci_dev *device = pci_get_device(PCI_VENDOR_ID_INTEL, type->device, NULL);
-	u32 low = 0, high = 0;
+	u32 low, high = 0;
+	int err;
 
 	if (!device)
 		return 0;
-	if (pci_read_config_dword(device, SLICE_MASK_REGISTER, &low) ||
-	    (type->max_slices > 32 &&
-	     pci_read_config_dword(device, SLICE_MASK_REGISTER + 4, &high)))
-		low = high = 0;
+	err = pci_read_config_dword(device, SLICE_MASK_REGISTER, &low);
+	if (!err && type->max_slices > 32)
+		err = pci_read_config_dword(device, SLICE_MASK_REGISTER + 4, &high);
 	pci_dev_put(device);
+	if (err)
+		return 0;
 	if (type->max_slices < 32)
 		low &= BIT(type->max_slices) - 1;
 	return hweight32(low) + hweight32(high);
