@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-# shellcheck shell=bash disable=SC2154
+# shellcheck shell=bash disable=SC2119,SC2154
 # The driver reads the free-running counters of Intel's client parts.
 # machines: skylake raptorlake
 # kernels: 6.12

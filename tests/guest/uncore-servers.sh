@@ -17,7 +17,7 @@ test_bandwidth_is_the_set_traffic() {
 	case $MACHINE in
 	zen2) assert_equal "$(field multiplexed)" true ;;
 	zen4) assert_equal "$(left_out)" "absent 0 2,absent 1 2" ;;
-	*) assert_matches "$(left_out)" '(absent|dead) 0 4' ;;
+	*) assert_matches "$(left_out)" '(absent|dead) 1 4' ;;
 	esac
 	assert_equal "$(registers_print)" "$before" "the registers"
 }
