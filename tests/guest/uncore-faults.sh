@@ -35,6 +35,8 @@ sapphirerapids) CLOCK=0x1 ;;
 *) CLOCK=0x80000000 ;;
 esac
 
+counter_is_low() { (($(msr -c 0 read $((UMC + 7))) < 2 ** 46)); }
+
 cpu_set() { file_write "/sys/devices/system/cpu/cpu$1/online" "$2"; }
 
 # assert_disturbed_only_first: and the figures of all other intervals are right.
@@ -85,8 +87,10 @@ test_a_stopped_collector_misses_no_wrap() {
 
 test_counters_are_cleared_before_they_saturate() {
 	only_on zen4
-	knob_set uncore-headroom $((2 ** 47 + 10000000))
-	bandwidth -I 200 -d 1.5
+	counter_set 3 $((2 ** 47 - 10000000)) # half full in 0.64 s
+	bandwidth_begin -I 200
+	wait_until 30 counter_is_low
+	held_end
 	assert_traffic
 	assert_undisturbed
 
