@@ -25,6 +25,15 @@
 #define EVENT_RETIRED_FLOPS 0x003
 #define EVENT_MERGE CODE_EVENT
 
+/* Bulldozer ties most events to certain counters. Counter 0 takes all but these. */
+static u64 bulldozer_counters_for(u64 event)
+{
+	bool is_floating_point = event < 0x020 || event == 0x02d || event == (BIT_ULL(32) | 0xc0);
+	bool is_northbridge = (event & 0xe0) == 0xe0;
+
+	return is_northbridge ? 0 : BIT_ULL(is_floating_point ? 3 : 0);
+}
+
 static void amd_event_demands(u64 code, u64 extra, struct sep_demands *demands)
 {
 	u64 event = code & CODE_EVENT;
@@ -32,9 +41,8 @@ static void amd_event_demands(u64 code, u64 extra, struct sep_demands *demands)
 	if (extra || code & ~CODE_FIELDS || event == EVENT_MERGE ||
 	    (event == EVENT_RETIRED_FLOPS && boot_cpu_data.x86 >= FAMILY_ZEN))
 		demands->slots = 0;
-	/* Bulldozer ties most events to certain counters, and only counter 0 takes nearly all. */
 	else if (boot_cpu_data.x86 == FAMILY_BULLDOZER)
-		demands->slots = BIT_ULL(0);
+		demands->slots = bulldozer_counters_for(event);
 }
 
 bool __init sep_amd_probe(struct sep_pmu *pmu)

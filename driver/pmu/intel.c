@@ -148,6 +148,6 @@ bool __init sep_intel_probe(struct sep_pmu *pmu)
 	if (boot_cpu_data.x86 == 6 && memchr(coarse_instruction_models, boot_cpu_data.x86_model,
 					     sizeof(coarse_instruction_models)))
 		instruction_grain = 64;
-	sep_intel_model_probe();
+	sep_intel_model_probe(pmu);
 	return true;
 }

@@ -86,6 +86,10 @@ struct filter {
 #define OFFCORE_0(code, bits) { code, SEP_EXTRA_OFFCORE_0, bits }
 #define OFFCORE_1(code, bits) { code, SEP_EXTRA_OFFCORE_1, bits }
 #define FRONT_END(code, bits) { code, SEP_EXTRA_FRONT_END, bits }
+/* Its register is one that the driver does not program, so no value will do. */
+#define REFUSED(code) FRONT_END(code, 0)
+
+static const struct filter nehalem_filters[] = { REFUSED(0x100b), {} };
 
 static const struct filter bridge_client_filters[] = {
 	OFFCORE_0(0x01b7, 0x3f807f8fff), OFFCORE_1(0x01bb, 0x3f807f8fff), {}
@@ -129,30 +133,38 @@ static const struct filter tremont_filters[] = {
 };
 
 static const struct filter gracemont_filters[] = {
-	OFFCORE_0(0x01b7, 0x3fffffffff), OFFCORE_1(0x02b7, 0x3fffffffff), {}
+	OFFCORE_0(0x01b7, 0x3fffffffff), OFFCORE_1(0x02b7, 0x3fffffffff), REFUSED(0x05d0), {}
 };
 
 static const struct filter crestmont_filters[] = {
-	OFFCORE_0(0x01b7, 0x800ff3ffffffffff), OFFCORE_1(0x02b7, 0xff3ffffffffff), {}
+	OFFCORE_0(0x01b7, 0x800ff3ffffffffff), OFFCORE_1(0x02b7, 0xff3ffffffffff),
+	REFUSED(0x05d0), REFUSED(0x0127), REFUSED(0x0227), {}
 };
 
 struct core {
 	u8 models[8]; /* of family 6 */
 	const struct constraint *constraints;
 	const struct filter *filters;
+
+	/*
+	 * Before Skylake a counter cannot be given just any rest of a period. Nehalem and Westmere
+	 * also want a reset of the PMU for each new event, and from Sandy Bridge to Haswell events
+	 * 0xd0 to 0xd3 leak into whatever the core's other thread has on the same counter.
+	 */
+	bool has_turn_errata;
 };
 
 /* Before Sandy Bridge a core's threads share the offcore registers, so those go unused. */
 static const struct core cores[] __initconst = {
-	{ { 0x0f, 0x16, 0x17, 0x1d }, core2 },
-	{ { 0x1a, 0x1e, 0x1f, 0x2e }, nehalem },
-	{ { 0x25, 0x2c, 0x2f }, westmere },
-	{ { 0x2a }, sandy_bridge, bridge_client_filters },
-	{ { 0x2d }, sandy_bridge, bridge_server_filters },
-	{ { 0x3a }, ivy_bridge, bridge_client_filters },
-	{ { 0x3e }, ivy_bridge, bridge_server_filters },
-	{ { 0x3c, 0x3f, 0x45, 0x46 }, haswell, bridge_server_filters },
-	{ { 0x3d, 0x47, 0x4f, 0x56 }, broadwell, bridge_server_filters },
+	{ { 0x0f, 0x16, 0x17, 0x1d }, core2, NULL, true },
+	{ { 0x1a, 0x1e, 0x1f, 0x2e }, nehalem, nehalem_filters, true },
+	{ { 0x25, 0x2c, 0x2f }, westmere, nehalem_filters, true },
+	{ { 0x2a }, sandy_bridge, bridge_client_filters, true },
+	{ { 0x2d }, sandy_bridge, bridge_server_filters, true },
+	{ { 0x3a }, ivy_bridge, bridge_client_filters, true },
+	{ { 0x3e }, ivy_bridge, bridge_server_filters, true },
+	{ { 0x3c, 0x3f, 0x45, 0x46 }, haswell, bridge_server_filters, true },
+	{ { 0x3d, 0x47, 0x4f, 0x56 }, broadwell, bridge_server_filters, true },
 	{ { 0x4e, 0x55, 0x5e, 0x8e, 0x9e, 0xa5, 0xa6 }, skylake, skylake_filters },
 	{ { 0x6a, 0x6c, 0x7d, 0x7e, 0x8c, 0x8d, 0xa7 }, ice_lake, ice_lake_filters },
 	{ { 0x8f, 0x97, 0x9a, 0xb7, 0xba, 0xbf, 0xcf }, golden_cove, golden_cove_filters },
@@ -169,7 +181,7 @@ static const struct core cores[] __initconst = {
 static const struct constraint *constraints __ro_after_init;
 static const struct filter *filters __ro_after_init;
 
-void __init sep_intel_model_probe(void)
+void __init sep_intel_model_probe(struct sep_pmu *pmu)
 {
 	u32 i;
 
@@ -179,6 +191,7 @@ void __init sep_intel_model_probe(void)
 		if (memchr(cores[i].models, boot_cpu_data.x86_model, sizeof(cores[i].models))) {
 			constraints = cores[i].constraints;
 			filters = cores[i].filters;
+			pmu->has_turn_errata = cores[i].has_turn_errata;
 		}
 	}
 }

@@ -69,6 +69,7 @@ struct sep_pmu {
 	u32 fixed_bits;
 	u64 max_period;
 	bool always_masks; /* each of its interrupts leaves the APIC's entry masked */
+	bool has_turn_errata; /* events must not take turns: see intel_models.c */
 
 	u32 select_msr; /* of general counter 0 */
 	u32 counter_msr;
@@ -91,7 +92,7 @@ bool sep_intel_probe(struct sep_pmu *pmu);
 bool sep_amd_probe(struct sep_pmu *pmu);
 
 /* The tables of Intel's models. They are empty on any other CPU. */
-void sep_intel_model_probe(void);
+void sep_intel_model_probe(struct sep_pmu *pmu);
 u64 sep_intel_counters_for(u64 code);
 u32 sep_intel_extras_read_by(u64 code);
 void sep_intel_extras_for(u64 code, u64 extra, struct sep_demands *demands);

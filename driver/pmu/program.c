@@ -49,6 +49,10 @@ static struct sep_schedule *program_schedule(const struct sep_program *program,
 	}
 	schedule = sep_schedule_create(wishes, program->nr_events, culprit);
 	kfree(wishes);
+	if (sep_pmu.has_turn_errata && !IS_ERR(schedule) && schedule->nr_turns > 1) {
+		kfree(schedule);
+		return ERR_PTR(-EOVERFLOW);
+	}
 	return schedule;
 }
 
@@ -179,6 +183,8 @@ enum sep_refusal sep_program_refusal(int err)
 		return SEP_REFUSAL_EVENT;
 	case -ENOSPC:
 		return SEP_REFUSAL_COUNTERS;
+	case -EOVERFLOW:
+		return SEP_REFUSAL_TURNS;
 	case -EBUSY:
 		return SEP_REFUSAL_HELD;
 	default:

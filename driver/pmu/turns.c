@@ -9,6 +9,29 @@ static struct counter *seat_counter(struct counter_set *set, const struct sep_se
 	return &set->counters[hweight64(set->program->used.counters & (BIT_ULL(seat->slot) - 1))];
 }
 
+/*
+ * Takes a counter's event away, and keeps the rest of its period. If that has just ended, the
+ * interrupt may still be on its way. It will find no overflow, and so no event to mistake for this
+ * one; the sample is taken when this one resumes.
+ */
+static void counter_pause(struct counter_set *set, struct counter *counter)
+{
+	struct sep_pace *pace = xchg(&counter->pace, NULL);
+	u64 value = native_read_pmc(counter->at.rdpmc_index);
+
+	/* If the handler has parked it before that read, this sees the mark. */
+	barrier();
+	if (!(value & counter->at.top_bit)) {
+		WRITE_ONCE(set->late_until, get_jiffies_64() + LATE_NMI_JIFFIES);
+		counter->missed = true;
+		counter_park(counter);
+	}
+	if (pace && READ_ONCE(counter->missed))
+		pace->rest = 1;
+	else if (pace)
+		pace->rest = min(2 * counter->at.top_bit - value, 2 * pace->mean);
+}
+
 /* Pauses and parks every counter. Tells whether any was not paused yet. */
 static bool counters_pause(struct counter_set *set)
 {
@@ -16,7 +39,8 @@ static bool counters_pause(struct counter_set *set)
 	u32 i;
 
 	for (i = 0; i < set->count; i++) {
-		if (xchg(&set->counters[i].pace, NULL)) {
+		if (READ_ONCE(set->counters[i].pace)) {
+			counter_pause(set, &set->counters[i]);
 			counter_park(&set->counters[i]);
 			paused = true;
 		}
@@ -33,17 +57,23 @@ static void counters_resume(struct counter_set *set)
 	for (seat = set->turn->seats; seat < set->turn->end; seat++) {
 		struct sep_pace *pace = &set->sampler->paces[seat->event];
 		struct counter *counter = seat_counter(set, seat);
+		u64 rest;
 
 		if (READ_ONCE(counter->pace) || READ_ONCE(set->throttled))
 			continue;
+		rest = pace->rest;
+		pace->rest = 0;
 		counter->min_distance = set->program->demands[seat->event].min_distance;
 		counter->grain = set->program->demands[seat->event].grain;
 		counter->missed = false;
 		/* Before it is armed: an overflow would otherwise park it for good. */
 		barrier();
 		WRITE_ONCE(counter->pace, pace);
-		counter_arm(counter, pace->rest ?: sep_sampler_draw(set->sampler, pace));
-		pace->rest = 0;
+		/* Were a short rest lengthened at every turn, a rare event would never end it. */
+		if (rest && !sep_pmu.has_turn_errata)
+			counter_load(counter, rest);
+		else
+			counter_arm(counter, rest ?: sep_sampler_draw(set->sampler, pace));
 	}
 }
 
@@ -67,33 +97,6 @@ void sep_turns_throttle_work(struct irq_work *work)
 	hrtimer_start(&set->sampler->timer, SEP_THROTTLE_NS, SEP_TIMER_MODE);
 }
 
-/*
- * Takes an event off its counter, and keeps the rest of its period. If that has just ended, the
- * interrupt may still be on its way. It will find no overflow, and so no event to mistake for this
- * one; the sample is taken when this one's next turn begins.
- */
-static void counters_unseat(struct counter_set *set, const struct sep_seat *seat)
-{
-	struct counter *counter = seat_counter(set, seat);
-	struct sep_pace *pace;
-	u64 value;
-
-	sep_seat_disable(seat);
-	pace = xchg(&counter->pace, NULL);
-	value = native_read_pmc(counter->at.rdpmc_index);
-	/* If the handler has parked it before that read, this sees the mark. */
-	barrier();
-	if (!(value & counter->at.top_bit)) {
-		WRITE_ONCE(set->late_until, get_jiffies_64() + LATE_NMI_JIFFIES);
-		counter->missed = true;
-		counter_park(counter);
-	}
-	if (pace && READ_ONCE(counter->missed))
-		pace->rest = 1;
-	else if (pace)
-		pace->rest = min(2 * counter->at.top_bit - value, 2 * pace->mean);
-}
-
 /* The steering of a frequency is not to see the time for which an event waited. */
 static void counters_rotate(struct counter_set *set)
 {
@@ -103,7 +106,8 @@ static void counters_rotate(struct counter_set *set)
 
 	for (seat = set->turn->seats; seat < set->turn->end; seat++) {
 		if (seat->leaves) {
-			counters_unseat(set, seat);
+			sep_seat_disable(seat);
+			counter_pause(set, seat_counter(set, seat));
 			paces[seat->event].waiting_since_ns = now_ns;
 		}
 	}
@@ -145,7 +149,12 @@ static bool counters_have_stalled(struct counter_set *set)
 /* The handler writes nothing to the ring while every counter is paused. */
 static void counters_revive(struct counter_set *set)
 {
+	const struct sep_seat *seat;
+
 	counters_pause(set);
+	/* What the counters held says nothing of their periods. */
+	for (seat = set->turn->seats; seat < set->turn->end; seat++)
+		set->sampler->paces[seat->event].rest = 0;
 	sep_sampler_stalled(set->sampler, 2 * SEP_CHECK_INTERVAL_NS);
 	set->overdue = false;
 	sep_sampler_restart(set->sampler);

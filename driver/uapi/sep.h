@@ -129,6 +129,7 @@ enum sep_refusal {
 	SEP_REFUSAL_MEMORY = 11, /* ENOMEM: all rings together may have culprit MiB */
 	SEP_REFUSAL_NO_UNIT = 12, /* ENODEV: no unit is ready to count event number culprit */
 	SEP_REFUSAL_UNIT_BUSY = 13, /* EBUSY: others have enabled the counters for that event */
+	SEP_REFUSAL_TURNS = 14, /* EOVERFLOW: this CPU's errata forbid its events to take turns */
 };
 
 struct sep_config {

@@ -70,6 +70,24 @@ test_a_period_longer_than_a_turn_goes_on_in_the_next() {
 	assert_near "$(field samples)" $((counters * 80 - 6)) 6 samples
 }
 
+# Eight misses in a turn: fewer than a counter's least period. Each counter sees about 6,200.
+test_a_rare_event_ends_its_periods() {
+	local counters code=412e
+	counters=$(($(msr knob counters)))
+	[[ $MACHINE != zen* ]] || code=0964
+	record --backend driver -e "$(repeated 12 "r$code:u" | paste -sd,)" -c 128 -- trickle 1500
+	assert_near "$(field samples)" $((counters * 6200 / 128 - 6)) 20 samples
+}
+
+# The first event is throttled after some 1,250 samples, in a third of the second one's period.
+test_a_throttle_keeps_the_rest_of_each_period() {
+	local samples
+	record --backend driver -e instructions:u/period=1000/,branches:u/period=500000/ -- split 2000
+	assert_between "$(field throttles)" 10 100 throttles
+	read -ra samples < <(event_fields samples)
+	assert_near "${samples[1]}" $((samples[0] / 4000)) 35 "samples of branches"
+}
+
 test_a_frequency_holds_for_the_time_on_a_counter() {
 	local counters
 	counters=$(($(msr knob counters)))

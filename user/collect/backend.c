@@ -82,7 +82,7 @@ static bool refusal_leaves_perf(const struct sep_config *session)
 	if (session->refusal == SEP_REFUSAL_HELD)
 		return session->holder.kind == PAX_HOLDER_KERNEL;
 	return session->refusal == SEP_REFUSAL_NO_PMU || session->refusal == SEP_REFUSAL_EVENT ||
-	       session->refusal == SEP_REFUSAL_HOOKS;
+	       session->refusal == SEP_REFUSAL_HOOKS || session->refusal == SEP_REFUSAL_TURNS;
 }
 
 static struct error *backend_open_driver(struct backend *backend, enum backend_choice choice,

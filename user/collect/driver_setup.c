@@ -61,6 +61,13 @@ static struct sep_event event_describe(const struct event *event, const struct s
 	return described;
 }
 
+struct error *driver_explain_turns(void)
+{
+	return error_remedy(
+		error_create("the driver does not let events take turns on a CPU before Skylake"),
+		"Give no more events than there are counters, or try --backend perf.");
+}
+
 struct error *driver_explain_pmu(enum sep_pmu_state state)
 {
 	if (state == SEP_PMU_ABSENT)
@@ -142,6 +149,8 @@ static struct error *explain_refusal(int number, const struct sep_config *sessio
 				    event->group ?
 					    "A group must fit them all at once: make it smaller." :
 					    "None of them can count it: try --backend perf.");
+	case SEP_REFUSAL_TURNS:
+		return driver_explain_turns();
 	case SEP_REFUSAL_CPU:
 		return error_remedy(
 			error_create("CPU %" PRIu32 " is not present", session->culprit),

@@ -15,5 +15,6 @@ struct error *driver_configure(int fd, const struct sep_info *info, enum sep_sou
 
 /* Why the driver cannot use a PMU in this state. */
 struct error *driver_explain_pmu(enum sep_pmu_state state);
+struct error *driver_explain_turns(void);
 
 #endif

@@ -71,6 +71,8 @@ struct error *refusal_explain(int number, const struct sep_count_config *session
 			"See 'sep list', or try --backend perf.");
 	case SEP_REFUSAL_COUNTERS:
 		return refusal_explain_fit(culprit);
+	case SEP_REFUSAL_TURNS:
+		return driver_explain_turns();
 	case SEP_REFUSAL_CPU:
 		return error_remedy(error_create("CPU %u is not present", session->culprit),
 				    "Leave it out of -C.");
@@ -107,6 +109,7 @@ bool refusal_allows_perf(const struct sep_count_config *session)
 	case SEP_REFUSAL_NO_PMU:
 	case SEP_REFUSAL_EVENT:
 	case SEP_REFUSAL_HOOKS:
+	case SEP_REFUSAL_TURNS:
 	case SEP_REFUSAL_NO_UNIT:
 	case SEP_REFUSAL_UNIT_BUSY:
 		return true;
