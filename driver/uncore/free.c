@@ -2,7 +2,7 @@
 /* Reads free-running counters, and rations energy. Interrupts are off throughout. */
 #include <linux/percpu.h>
 #include <linux/spinlock.h>
-#include <linux/timekeeping.h>
+#include <linux/ktime.h>
 
 #include "meter.h"
 

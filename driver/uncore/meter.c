@@ -2,7 +2,7 @@
 /* Turns glances at counters into totals, and keeps account of the time that they cover. */
 #include <linux/math64.h>
 #include <linux/slab.h>
-#include <linux/timekeeping.h>
+#include <linux/ktime.h>
 
 #include "meter.h"
 

@@ -10,7 +10,7 @@
 #include <linux/cpuhotplug.h>
 #include <linux/slab.h>
 #include <linux/smp.h>
-#include <linux/timekeeping.h>
+#include <linux/ktime.h>
 #include <linux/workqueue.h>
 
 #include "poller.h"
