@@ -24,6 +24,7 @@ static void pace_init(struct sep_pace *pace, const struct sep_plan *plan, u16 in
 	const struct sep_event *event = &plan->events[index];
 
 	pace->event = index;
+	pace->user_ip_mask = event->flags & SEP_EVENT_USER ? U64_MAX : 0;
 	pace->counts_kernel = event->flags & SEP_EVENT_KERNEL;
 	pace->mean = event->period;
 	if (event->frequency_hz)

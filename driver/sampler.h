@@ -23,6 +23,7 @@
 /* One event on one CPU. */
 struct sep_pace {
 	u64 mean;
+	u64 user_ip_mask; /* all ones if the event counts user mode, else 0 */
 	u16 event;
 	bool counts_kernel;
 
@@ -119,6 +120,8 @@ static __always_inline void sep_sampler_store(struct sep_sampler *sampler,
 		header.flags = guest ? SEP_SAMPLE_GUEST : SEP_SAMPLE_KERNEL;
 		if (guest || !pace->counts_kernel)
 			ip = 0;
+	} else {
+		ip &= pace->user_ip_mask;
 	}
 	sample->header = header;
 	sample->time_ns = now_ns;

@@ -238,7 +238,7 @@ struct sep_sample {
 	__u64 time_ns;
 	__u32 pid; /* both 0 in the idle task */
 	__u32 tid;
-	__u64 ip; /* 0 where the interrupt came late, in a kernel that was not to be counted */
+	__u64 ip; /* 0 where the interrupt came late, in a mode that was not to be counted */
 	__u64 period; /* the mean when this period was drawn: the sample's weight */
 };
 

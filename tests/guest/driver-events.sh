@@ -37,7 +37,9 @@ test_user_and_kernel_filters_hold() {
 	assert_equal "$(rows_sum samples 'module == "[kernel]" && named')" 0 "kernel samples"
 	assert_between "$(rows_sum percent 'module == "split"')" 80 100
 	record -e "$event:k" -c 200000 -- "${busy[@]}" 2>/dev/null
-	assert_between "$(rows_sum percent 'module == "[kernel]"')" 95 100.1
+	# An interrupt that skids out of the kernel has no address.
+	assert_equal "$(rows_sum samples 'module !~ /^\[/')" 0 "user samples"
+	assert_between "$(rows_sum samples 'module == "[kernel]" && named')" 10 1000000 "kernel samples"
 }
 
 test_vendor_names_and_raw_codes_count_what_they_name() {

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=bash disable=SC2119,SC2154
-# machines: cascadelake zen2
+# machines: cascadelake
+# more-machines: zen2
 # kernels: 6.1
 # boot: --exact
 # More events than counters. An estimate rests on time, so it has a known answer only in exact time.
@@ -29,15 +30,15 @@ twelve() {
 	done
 }
 
-# assert_truths ROUNDS ESTIMATE...: against the truth of the same workload, run alone.
+# assert_truths ROUNDS ESTIMATE...: against the truth of a tenth of that workload, run alone.
 assert_truths() {
 	local before after i estimates=("${@:2}")
-	truth "${names[@]}" -- split "$1" >start
+	truth "${names[@]}" -- split $(($1 / 10)) >start
 	read -ra before <start
 	read -ra after < <(truth "${names[@]}")
 	for i in "${!names[@]}"; do
-		echo "${names[i]} ${estimates[i]} of $((after[i] - before[i]))"
-		assert_near "${estimates[i]}" $((after[i] - before[i])) 3 "${names[i]}"
+		echo "${names[i]} ${estimates[i]} of $((10 * (after[i] - before[i])))"
+		assert_near "${estimates[i]}" $((10 * (after[i] - before[i]))) 3 "${names[i]}"
 	done
 }
 

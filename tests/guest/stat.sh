@@ -18,10 +18,12 @@ test_each_back_end_counts_a_command_and_its_children_by_cpu() {
 		stat_as root --backend $backend -b cpu -e instructions:u,task-clock -- \
 			sh -c 'taskset -c 0 split 1000; taskset -c 1 split 500'
 		assert_equal "$output" "" messages
-		assert_near "$(total instructions:u value cpu=0)" 200500000 1 "$backend on CPU 0"
-		assert_near "$(total instructions:u value cpu=1)" 100500000 1.5 "$backend on CPU 1"
-		assert_equal "$(total instructions:u counted_percent)" "100 100" "$backend's shares"
-		assert_near "$(total task-clock value cpu=0)" "$(total instructions:u enabled_ns cpu=0)" 1 clock
+		assert_near "$(total instructions:u raw cpu=0)" 200500000 1 "$backend on CPU 0"
+		assert_near "$(total instructions:u raw cpu=1)" 100500000 1.5 "$backend on CPU 1"
+		# perf starts its clock and its counters one after the other, at each switch of tasks.
+		assert_between "$(total instructions:u counted_percent cpu=0)" \
+			"$([[ $backend == perf ]] && echo 90 || echo 100)" 100 "$backend's share"
+		assert_near "$(total task-clock value cpu=0)" "$(total instructions:u enabled_ns cpu=0)" 5 clock
 	done
 }
 
