@@ -120,7 +120,7 @@ static u32 cpu_socket(unsigned int cpu)
 	return max_t(int, topology_physical_package_id(cpu), 0);
 }
 
-static u32 core_list(struct sep_unit *units, u32 capacity)
+static int core_list(struct sep_unit *units, u32 capacity)
 {
 	unsigned int cpu;
 	u32 count = 0;

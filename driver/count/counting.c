@@ -7,6 +7,7 @@
 #include "../plan.h"
 #include "../targets.h"
 #include "counting.h"
+#include "gate.h"
 #include "provider.h"
 
 static const struct sep_count_provider *const providers[] = {
@@ -24,26 +25,46 @@ struct sep_counting {
 	bool stopped;
 };
 
+static int units_find(const struct sep_count_provider *provider, struct sep_unit *units,
+		      u32 capacity)
+{
+	int count, err = sep_gate_enter();
+
+	if (err)
+		return err;
+	count = provider->list(units, capacity);
+	sep_gate_leave();
+	return count;
+}
+
 /* Adds a provider's units to those that the list has counted so far. */
 static int units_append(struct sep_unit_list *list, const struct sep_count_provider *provider)
 {
 	struct sep_unit __user *user = u64_to_user_ptr(list->units);
-	u32 count = provider->list(NULL, 0);
-	u32 room = min(count, list->capacity - min(list->capacity, list->count));
+	int count = units_find(provider, NULL, 0);
 	struct sep_unit *units;
-	int err = 0;
+	u32 room;
 
+	if (count < 0)
+		return count;
+	room = min_t(u32, count, list->capacity - min(list->capacity, list->count));
 	if (room) {
+		int found;
+
 		units = kvcalloc(room, sizeof(*units), GFP_KERNEL);
 		if (!units)
 			return -ENOMEM;
-		count = min(count, provider->list(units, room));
-		if (copy_to_user(user + list->count, units, min(count, room) * sizeof(*units)))
-			err = -EFAULT;
+		found = units_find(provider, units, room);
+		count = min(count, found);
+		if (count > 0 && copy_to_user(user + list->count, units,
+					      min_t(u32, count, room) * sizeof(*units)))
+			count = -EFAULT;
 		kvfree(units);
 	}
+	if (count < 0)
+		return count;
 	list->count += count;
-	return err;
+	return 0;
 }
 
 int sep_units_list(struct sep_unit_list *list)
@@ -170,9 +191,14 @@ struct sep_counting *sep_counting_create(struct sep_count_config *config)
 		return ERR_PTR(-ENOMEM);
 	err = plan_read(&counting->plan, config);
 	if (!err)
+		err = sep_gate_enter();
+	if (!err) {
 		err = parts_create(counting, config);
+		if (err)
+			parts_stop(counting);
+		sep_gate_leave();
+	}
 	if (err) {
-		parts_stop(counting);
 		sep_counting_destroy(counting);
 		return ERR_PTR(err);
 	}
@@ -182,19 +208,27 @@ struct sep_counting *sep_counting_create(struct sep_count_config *config)
 
 void sep_counting_start(struct sep_counting *counting)
 {
+	ktime_t began = ktime_get();
 	int i;
 
 	for (i = 0; i < NR_PROVIDERS; i++)
 		if (counting->parts[i])
 			providers[i]->start(counting->parts[i]);
+	sep_gate_charge(began);
 }
 
 int sep_counting_read(struct sep_counting *counting, const struct sep_count_read *request)
 {
 	if (request->reserved || request->nr_readings != counting->nr_readings)
 		return -EINVAL;
-	if (!counting->stopped)
+	if (!counting->stopped) {
+		int err = sep_gate_enter();
+
+		if (err)
+			return err;
 		parts_read(counting);
+		sep_gate_leave();
+	}
 	if (copy_to_user(u64_to_user_ptr(request->readings), counting->readings,
 			 counting->nr_readings * sizeof(*counting->readings)))
 		return -EFAULT;
@@ -204,9 +238,12 @@ int sep_counting_read(struct sep_counting *counting, const struct sep_count_read
 /* The totals are taken first, and all together: giving the hardware back can take a while. */
 void sep_counting_stop(struct sep_counting *counting)
 {
+	ktime_t began = ktime_get();
+
 	parts_read(counting);
 	counting->stopped = true;
 	parts_stop(counting);
+	sep_gate_charge(began);
 }
 
 void sep_counting_destroy(struct sep_counting *counting)

@@ -25,8 +25,8 @@ struct sep_count_part {
 struct sep_count_provider {
 	u32 kinds; /* a bit for each enum sep_unit_kind that it serves */
 
-	/* Fills in at most capacity units, and returns how many there are. */
-	u32 (*list)(struct sep_unit *units, u32 capacity);
+	/* Fills in at most capacity units, and returns how many there are, or an error. */
+	int (*list)(struct sep_unit *units, u32 capacity);
 
 	/* Checks the events of its kinds and takes their leases. A refusal is told in config. */
 	struct sep_count_part *(*create)(const struct sep_count_plan *plan,

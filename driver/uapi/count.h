@@ -10,6 +10,9 @@
  *	SEP_IOC_START            counting begins, from zero
  *	SEP_IOC_COUNT_READ       the totals so far
  *	SEP_IOC_STOP             counting ends and the leases are freed; the totals stay readable
+ *
+ * Lists, configurations and reads interrupt other CPUs. Those of all callers take turns, and each
+ * first waits for as long as the last one took, up to 5 ms. Only a fatal signal ends that wait.
  */
 #ifndef _UAPI_SEP_COUNT_H
 #define _UAPI_SEP_COUNT_H
@@ -140,7 +143,7 @@ struct sep_count_config {
  * stopped answering. That span adds to neither value nor running_ns.
  *
  * Only a write shows some units of the uncore to be dead. They are listed as ready, and a session
- * has no readings of them.
+ * has no readings of them. A read before the start tells which they are.
  */
 struct sep_reading {
 	__u16 event; /* its index */

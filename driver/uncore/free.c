@@ -41,25 +41,28 @@ static bool ration_glance(const struct sep_box *box, u32 counter, struct sep_gla
 	return glance->time_ns;
 }
 
+/* Each counter is read once, however many events name it. */
 void sep_free_visit(struct sep_meter *meter)
 {
+	struct sep_glance glances[SEP_FREE_COUNTERS];
 	const struct sep_box *box = meter->box;
-	u32 i;
+	u32 i, tried = 0, answered = 0;
 
-	meter->answers = false;
 	for (i = 0; i < meter->duty->nr_jobs; i++) {
 		u32 counter = meter->duty->jobs[i].code;
 		bool rationed = BIT(counter) & SEP_ENERGY_COUNTERS && !meter->duty->privileged;
-		struct sep_glance glance;
+		struct sep_glance *glance = &glances[counter];
 
-		if (!(rationed ? ration_glance : free_glance)(box, counter, &glance)) {
+		if (!(tried & BIT(counter)) &&
+		    (rationed ? ration_glance : free_glance)(box, counter, glance))
+			answered |= BIT(counter);
+		tried |= BIT(counter);
+		if (!(answered & BIT(counter)))
 			sep_tally_spoil(meter, i);
-			continue;
-		}
-		meter->answers = true;
-		if (meter->tallies[i].counting)
-			sep_tally_add(meter, i, &glance, box->type->free[counter].bits);
-		else if (glance.time_ns >= meter->attached_ns) /* a ration may be older */
-			sep_tally_begin(meter, i, &glance);
+		else if (meter->tallies[i].counting)
+			sep_tally_add(meter, i, glance, box->type->free[counter].bits);
+		else if (glance->time_ns >= meter->attached_ns) /* a ration may be older */
+			sep_tally_begin(meter, i, glance);
 	}
+	meter->answers = answered;
 }

@@ -31,7 +31,7 @@ static struct uncore *uncore_of(struct sep_count_part *part)
 	return container_of(part, struct uncore, part);
 }
 
-static u32 uncore_list(struct sep_unit *units, u32 capacity)
+static int uncore_list(struct sep_unit *units, u32 capacity)
 {
 	struct sep_inventory inventory;
 	int err = sep_inventory_take(&inventory, UNCORE_KINDS);
@@ -44,7 +44,7 @@ static u32 uncore_list(struct sep_unit *units, u32 capacity)
 		count++;
 	}
 	sep_inventory_clear(&inventory);
-	return err ? 0 : count;
+	return err ?: count;
 }
 
 /* A CPU that is offline joins in when it comes. A socket that is offline now stays out. */
