@@ -11,7 +11,10 @@
 #include "inventory.h"
 #include "topology.h"
 
+#define TABLE_DEVICE 0x09a7
+
 #define CAPABILITY_VENDOR 0x23
+#define CAPABILITY_OWNER 0x4
 #define CAPABILITY_ENTRY 0x8
 #define ENTRY_ID GENMASK(15, 0)
 #define ENTRY_ID_COUNTERS 1
@@ -46,6 +49,7 @@ struct entry {
 struct search {
 	struct sep_inventory *inventory;
 	const struct sep_box_type *type;
+	u32 device; /* the id of those that may have a table */
 	u32 nr_ids;
 	u32 nr_tables;
 	u32 ordinal; /* of the table at hand */
@@ -135,16 +139,23 @@ static u64 table_address(struct pci_dev *device)
 {
 	u32 id, bar, low, high = 0;
 	int at = 0;
+	u16 owner;
 
 	while ((at = pci_find_next_ext_capability(device, at, CAPABILITY_VENDOR))) {
-		if (pci_read_config_dword(device, at + CAPABILITY_ENTRY, &id) ||
+		if (pci_read_config_word(device, at + CAPABILITY_OWNER, &owner) ||
+		    owner != PCI_VENDOR_ID_INTEL ||
+		    pci_read_config_dword(device, at + CAPABILITY_ENTRY, &id) ||
 		    FIELD_GET(ENTRY_ID, id) != ENTRY_ID_COUNTERS ||
 		    pci_read_config_dword(device, at + CAPABILITY_BAR, &bar) ||
 		    bar >= PCI_STD_NUM_BARS)
 			continue;
 		bar = PCI_BASE_ADDRESS_0 + bar * sizeof(u32);
-		if (pci_read_config_dword(device, bar, &low) || low & PCI_BASE_ADDRESS_SPACE_IO ||
-		    (low & PCI_BASE_ADDRESS_MEM_TYPE_64 &&
+		/* Plain memory: not ports, not prefetchable, and of no reserved type. */
+		if (pci_read_config_dword(device, bar, &low) ||
+		    low & ~(PCI_BASE_ADDRESS_MEM_MASK | PCI_BASE_ADDRESS_MEM_TYPE_64))
+			continue;
+		if (low & PCI_BASE_ADDRESS_MEM_TYPE_64 &&
+		    (bar == PCI_BASE_ADDRESS_5 ||
 		     pci_read_config_dword(device, bar + sizeof(u32), &high)))
 			continue;
 		return (u64)high << 32 | (low & PCI_BASE_ADDRESS_MEM_MASK);
@@ -159,23 +170,37 @@ static int table_leader(const struct search *search, struct pci_dev *device)
 	u32 nr_sockets = 0;
 	unsigned int cpu;
 
-	if (leader < 0)
-		leader = sep_pci_leader(search->inventory->platform, device);
-	if (leader >= 0)
+	if (leader < 0) {
+		int named = sep_pci_leader(search->inventory->platform, device);
+
+		if (named != SEP_SOCKET_UNKNOWN)
+			return named;
+	}
+	if (leader != SEP_SOCKET_UNKNOWN)
 		return leader;
 	for_each_present_cpu(cpu)
-		if (sep_cpu_leads(cpu, SEP_SCOPE_SOCKET) &&
-		    (nr_sockets++ == search->ordinal || leader < 0))
-			leader = cpu;
-	return nr_sockets == search->nr_tables || nr_sockets == 1 ? leader : -1;
+		if (sep_cpu_stands_for_socket(cpu) &&
+		    (nr_sockets++ == search->ordinal || leader == SEP_SOCKET_UNKNOWN))
+			leader = sep_socket_leader(sep_cpu_socket(cpu));
+	return nr_sockets == search->nr_tables || nr_sockets == 1 ? leader : SEP_SOCKET_UNKNOWN;
 }
 
-static struct pci_dev *table_next(struct pci_dev *device)
+static struct pci_dev *table_next(const struct search *search, struct pci_dev *device)
 {
 	do {
-		device = pci_get_device(PCI_VENDOR_ID_INTEL, PCI_ANY_ID, device);
+		device = pci_get_device(PCI_VENDOR_ID_INTEL, search->device, device);
 	} while (device && !table_address(device));
 	return device;
+}
+
+/* Where the device that is meant for it has the capability, no other is believed. */
+static u32 table_device(void)
+{
+	struct pci_dev *device = pci_get_device(PCI_VENDOR_ID_INTEL, TABLE_DEVICE, NULL);
+	bool is_there = device && pci_find_ext_capability(device, CAPABILITY_VENDOR);
+
+	pci_dev_put(device);
+	return is_there ? TABLE_DEVICE : PCI_ANY_ID;
 }
 
 int sep_discovery_find(struct sep_inventory *inventory, const struct sep_box_type *type)
@@ -189,9 +214,10 @@ int sep_discovery_find(struct sep_inventory *inventory, const struct sep_box_typ
 	if (type->count_msr && !rdmsrq_safe(type->count_msr, &count) && count)
 		search.nr_ids = min_t(u64, count, search.nr_ids);
 
-	while ((device = table_next(device)))
+	search.device = table_device();
+	while ((device = table_next(&search, device)))
 		search.nr_tables++;
-	for (; !err && (device = table_next(device)); search.ordinal++) {
+	for (; !err && (device = table_next(&search, device)); search.ordinal++) {
 		int cpu = table_leader(&search, device);
 
 		if (cpu >= 0)

@@ -14,7 +14,7 @@
 #define OLD_ENABLE BIT(22)
 #define OLD_CONTROLS \
 	.enable = OLD_ENABLE, .freeze = BIT(8), .resets = GENMASK(1, 0), SEP_TIMES_48_BITS
-#define NEW_CONTROLS .freeze = BIT(0), .resets = GENMASK(9, 8), SEP_TIMES_48_BITS
+#define NEW_CONTROLS .clock = 0x01, .freeze = BIT(0), .resets = GENMASK(9, 8), SEP_TIMES_48_BITS
 
 #define LAYOUT(box, first_control, control_step, bits, first_counter, counter_step)       \
 	{                                                                                 \
@@ -96,6 +96,7 @@ static const struct sep_box_type skx_cha = {
 	/* Line states; remote and local; any opcode, near memory or not; opcodes and attributes. */
 	.filter_fields = GENMASK_ULL(26, 17) | GENMASK_ULL(33, 32) | GENMASK_ULL(37, 35) |
 			 GENMASK_ULL(63, 41),
+	.clock = OLD_ENABLE,
 	OLD_CONTROLS,
 };
 
@@ -112,6 +113,7 @@ static const struct sep_box_type skx_upi = {
 	.nr_places = ARRAY_SIZE(skx_link_places),
 	.layout = LAYOUT(0x378, 0x350, 8, 64, 0x318, 8),
 	.fields = FIELDS_AND(0xffefff),
+	.clock = OLD_ENABLE | 0x01,
 	OLD_CONTROLS,
 };
 
@@ -147,6 +149,7 @@ static const struct sep_box_type icx_cha = {
 	.layout = MSR_LAYOUT,
 	.fields = FIELDS_AND(0x3ffffff),
 	.rules = slice_rules,
+	.clock = OLD_ENABLE,
 	OLD_CONTROLS,
 };
 
@@ -163,6 +166,7 @@ static const struct sep_box_type icx_upi = {
 	.nr_places = ARRAY_SIZE(icx_link_places),
 	.layout = ICX_UPI_LAYOUT,
 	.fields = FIELDS_AND(0xffffff),
+	.clock = OLD_ENABLE | 0x01,
 	OLD_CONTROLS,
 };
 
@@ -176,7 +180,6 @@ static const struct sep_box_type spr_imc = {
 	.layout = { .control_stride = 4, .control_bits = 32, .counter_stride = 8 },
 	.fields = FIELDS,
 	.rules = new_channel_rules,
-	.clock = 0x01,
 	NEW_CONTROLS,
 };
 

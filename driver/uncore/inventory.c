@@ -2,7 +2,6 @@
 /* The list of a machine's boxes, each with its state. It is made anew for each caller. */
 #include <linux/sched.h>
 #include <linux/slab.h>
-#include <linux/topology.h>
 
 #include "inventory.h"
 #include "topology.h"
@@ -15,7 +14,7 @@ static u64 box_rank(u32 kind, u32 socket, u32 index)
 struct sep_box *sep_inventory_add(struct sep_inventory *inventory, const struct sep_box_type *type,
 				  unsigned int cpu, u32 index)
 {
-	u32 socket = topology_physical_package_id(cpu);
+	u32 socket = sep_cpu_socket(cpu);
 	u64 rank = box_rank(type->kind, socket, index);
 	struct sep_box *box, *next;
 
@@ -62,7 +61,7 @@ static int inventory_add_absent(struct sep_inventory *inventory, const struct se
 		if (box->type == type)
 			nr_places = max(nr_places, box->unit.index + 1);
 	for_each_present_cpu(cpu) {
-		if (!sep_cpu_leads(cpu, SEP_SCOPE_SOCKET))
+		if (!sep_cpu_stands_for_socket(cpu))
 			continue;
 		for (index = 0; index < nr_places; index++)
 			if (sep_inventory_add(inventory, type, cpu, index) == ERR_PTR(-ENOMEM))

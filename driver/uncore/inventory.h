@@ -30,7 +30,7 @@ extern const struct sep_access sep_msr_access;
 /* NULL for an address that firmware cannot have meant. */
 void __iomem *sep_mmio_map(u64 address, size_t size);
 
-/* The first CPU of a device's socket, or -1. */
+/* The first CPU of a device's socket, SEP_SOCKET_UNKNOWN or SEP_SOCKET_DOWN. */
 int sep_pci_leader(const struct sep_platform *platform, struct pci_dev *device);
 
 /* The ways to find a type. */

@@ -70,21 +70,21 @@ static int ubox_leader(struct pci_dev *ubox)
 		return sep_node_leader(pcibus_to_node(ubox->bus));
 	if (pci_read_config_dword(ubox, UBOX_NODE_ID, &node) ||
 	    pci_read_config_dword(ubox, UBOX_NODE_MAP, &map) || map == U32_MAX)
-		return -1;
+		return SEP_SOCKET_UNKNOWN;
 	for (socket = 0; socket < UBOX_MAX_SOCKETS; socket++, map >>= NODE_ID_BITS)
 		if (!((map ^ node) & NODE_ID_MASK))
 			return sep_socket_leader(socket);
-	return -1;
+	return SEP_SOCKET_UNKNOWN;
 }
 
 /* A socket has a range of buses, with its UBOX at one end. */
 int sep_pci_leader(const struct sep_platform *platform, struct pci_dev *device)
 {
-	int leader = -1, nearest = INT_MAX;
+	int leader = SEP_SOCKET_UNKNOWN, nearest = INT_MAX;
 	struct pci_dev *ubox = NULL;
 
 	if (!platform->ubox_device)
-		return -1;
+		return SEP_SOCKET_UNKNOWN;
 	while ((ubox = pci_get_device(PCI_VENDOR_ID_INTEL, platform->ubox_device, ubox))) {
 		int distance = device->bus->number - ubox->bus->number;
 

@@ -14,6 +14,7 @@
 
 #define BOX_CONTROL_BITS 32
 #define CLOCK_TRIAL_US 2
+#define CLOCK_RETRIAL_US 20
 
 /* What a visit found. */
 struct survey {
@@ -101,24 +102,41 @@ static bool counter_is_half_full(const struct sep_box *box, u64 raw)
 	return box->type->saturates && raw >> (box->layout.counter_bits - 1);
 }
 
+static bool counter_moves(const struct sep_box *box, u32 counter, u64 from, u32 delay_us)
+{
+	u64 value;
+
+	/* A write to memory space is posted. The delay counts from when it has arrived. */
+	if (!sep_box_read(box, sep_box_control(box, counter), box->layout.control_bits, &value))
+		return false;
+	udelay(delay_us);
+	return sep_box_read(box, sep_box_counter(box, counter), box->layout.counter_bits, &value) &&
+	       value != from;
+}
+
 /*
  * Tells a box that has nothing to count from one that cannot count, by lending a seated counter
- * to the clock for a moment. Gives the counter's value after that.
+ * to the clock for a moment. True if it was counting. Brings *raw, the counter's value, up to date.
+ *
+ * The freeze bit may be write-only, so a box that stands still is thawed whatever that reads. It
+ * stays thawed: its clock may merely have rested, and a freeze would then be our doing.
  */
-static u64 meter_try_clock(struct sep_meter *meter, u32 counter, u64 before)
+static bool meter_try_clock(struct sep_meter *meter, struct survey *survey, u32 counter, u64 *raw)
 {
 	const struct sep_box *box = meter->box;
 	u32 control = sep_box_control(box, counter), bits = box->layout.control_bits;
-	u64 after;
+	bool was_counting, counts;
 
 	if (!box->type->clock || !sep_box_write(box, control, bits, box->type->clock))
-		return before;
-	udelay(CLOCK_TRIAL_US);
+		return true;
+	was_counting = counter_moves(box, counter, *raw, CLOCK_TRIAL_US) ||
+		       counter_moves(box, counter, *raw, CLOCK_RETRIAL_US);
+	counts = was_counting || (!meter->foreign && box_set_frozen(box, survey, false) &&
+				  counter_moves(box, counter, *raw, CLOCK_RETRIAL_US));
+	meter->stands_still = !counts;
 	sep_box_write(box, control, bits, meter->seats[counter].control.set);
-	if (!sep_box_read(box, sep_box_counter(box, counter), box->layout.counter_bits, &after))
-		after = before;
-	meter->stands_still = after == before;
-	return after;
+	return sep_box_read(box, sep_box_counter(box, counter), box->layout.counter_bits, raw) &&
+	       was_counting;
 }
 
 static struct sep_tally *seat_tally(struct sep_meter *meter, u32 counter)
@@ -158,13 +176,16 @@ static void meter_collect(struct sep_meter *meter, struct survey *survey)
 	}
 	meter->answers = meter_survey(meter, survey);
 	sound = meter_vouch(meter, survey, sound);
-	if (sound & moved)
+	if (sound & moved) {
 		meter->stands_still = false;
-	else if (sound)
-		after_trial = meter_try_clock(meter, __ffs(sound), glances[__ffs(sound)].raw);
+	} else if (sound) {
+		after_trial = glances[__ffs(sound)].raw;
+		if (!meter_try_clock(meter, survey, __ffs(sound), &after_trial))
+			sound = 0;
+	}
 
 	for_each_set_bit(i, &seated, SEP_BOX_MAX_COUNTERS) {
-		if (!(sound & BIT(i)) || meter->stands_still) {
+		if (!(sound & BIT(i))) {
 			sep_tally_spoil(meter, meter->seats[i].job);
 			meter->seated &= ~BIT(i);
 			continue;
@@ -283,7 +304,7 @@ static void meter_seat(struct sep_meter *meter, struct survey *survey)
 }
 
 /* An empty place can look like an idle box, as the third channel of Ice Lake's controllers does. */
-static void meter_try(struct sep_meter *meter, const struct survey *survey)
+static void meter_try(struct sep_meter *meter, struct survey *survey)
 {
 	u32 counter, free = meter->box->unit.counters & ~meter->foreign;
 	struct sep_glance glance;
@@ -293,7 +314,7 @@ static void meter_try(struct sep_meter *meter, const struct survey *survey)
 	counter = __fls(free);
 	meter->answers = counter_take(meter, survey, counter, meter->duty->jobs[0].code, &glance);
 	if (meter->answers)
-		meter_try_clock(meter, counter, glance.raw);
+		meter_try_clock(meter, survey, counter, &glance.raw);
 	counters_restore(meter, meter->held);
 }
 

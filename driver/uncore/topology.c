@@ -11,25 +11,33 @@
 #include "../compat/compat.h"
 #include "topology.h"
 
-#define INTEL_LEAF_TOPOLOGY 0xb
-#define EAX_THREAD_BITS GENMASK(4, 0)
+#define LEAF_TOPOLOGY 0xb
+#define SUBLEAF_THREADS 0
+#define SUBLEAF_CORES 1
+#define EAX_LEVEL_BITS GENMASK(4, 0)
 
 #define AMD_LEAF_CACHES 0x8000001d
 #define AMD_SUBLEAF_L3 3
 #define EAX_OTHER_SHARERS GENMASK(25, 14)
 
-/* The low bits of an APIC id that differ within a core or a complex. CPUID is slow: ask once. */
+/* The low bits of an APIC id that differ within a scope. CPUID is slow: ask once. */
 static u32 scope_apic_bits(enum sep_scope scope)
 {
-	static int known[] = { [SEP_SCOPE_COMPLEX] = -1, [SEP_SCOPE_CORE] = -1 };
+	static int known[] = {
+		[SEP_SCOPE_SOCKET] = -1,
+		[SEP_SCOPE_COMPLEX] = -1,
+		[SEP_SCOPE_CORE] = -1,
+	};
 	int bits = READ_ONCE(known[scope]);
 	u32 eax, ebx, ecx, edx;
 
 	if (bits >= 0)
 		return bits;
-	if (scope == SEP_SCOPE_CORE) {
-		cpuid_count(INTEL_LEAF_TOPOLOGY, 0, &eax, &ebx, &ecx, &edx);
-		bits = FIELD_GET(EAX_THREAD_BITS, eax);
+	if (scope != SEP_SCOPE_COMPLEX) {
+		cpuid_count(LEAF_TOPOLOGY,
+			    scope == SEP_SCOPE_CORE ? SUBLEAF_THREADS : SUBLEAF_CORES, &eax, &ebx,
+			    &ecx, &edx);
+		bits = FIELD_GET(EAX_LEVEL_BITS, eax);
 	} else {
 		cpuid_count(AMD_LEAF_CACHES, AMD_SUBLEAF_L3, &eax, &ebx, &ecx, &edx);
 		bits = get_count_order(FIELD_GET(EAX_OTHER_SHARERS, eax) + 1);
@@ -41,6 +49,30 @@ static u32 scope_apic_bits(enum sep_scope scope)
 static bool cpu_is_known(unsigned int cpu)
 {
 	return cpu_data(cpu).initialized;
+}
+
+/* The kernel learns a CPU's package when it comes up. Before that, only its APIC id tells. */
+int sep_cpu_socket(unsigned int cpu)
+{
+	u32 bits;
+
+	if (cpu_is_known(cpu))
+		return topology_physical_package_id(cpu);
+	bits = boot_cpu_data.cpuid_level >= LEAF_TOPOLOGY ? scope_apic_bits(SEP_SCOPE_SOCKET) : 0;
+	return bits ? cpu_physical_id(cpu) >> bits : SEP_SOCKET_UNKNOWN;
+}
+
+bool sep_cpu_stands_for_socket(unsigned int cpu)
+{
+	int socket = sep_cpu_socket(cpu), leader = sep_socket_leader(socket);
+	unsigned int other;
+
+	if (leader >= 0 || socket < 0)
+		return leader == cpu;
+	for_each_present_cpu(other)
+		if (sep_cpu_socket(other) == socket)
+			return other == cpu;
+	return false;
 }
 
 bool sep_cpus_share(unsigned int a, unsigned int b, enum sep_scope scope)
@@ -72,7 +104,7 @@ int sep_socket_leader(int socket)
 	for_each_present_cpu(cpu)
 		if (cpu_is_known(cpu) && topology_physical_package_id(cpu) == socket)
 			return cpu;
-	return -1;
+	return SEP_SOCKET_DOWN;
 }
 
 int sep_node_leader(int node)
@@ -80,12 +112,14 @@ int sep_node_leader(int node)
 	unsigned int cpu;
 	int socket = -1;
 
+	if (node == NUMA_NO_NODE)
+		return SEP_SOCKET_UNKNOWN;
 	for_each_present_cpu(cpu) {
-		if (!cpu_is_known(cpu) || cpu_to_node(cpu) != node)
+		if (cpu_to_node(cpu) != node || sep_cpu_socket(cpu) < 0)
 			continue;
-		if (socket >= 0 && socket != topology_physical_package_id(cpu))
-			return -1;
-		socket = topology_physical_package_id(cpu);
+		if (socket >= 0 && socket != sep_cpu_socket(cpu))
+			return SEP_SOCKET_UNKNOWN;
+		socket = sep_cpu_socket(cpu);
 	}
 	return sep_socket_leader(socket);
 }
