@@ -37,6 +37,11 @@ esac
 
 counter_is_low() { (($(msr -c 0 read $((UMC + 7))) < 2 ** 46)); }
 
+channel_stick() {
+	defer uncore memory "$1" "$2" health live
+	uncore memory "$1" "$2" health stuck
+}
+
 cpu_set() { file_write "/sys/devices/system/cpu/cpu$1/online" "$2"; }
 
 # assert_disturbed_only_first: and the figures of all other intervals are right.
@@ -123,6 +128,53 @@ test_dead_channels_are_left_out() {
 	assert_traffic
 	assert_undisturbed
 	assert_contains "$(left_out)" "dead 0 1"
+	assert_contains "$(left_out)" "dead 1 0"
+	assert_contains "$(left_out)" "dead 1 2"
+	assert_contains "$(<run.json)" "frozen the whole uncore"
+	assert_lacks "$(<run.json)" "no total includes"
+	assert_lacks "$(<run.json)" HBM
+}
+
+test_a_socket_that_stands_still_leaves_no_total() {
+	only_on cascadelake
+	local channel
+	for channel in 0 1 2 3 5; do channel_stick 1 $channel; done
+	bandwidth -d 0.1
+	assert_equal "$(field total_mb_s)" null "the machine's total"
+	assert_contains "$(<run.json)" "no memory channel of socket 1 is counted"
+
+	for channel in 0 1 2 3 4 5; do channel_stick 0 $channel; done
+	assert_status 1 as_member sep bandwidth --backend driver -d 0.1
+	assert_matches "$output" "no memory channel counts: .* frozen the whole uncore"
+}
+
+test_a_link_that_stands_still_is_not_an_idle_one() {
+	only_on cascadelake sapphirerapids
+	unit_kill link 1 0 stuck
+	knob_set traffic-paused 1
+	as_member count upi:0x0f03 cha:0x0350 -- true >counts
+	assert_equal "$(awk '$1 == 0 { print $2, $3 }' counts | paste -sd ,)" "0 0,0 1,1 1" "links"
+	assert_equal "$(grep -c ' ready 0 [0-9]* [1-9][0-9]* 0$' counts)" 9 "idle links and slices"
+}
+
+test_a_flood_of_calls_has_to_wait() {
+	only_on cascadelake
+	assert_between "$(as_member count-flood reads 200)" 50 1000 "sleeps in 200 reads"
+	assert_between "$(as_member count-flood units 40)" 10 1000 "sleeps in 40 lists"
+	# One reading of a free counter serves all events that name it.
+	as_member count -C 1 clocks:4 clocks:4 clocks:4 -- true >counts
+	assert_matches "$(cut -d ' ' -f 2- counts | uniq -c)" '^ *3 0 0 ready [1-9][0-9 ]*$'
+}
+
+# The lab has no HBM. Its name is all that tells a Xeon Max.
+test_full_a_xeon_max_is_warned_of() {
+	only_on sapphirerapids
+	printf 'model name\t: Intel(R) Xeon(R) CPU Max 9480\n' >name
+	sed '/^model name/d' /proc/cpuinfo | cat name - >cpuinfo
+	mount --bind cpuinfo /proc/cpuinfo
+	defer umount /proc/cpuinfo
+	bandwidth -d 0.1
+	assert_contains "$(<run.json)" "HBM is left out"
 }
 
 test_a_channel_that_dies_is_disturbed() {

@@ -3,6 +3,8 @@
 #include "count/counting.h"
 
 #include <errno.h>
+#include <stdio.h>
+#include <string.h>
 
 #include "count/source.h"
 #include "count/units.h"
@@ -46,19 +48,32 @@ struct error *count_request_lack(struct count_request *request, size_t event, st
 	return NULL;
 }
 
+/* A Xeon Max has the model number of any Sapphire Rapids. Its name tells with either back end. */
+static bool cpu_has_hbm(void)
+{
+	CLEANUP(fclose_pointer) FILE *file = fopen("/proc/cpuinfo", "re");
+	char line[256];
+
+	while (file && fgets(line, sizeof(line), file))
+		if (!strncmp(line, "model name", strlen("model name")))
+			return strstr(line, "Xeon") && strstr(line, " Max ");
+	return false;
+}
+
 static struct error *events_check(struct count_request *request)
 {
 	const struct counting_config *config = request->config;
 	struct cpu_model cpu = cpu_model_detect();
 	const struct uncore_platform *platform = uncore_platform_find(&cpu);
 	struct error *error = NULL;
-	bool uses_uncore = false;
+	bool uses_uncore = false, uses_channels = false;
 
 	for (size_t i = 0; !error && i < config->event_count; i++) {
 		const struct event *event = &config->events[i];
 
 		request->pending[i] = true;
 		uses_uncore |= unit_is_uncore(event->unit);
+		uses_channels |= event->unit == SEP_UNIT_IMC;
 		if (event->kind == EVENT_CLOCK && !(event->user && event->kernel))
 			error = error_remedy(
 				error_usage(
@@ -74,6 +89,11 @@ static struct error *events_check(struct count_request *request)
 					"warning: the uncore of %s was checked against documents only",
 					platform->name),
 				"Compare its figures with a known load before you rely on them."));
+	if (!error && uses_channels && cpu_has_hbm())
+		vec_push(
+			&request->counting->notes,
+			error_create(
+				"warning: only DDR channels are counted, so the traffic of this CPU's HBM is left out"));
 	return error;
 }
 

@@ -12,6 +12,10 @@
 #define CODE_AMD_CYCLES 0x76
 
 #define NO_EVENT UINT16_MAX
+#define ANY_INDEX UINT32_MAX
+
+#define DEAD_CAUSES "may be unused or asleep, or another tool may have frozen the whole uncore"
+#define DEAD_REMEDY "If a tool such as pcm is running or was killed, let it end cleanly."
 
 struct driver_counting {
 	struct count_source source;
@@ -223,6 +227,18 @@ static int session_ask(struct driver_counting *driver, const struct counting_con
 	return ioctl(driver->fd, SEP_IOC_COUNT_CONFIGURE, session) ? errno : 0;
 }
 
+static struct error *session_explain(const struct driver_counting *driver, int number,
+				     const struct sep_count_config *session,
+				     const struct event *culprit)
+{
+	if (session->refusal != SEP_REFUSAL_NO_UNIT || !unit_is_uncore(culprit->unit) ||
+	    !unit_is_programmable(culprit->unit) || !units_can_count(driver, culprit))
+		return refusal_explain(number, session, culprit);
+	return error_remedy(
+		error_create("no %s counts: each " DEAD_CAUSES, unit_kind_name(culprit->unit)),
+		DEAD_REMEDY);
+}
+
 /* Asks again without each optional event that is refused. */
 static struct error *session_configure(struct driver_counting *driver,
 				       struct count_request *request, bool *perf_may)
@@ -239,14 +255,16 @@ static struct error *session_configure(struct driver_counting *driver,
 		if (!number) {
 			vec_reserve(&driver->raw, session.nr_readings);
 			driver->raw.count = session.nr_readings;
-			return NULL;
+			/* This tells which units the session has. */
+			return driver_read(&driver->source);
 		}
 		culprit = driver->config_index[session.culprit < driver->events.count ?
 						       session.culprit :
 						       0];
 		if (culprit == NO_EVENT)
 			culprit = driver->clocks.items[0];
-		error = refusal_explain(number, &session, &request->config->events[culprit]);
+		error = session_explain(driver, number, &session,
+					&request->config->events[culprit]);
 		if (session.refusal == SEP_REFUSAL_EVENT ||
 		    session.refusal == SEP_REFUSAL_NO_UNIT ||
 		    session.refusal == SEP_REFUSAL_COUNTERS)
@@ -258,6 +276,51 @@ static struct error *session_configure(struct driver_counting *driver,
 			return error;
 		}
 	}
+}
+
+/* With ANY_INDEX, of any unit of that kind in its socket. */
+static bool unit_has_reading(const struct driver_counting *driver, const struct sep_unit *unit,
+			     uint32_t index)
+{
+	vec_for_each(raw, &driver->raw)
+		if (driver->events.items[raw->event].kind == unit->kind &&
+		    raw->socket == unit->socket && (index == ANY_INDEX || raw->index == index))
+			return true;
+	return false;
+}
+
+/* A unit that only a write shows to be dead is listed as ready, and has no reading. */
+static void missing_collect(const struct driver_counting *driver, uint32_t kinds,
+			    struct counting *counting)
+{
+	const struct sep_unit *warned = NULL;
+	bool has_dead = false;
+
+	vec_for_each(unit, &driver->units) {
+		enum sep_unit_state state =
+			unit->state == SEP_UNIT_READY ? SEP_UNIT_DEAD : unit->state;
+
+		if (unit->kind >= SEP_UNIT_KINDS || !(kinds >> unit->kind & 1) ||
+		    unit_is_of_cpu(unit->kind) ||
+		    (unit->state == SEP_UNIT_READY && unit_has_reading(driver, unit, unit->index)))
+			continue;
+		vec_push(&counting->missing,
+			 (struct missing_unit){ unit->kind, state, unit->socket, unit->index });
+		has_dead |= state == SEP_UNIT_DEAD && unit_is_programmable(unit->kind);
+		if ((warned && warned->kind == unit->kind && warned->socket == unit->socket) ||
+		    unit_has_reading(driver, unit, ANY_INDEX))
+			continue;
+		warned = unit;
+		vec_push(
+			&counting->notes,
+			error_create(
+				"warning: no %s of socket %u is counted, so no total includes that socket",
+				unit_kind_name(unit->kind), unit->socket));
+	}
+	if (has_dead)
+		vec_push(&counting->notes,
+			 error_remedy(error_create("a unit that is left out as dead " DEAD_CAUSES),
+				      DEAD_REMEDY));
 }
 
 static void request_settle(const struct driver_counting *driver, struct count_request *request)
@@ -272,12 +335,7 @@ static void request_settle(const struct driver_counting *driver, struct count_re
 	}
 	vec_for_each(clock, &driver->clocks)
 		request->pending[*clock] = false;
-	vec_for_each(unit, &driver->units)
-		if (unit->kind < SEP_UNIT_KINDS && kinds >> unit->kind & 1 &&
-		    unit->state != SEP_UNIT_READY && !unit_is_of_cpu(unit->kind))
-			vec_push(&counting->missing,
-				 (struct missing_unit){ unit->kind, unit->state, unit->socket,
-							unit->index });
+	missing_collect(driver, kinds, counting);
 	/* Each virtual machine holds a reference to KVM's module. */
 	if (driver->carrier != NO_EVENT && kvm_has("refcnt"))
 		vec_push(

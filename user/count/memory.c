@@ -105,6 +105,14 @@ static struct traffic count_traffic(const struct count *count, const struct memo
 	return traffic;
 }
 
+static bool socket_has_counts(const struct memory *memory, uint32_t socket)
+{
+	vec_for_each(count, &memory->counts)
+		if (count->socket == socket)
+			return true;
+	return false;
+}
+
 static void parts_compute(struct memory *memory, const struct counting *counting)
 {
 	vec_for_each(part, &memory->parts)
@@ -118,9 +126,13 @@ static void parts_compute(struct memory *memory, const struct counting *counting
 							 count->start_ns, count->end_ns,
 							 count_traffic(count, input) });
 	}
-	/* An absent or dead channel moves nothing, but one that nobody can read may. */
+	/*
+	 * An absent or dead channel moves nothing. But one that nobody can read may, and a socket
+	 * with none alive is more likely frozen than empty.
+	 */
 	vec_for_each(unit, &counting->missing)
-		if (unit->state == SEP_UNIT_OFFLINE)
+		if (unit->state == SEP_UNIT_OFFLINE ||
+		    (unit->state == SEP_UNIT_DEAD && !socket_has_counts(memory, unit->socket)))
 			piece_add(memory,
 				  &(struct memory_part){ unit->socket, MEMORY_ALL,
 							 counting->previous_ns, counting->read_ns,
