@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=bash disable=SC2016,SC2046,SC2154
-# machines: cascadelake zen4
+# machines: cascadelake
+# more-machines: zen2 zen4
 # kernels: 6.1
 # Counting core events, through the driver's ABI.
 

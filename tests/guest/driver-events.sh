@@ -1,5 +1,7 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=bash disable=SC2016,SC2119,SC2154
+# machines: cascadelake zen4 nopmu
+# more-machines: zen2
 # kernels: 6.1
 # Events, filters, rates and CPUs.
 

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=bash disable=SC2016,SC2119,SC2154
+# kernels: 6.1
 # machines: zen2
 # Taking turns with perf and the NMI watchdog.
 

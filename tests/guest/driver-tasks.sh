@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=bash disable=SC2016,SC2119,SC2154
+# kernels: 6.12
 # machines: zen4
 # Whose code is sampled, and code that comes and goes or may not be read.
 

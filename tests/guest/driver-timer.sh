@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=bash disable=SC2154
+# kernels: 6.12
 # machines: nopmu
 # A machine without a PMU.
 

@@ -1,5 +1,7 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=bash
+# machines: zen2 nopmu
+# more-machines: cascadelake zen4
 # kernels: 6.12
 # Events of each spelling, through the perf back end.
 

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=bash disable=SC2016,SC2119
-# machines: cascadelake zen4
+# machines: zen4
+# more-machines: cascadelake
 # kernels: 6.12
 # Recording more events than there are counters, through perf.
 

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=bash disable=SC2154
+# kernels: 6.1
 # machines: nopmu
 # timeout: 300
 # insmod-sep and rmmod-sep, with the real modules.

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=bash
-# machines: skylake raptorlake
+# machines: skylake
+# more-machines: raptorlake
 # kernels: 6.12
 # sep stat reads the set traffic of Intel's client parts through Linux's own driver.
 

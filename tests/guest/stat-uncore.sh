@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=bash disable=SC2154
-# machines: cascadelake icelake sapphirerapids graniterapids zen2 zen4
+# machines: cascadelake zen4
+# more-machines: icelake sapphirerapids graniterapids zen2
 # kernels: 6.12
 # boot: --sockets 2 --threads 2
 # sep stat reads the set traffic, energy and idle time of servers through Linux's own drivers.

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=bash disable=SC2154
+# kernels: 6.12
 # machines: nopmu
 # boot: --exact
 # A timer has a known answer only in exact time: otherwise it follows the host's other work.
