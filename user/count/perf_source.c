@@ -11,6 +11,7 @@
 #include "count/perf_counters.h"
 #include "count/perf_units.h"
 #include "count/units.h"
+#include "events/uncore.h"
 #include "events/machine.h"
 #include "util/device.h"
 
@@ -300,6 +301,23 @@ static struct error *threads_open(struct setup *setup)
 	return error;
 }
 
+/* Nothing tells a kernel with this fault from one without. */
+static void links_warn(const struct setup *setup)
+{
+	struct cpu_model cpu = cpu_model_detect();
+	const struct uncore_platform *platform = uncore_platform_find(&cpu);
+	bool has_link = false;
+
+	vec_for_each(opening, &setup->openings)
+		has_link |= opening->event && opening->event->unit == SEP_UNIT_UPI;
+	if (has_link && platform && platform->family == UNCORE_SAPPHIRE_RAPIDS)
+		vec_push(
+			&setup->request->counting->notes,
+			error_remedy(error_create("the UPI figures may be wrong: on this CPU, the "
+						  "perf of Linux 6.12 reads link 0 for every link"),
+				     "The driver reads each link itself."));
+}
+
 static struct error *setup_run(struct setup *setup)
 {
 	struct count_request *request = setup->request;
@@ -319,6 +337,7 @@ static struct error *setup_run(struct setup *setup)
 					"only user mode is counted, since kernel.perf_event_paranoid is %d",
 					perf_paranoia()),
 				"The kernel needs 1 or less, or the driver."));
+	links_warn(setup);
 	presences_plan(setup);
 	descriptor_limit_raise();
 	return slots_open(setup, -1) ?: threads_open(setup);
