@@ -55,3 +55,8 @@ test_perf_places_constrained_and_offcore_events() {
 	assert_near "$(count_of frontend)" $((390664 * 3)) 0.2 "front-end misses"
 	assert_near "$(count_of precise)" 200020000 0.2 INST_RETIRED.PREC_DIST
 }
+
+test_cmpxchg16b_sets_only_the_zero_flag() {
+	only_on nopmu
+	assert_equal "$(flags)" 0x40
+}
