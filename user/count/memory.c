@@ -20,6 +20,11 @@ struct error *memory_open(struct memory *memory, struct event_list *events)
 			error,
 			"docs/support.md lists the platforms. A virtual machine seldom has an uncore.");
 	}
+	/* Neither our driver nor Linux's looks for Intel's uncore under a hypervisor. */
+	if (cpu.vendor == CPU_VENDOR_INTEL && cpu_is_virtual())
+		return error_remedy(error_create("cannot measure memory bandwidth: this virtual "
+						 "machine has no known uncore"),
+				    "Measure on its host.");
 	memory->platform = platform;
 	for (size_t i = 0; !error && i < platform->memory_count; i++)
 		error = event_list_parse(events, platform->memory[i].event);

@@ -26,6 +26,14 @@ struct cpu_model cpu_model_detect(void)
 	return cpu;
 }
 
+bool cpu_is_virtual(void)
+{
+	uint32_t eax, ebx, ecx, edx;
+
+	__cpuid(1, eax, ebx, ecx, edx);
+	return ecx >> 31;
+}
+
 struct clock_pair {
 	uint64_t tsc, ns;
 };

@@ -24,6 +24,7 @@ struct cpu_model {
 
 /* The CPU that this runs on. */
 struct cpu_model cpu_model_detect(void);
+bool cpu_is_virtual(void);
 /* The rate of its time stamp counter. The first call measures it, which takes 10 ms. */
 double cpu_tsc_hz(void);
 
