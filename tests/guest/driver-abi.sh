@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=bash
-# machines: zen4 nopmu
+# machines: zen4
+# more-machines: nopmu
 # kernels: 6.12
 # The promises of driver/uapi/sep.h, checked without the collector.
 

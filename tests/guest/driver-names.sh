@@ -1,5 +1,7 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=bash disable=SC2154,SC2016
+# machines: cascadelake zen2 zen4
+# more-machines: nopmu
 # Who may record, and whose code gets a name.
 
 # shellcheck source=tests/guest/driver-lib.sh

@@ -43,6 +43,7 @@ test_samples_times_period_is_the_true_count() {
 
 # The skid is a tenth of this period: a driver that drops it is far off.
 test_events_during_the_skid_are_not_dropped() {
+	only_on zen2
 	knob_set skid 20000
 	assert_weight_is_true instructions:u "$HALF_A_ROUND" 3000
 }

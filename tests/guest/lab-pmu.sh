@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=bash
+# machines: cascadelake zen4
+# more-machines: zen2
 # The model punishes a careless driver as silicon does. tests/lab/probe plays that driver.
-# machines: cascadelake zen2 zen4
 # kernels: 6.1
 
 NMI=0x400 MASKED=0x10000

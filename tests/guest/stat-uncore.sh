@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=bash disable=SC2154
-# machines: cascadelake zen4
-# more-machines: icelake sapphirerapids graniterapids zen2
+# machines: cascadelake
+# more-machines: icelake sapphirerapids graniterapids zen2 zen4
 # kernels: 6.12
 # boot: --sockets 2 --threads 2
 # sep stat reads the set traffic, energy and idle time of servers through Linux's own drivers.

@@ -67,10 +67,13 @@ static u64 turn_check(const struct sep_turn *turn, const struct sep_wish *wishes
 
 static void expect(const struct sep_wish *wishes, u32 count, u32 nr_turns, const u32 *shares)
 {
-	u32 culprit, served[MAX_EVENTS] = { 0 };
+	u32 culprit = 0, served[MAX_EVENTS] = { 0 };
 	struct sep_schedule *schedule = sep_schedule_create(wishes, count, &culprit);
 
-	assert_true((intptr_t)schedule > 0);
+	if ((intptr_t)schedule <= 0) {
+		fail_msg("event %u does not fit", culprit);
+		return;
+	}
 	assert_int_equal(schedule->nr_turns, nr_turns);
 	for (u32 turn = 0; turn < nr_turns; turn++) {
 		u64 events = turn_check(&schedule->turns[turn], wishes, count);

@@ -37,7 +37,7 @@ static void uncore_realize(DeviceState *device, Error **errp)
 	const struct uncore *uncore = container_of(device, struct uncore, device);
 	const struct platform *platform = platform_find(uncore->platform);
 	unsigned int sockets = MACHINE(qdev_get_machine())->smp.sockets;
-	unsigned int buses = BUSES / pow2ceil(sockets);
+	unsigned int buses = BUSES / MAX(pow2ceil(sockets), 1);
 
 	if (!platform) {
 		error_setg(errp, "no such platform; tests/lab/model/device.c lists them");
