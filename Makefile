@@ -83,6 +83,9 @@ test test-full:
 	@tests/unpack udev >/dev/null
 	@tests/run unit cli guest
 
+# A prerequisite runs first, so that the tests' count stays the last line.
+test-full: lint
+
 bench:
 	@scripts/install-deps build lab
 	+@$(REMAKE) -s all workloads
