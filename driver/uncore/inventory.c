@@ -88,9 +88,11 @@ static void box_judge(struct sep_box *box)
 {
 	enum sep_scope scope = box->type->scope;
 
-	if (sep_reader_choose(box->cpu, scope, cpu_online_mask) < 0)
+	if (sep_reader_choose(box->cpu, scope, cpu_online_mask) < 0) {
 		box->unit.state = SEP_UNIT_OFFLINE;
-	else if (!box->access || !box->unit.counters)
+		return;
+	}
+	if (!box->access || !box->unit.counters)
 		box->unit.state = SEP_UNIT_ABSENT;
 	else if (box->access != &sep_msr_access)
 		box_probe(box);
