@@ -37,9 +37,8 @@ tally_fail() {
 tally_finish() {
 	local line
 	for line in "${failures[@]}"; do echo "# FAILED: ${line#not ok }"; done
-	printf '%d passed, %d failed' "$passed" "${#failures[@]}"
-	((!skipped)) || printf ', %d skipped' "$skipped"
-	echo
+	((!skipped)) || echo "# $skipped skipped"
+	echo "$passed passed, ${#failures[@]} failed"
 	exit $((${#failures[@]} > 0))
 }
 

@@ -14,7 +14,8 @@ counted() {
 	counted 'echo 1..2; echo ok 1 a; echo ok - b' 0 "2 passed, 0 failed"
 	counted 'echo ok 1 a; echo not ok 2 b' 1 "1 passed, 1 failed"
 	counted 'echo not ok 1 b; exit 1' 1 "0 passed, 1 failed"
-	counted 'echo "ok 1 a # skip why"; echo "not ok 2 # SKIP b"' 0 "0 passed, 0 failed, 2 skipped"
+	counted 'echo "ok 1 a # skip why"; echo "not ok 2 # SKIP b"' 0 "0 passed, 0 failed"
+	expect_output "# 2 skipped"
 }
 
 @test "a program that crashes, is missing, stops short or says nothing has failed" {
