@@ -35,9 +35,9 @@ static struct error *option_apply(void *context, int key, const char *value)
 
 	switch (key) {
 	case 'I':
-		return run_parse_interval(value, &job->plan.interval_ns);
+		return options_parse_interval(value, &job->plan.interval_ns);
 	case 'd':
-		return run_parse_duration(value, &job->plan.duration_ns);
+		return options_parse_duration(value, &job->plan.duration_ns);
 	case 'b':
 		return options_choose("--by", value, by_words, &job->by);
 	case 'f':

@@ -5,8 +5,10 @@
 #include <string.h>
 
 #include "util/nearest.h"
+#include "util/parse.h"
 
 #define HELP_COLUMN 27
+#define DURATION_MAX_NS (NS_PER_S * 3600 * 24 * 366)
 
 static const struct option_spec help_option = { 'h', "help", NULL, "Show this text" };
 
@@ -198,4 +200,28 @@ struct error *options_choose_backend(const char *text, enum backend_choice *choi
 
 	*choice = (enum backend_choice)index;
 	return error;
+}
+
+struct error *options_parse_interval(const char *text, uint64_t *interval_ns)
+{
+	bool is_bare = strpbrk(text, "0123456789") && !text[strspn(text, "0123456789.,_ \t\r\n")];
+	CLEANUP_FREE char *whole = xasprintf("%s%s", text, is_bare ? "ms" : "");
+
+	return parse_duration("-I", whole, NS_PER_MS, DURATION_MAX_NS, interval_ns);
+}
+
+struct error *options_parse_duration(const char *text, uint64_t *duration_ns)
+{
+	return parse_duration("-d", text, NS_PER_MS, DURATION_MAX_NS, duration_ns);
+}
+
+struct error *options_settle_scope(bool *system_wide, const struct targets *targets,
+				   const struct cpus *cpus, char *const *command)
+{
+	if (*system_wide && targets->pids.count)
+		return error_remedy(error_usage("-a and -p cannot be used together"),
+				    "Give -a for the whole machine, or -p for some processes.");
+	if (!targets->pids.count && (!command || cpus_count(cpus)))
+		*system_wide = true;
+	return NULL;
 }

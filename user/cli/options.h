@@ -4,6 +4,8 @@
 #define SEP_CLI_OPTIONS_H
 
 #include "collect/backend.h"
+#include "collect/targets.h"
+#include "util/cpus.h"
 
 /* The first key for options that have no letter. */
 #define OPTION_LONG_ONLY 256
@@ -42,5 +44,14 @@ struct error *options_parse(const struct command_spec *command, int argc, char *
 struct error *options_choose(const char *option, const char *word, const char *const *choices,
 			     int *index);
 struct error *options_choose_backend(const char *text, enum backend_choice *choice);
+
+/* -I: milliseconds, or a duration with its unit. */
+struct error *options_parse_interval(const char *text, uint64_t *interval_ns);
+/* -d: seconds, likewise. */
+struct error *options_parse_duration(const char *text, uint64_t *duration_ns);
+
+/* Refuses -a beside -p, and sets *system_wide where the options imply it. command may be NULL. */
+struct error *options_settle_scope(bool *system_wide, const struct targets *targets,
+				   const struct cpus *cpus, char *const *command);
 
 #endif

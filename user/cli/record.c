@@ -7,7 +7,6 @@
 
 #define DEFAULT_FREQUENCY_HZ 4000
 #define FREQUENCY_MAX_HZ 1000000
-#define DURATION_MAX_NS (NS_PER_S * 3600 * 24 * 366)
 
 enum {
 	OPTION_BACKEND = OPTION_LONG_ONLY,
@@ -76,7 +75,7 @@ static struct error *record_apply(void *context, int key, const char *value)
 	case 'F':
 		return parse_frequency("-F", value, 1, FREQUENCY_MAX_HZ, &settings->frequency_hz);
 	case 'd':
-		return parse_duration("-d", value, NS_PER_MS, DURATION_MAX_NS, &plan->duration_ns);
+		return options_parse_duration(value, &plan->duration_ns);
 	case 'o':
 		plan->output = value;
 		return value[0] ? NULL : error_usage("-o needs the name of a file");
@@ -142,11 +141,10 @@ static struct error *settings_complete(struct settings *settings)
 	if (settings->period && settings->frequency_hz)
 		return error_remedy(error_usage("-c and -F cannot be used together"),
 				    "Give a period with -c, or a frequency with -F.");
-	if (plan->system_wide && plan->targets.pids.count)
-		return error_remedy(error_usage("-a and -p cannot be used together"),
-				    "Give -a for the whole machine, or -p for some processes.");
-	if (!plan->targets.pids.count && (!plan->command || cpus_count(&plan->cpus)))
-		plan->system_wide = true;
+	error = options_settle_scope(&plan->system_wide, &plan->targets, &plan->cpus,
+				     plan->command);
+	if (error)
+		return error;
 	if (!settings->period && !settings->frequency_hz)
 		settings->frequency_hz = DEFAULT_FREQUENCY_HZ;
 

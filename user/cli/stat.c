@@ -68,9 +68,9 @@ static struct error *stat_apply(void *context, int key, const char *value)
 		vec_push(&settings->metric_texts, value);
 		return NULL;
 	case 'I':
-		return run_parse_interval(value, &plan->interval_ns);
+		return options_parse_interval(value, &plan->interval_ns);
 	case 'd':
-		return run_parse_duration(value, &plan->duration_ns);
+		return options_parse_duration(value, &plan->duration_ns);
 	case 'b':
 		return options_choose("--by", value, stat_by_words, &settings->by);
 	case 'f':
@@ -145,12 +145,11 @@ static bool output_is_stderr(const struct settings *settings)
 static struct error *settings_complete(struct settings *settings)
 {
 	struct run_plan *plan = &settings->plan;
+	struct error *error = options_settle_scope(&plan->system_wide, &plan->targets, &plan->cpus,
+						   plan->command);
 
-	if (plan->system_wide && plan->targets.pids.count)
-		return error_remedy(error_usage("-a and -p cannot be used together"),
-				    "Give -a for the whole machine, or -p for some processes.");
-	if (!plan->targets.pids.count && (!plan->command || cpus_count(&plan->cpus)))
-		plan->system_wide = true;
+	if (error)
+		return error;
 	plan->needs_cpus = settings->by != TALLY_BY_MACHINE;
 	plan->keep_stdout =
 		settings->output ? !strcmp(settings->output, "-") : !output_is_stderr(settings);

@@ -61,11 +61,33 @@ static struct sep_event event_describe(const struct event *event, const struct s
 	return described;
 }
 
-struct error *driver_explain_turns(void)
+struct error *driver_explain_shared(enum sep_refusal refusal, uint32_t culprit,
+				    const struct event *event)
 {
-	return error_remedy(
-		error_create("the driver does not let events take turns on a CPU before Skylake"),
-		"Give no more events than there are counters, or try --backend perf.");
+	switch (refusal) {
+	case SEP_REFUSAL_EVENT:
+		return error_remedy(
+			error_create("the driver cannot count %s on this CPU", event->name),
+			"See 'sep list', or try --backend perf.");
+	case SEP_REFUSAL_TURNS:
+		return error_remedy(
+			error_create(
+				"the driver does not let events take turns on a CPU before Skylake"),
+			"Give no more events than there are counters, or try --backend perf.");
+	case SEP_REFUSAL_CPU:
+		return error_remedy(error_create("CPU %" PRIu32 " is not present", culprit),
+				    "Leave it out of -C.");
+	case SEP_REFUSAL_TARGET:
+		return error_remedy(error_create("no process has the id %" PRIu32, culprit),
+				    "It may have just ended: check with ps.");
+	case SEP_REFUSAL_SESSIONS:
+		return error_remedy(error_create("the driver has its limit of %" PRIu32
+						 " sessions open",
+						 culprit),
+				    "Wait for one to end, or try --backend perf.");
+	default:
+		return NULL;
+	}
 }
 
 struct error *driver_explain_pmu(enum sep_pmu_state state)
@@ -126,7 +148,10 @@ static struct error *explain_refusal(int number, const struct sep_config *sessio
 {
 	const struct event *event =
 		&config->events[session->culprit < config->event_count ? session->culprit : 0];
+	struct error *error = driver_explain_shared(session->refusal, session->culprit, event);
 
+	if (error)
+		return error;
 	switch (session->refusal) {
 	case SEP_REFUSAL_HELD:
 		return explain_holder(&session->holder);
@@ -136,10 +161,6 @@ static struct error *explain_refusal(int number, const struct sep_config *sessio
 			"Profiling needs lockdown=integrity or none on the kernel's command line.");
 	case SEP_REFUSAL_NO_PMU:
 		return driver_explain_pmu(info->pmu_state);
-	case SEP_REFUSAL_EVENT:
-		return error_remedy(
-			error_create("the driver cannot count %s on this CPU", event->name),
-			"See 'sep list', or try --backend perf.");
 	case SEP_REFUSAL_PERIOD:
 		return explain_period(event, info, session->source);
 	case SEP_REFUSAL_COUNTERS:
@@ -149,25 +170,10 @@ static struct error *explain_refusal(int number, const struct sep_config *sessio
 				    event->group ?
 					    "A group must fit them all at once: make it smaller." :
 					    "None of them can count it: try --backend perf.");
-	case SEP_REFUSAL_TURNS:
-		return driver_explain_turns();
-	case SEP_REFUSAL_CPU:
-		return error_remedy(
-			error_create("CPU %" PRIu32 " is not present", session->culprit),
-			"Leave it out of -C.");
-	case SEP_REFUSAL_TARGET:
-		return error_remedy(
-			error_create("no process has the id %" PRIu32, session->culprit),
-			"It may have just ended: check with ps.");
 	case SEP_REFUSAL_HOOKS:
 		return error_remedy(
 			error_create("this kernel lacks the hooks that the driver's names need"),
 			"It needs CONFIG_KPROBES and CONFIG_TRACEPOINTS. Try --backend perf.");
-	case SEP_REFUSAL_SESSIONS:
-		return error_remedy(error_create("the driver has its limit of %" PRIu32
-						 " sessions open",
-						 session->culprit),
-				    "Wait for one to end, or try --backend perf.");
 	case SEP_REFUSAL_MEMORY:
 		return error_remedy(error_create("the rings need more than the driver's %" PRIu32
 						 " MiB",

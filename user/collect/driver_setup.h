@@ -15,6 +15,8 @@ struct error *driver_configure(int fd, const struct sep_info *info, enum sep_sou
 
 /* Why the driver cannot use a PMU in this state. */
 struct error *driver_explain_pmu(enum sep_pmu_state state);
-struct error *driver_explain_turns(void);
+/* The refusals that read the same for sampling and for counting; NULL for any other. */
+struct error *driver_explain_shared(enum sep_refusal refusal, uint32_t culprit,
+				    const struct event *event);
 
 #endif

@@ -55,6 +55,10 @@ struct error *refusal_explain_fit(const struct event *event)
 struct error *refusal_explain(int number, const struct sep_count_config *session,
 			      const struct event *culprit)
 {
+	struct error *error = driver_explain_shared(session->refusal, session->culprit, culprit);
+
+	if (error)
+		return error;
 	switch (session->refusal) {
 	case SEP_REFUSAL_HELD:
 		return refusal_explain_holder(session->resource, &session->holder);
@@ -65,29 +69,13 @@ struct error *refusal_explain(int number, const struct sep_count_config *session
 	case SEP_REFUSAL_NO_PMU:
 		return error_remedy(error_create("the driver cannot use this PMU"),
 				    "Try --backend perf.");
-	case SEP_REFUSAL_EVENT:
-		return error_remedy(
-			error_create("the driver cannot count %s on this CPU", culprit->name),
-			"See 'sep list', or try --backend perf.");
 	case SEP_REFUSAL_COUNTERS:
 		return refusal_explain_fit(culprit);
-	case SEP_REFUSAL_TURNS:
-		return driver_explain_turns();
-	case SEP_REFUSAL_CPU:
-		return error_remedy(error_create("CPU %u is not present", session->culprit),
-				    "Leave it out of -C.");
-	case SEP_REFUSAL_TARGET:
-		return error_remedy(error_create("no process has the id %u", session->culprit),
-				    "It may have just ended: check with ps.");
 	case SEP_REFUSAL_HOOKS:
 		return error_remedy(
 			error_create(
 				"this kernel lacks the tracepoints with which the driver follows a process"),
 			"Count the whole machine with -a, or try --backend perf.");
-	case SEP_REFUSAL_SESSIONS:
-		return error_remedy(error_create("the driver has its limit of %u sessions open",
-						 session->culprit),
-				    "Wait for one to end, or try --backend perf.");
 	case SEP_REFUSAL_NO_UNIT:
 		return refusal_explain_no_unit(culprit);
 	case SEP_REFUSAL_UNIT_BUSY:

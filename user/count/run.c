@@ -4,9 +4,6 @@
 #include <string.h>
 
 #include "collect/supervisor.h"
-#include "util/parse.h"
-
-#define DURATION_MAX_NS (NS_PER_S * 3600 * 24 * 366)
 
 struct run {
 	const struct run_plan *plan;
@@ -14,19 +11,6 @@ struct run {
 	struct supervisor supervisor;
 	struct counting *counting;
 };
-
-struct error *run_parse_interval(const char *text, uint64_t *interval_ns)
-{
-	bool is_bare = strpbrk(text, "0123456789") && !text[strspn(text, "0123456789.,_ \t\r\n")];
-	CLEANUP_FREE char *whole = xasprintf("%s%s", text, is_bare ? "ms" : "");
-
-	return parse_duration("-I", whole, NS_PER_MS, DURATION_MAX_NS, interval_ns);
-}
-
-struct error *run_parse_duration(const char *text, uint64_t *duration_ns)
-{
-	return parse_duration("-d", text, NS_PER_MS, DURATION_MAX_NS, duration_ns);
-}
 
 static struct error *run_open(struct run *run)
 {

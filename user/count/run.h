@@ -34,9 +34,4 @@ struct run_observer {
 int run_count(struct run_plan *plan, const struct run_observer *observer);
 void run_plan_free(struct run_plan *plan);
 
-/* -I: milliseconds, or a duration with its unit. */
-struct error *run_parse_interval(const char *text, uint64_t *interval_ns);
-/* -d: seconds, likewise. */
-struct error *run_parse_duration(const char *text, uint64_t *duration_ns);
-
 #endif
