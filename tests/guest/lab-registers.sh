@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=bash disable=SC2154
 # Linux's perf gets the known answers from what the lab has in MSRs outside the core PMU.
-# machines: cascadelake zen2 zen4
+# machines: cascadelake icelake sapphirerapids graniterapids zen2 zen4
 # kernels: 6.12
 # boot: --sockets 2 --threads 2
 
@@ -143,6 +143,17 @@ test_perf_reads_intels_caches_energy_and_residency() {
 	assert_near "${counted[aperf,2]}" $((2 * ${counted[mperf,2]})) 25 "APERF, beside twice MPERF"
 }
 
+test_perf_reads_the_later_servers_caches() {
+	only_on icelake sapphirerapids graniterapids
+	local s
+	module_load intel-uncore
+	count uncore_cha_0/event=0x50,umask=0x3,name=reads/ uncore_cha_2/event=0x50,umask=0xc,name=writes/
+	for s in 0 1; do
+		assert_lines reads $s $((4000 + 2500 * s))
+		assert_lines writes $s $((2000 + 900 * s))
+	done
+}
+
 test_residencies_keep_their_shares() {
 	only_on cascadelake
 	local first package last
@@ -159,6 +170,7 @@ test_frequency_counters_follow_the_cycles() {
 }
 
 test_an_absent_uncore_register_faults_and_is_tallied() {
+	only_on cascadelake zen2 zen4
 	local register
 	local -A absent=([cascadelake]="0xe30 0x2000 0xc0010240" [zen2]="0xc0010248 0xc0010800 0x619"
 		[zen4]="0xc0010858 0xe00 0x3f9")

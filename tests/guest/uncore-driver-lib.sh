@@ -160,6 +160,7 @@ perf_events() {
 }
 
 # assert_perf_agrees: perf and the driver count one burst side by side, on the same units.
+# The burst is long enough for the slowest sub-channel, at 1.76 million lines a second, to pass 1e6.
 assert_perf_agrees() {
 	if [[ $MACHINE != zen* && ! -e /sys/module/intel_uncore ]]; then
 		modprobe intel_uncore
@@ -168,7 +169,7 @@ assert_perf_agrees() {
 	knob_set traffic-paused 1
 	perf stat -x , -o perf.counts -a -A -e "$(perf_events | paste -sd ,)" -- \
 		count "${MEMORY[@]}" -- \
-		sh -ec 'msr knob traffic-paused 0; sleep 0.5; msr knob traffic-paused 1' >counts
+		sh -ec 'msr knob traffic-paused 0; sleep 0.8; msr knob traffic-paused 1' >counts
 	awk '
 		NR == FNR { ours[$2, "m_" $1 "_" $3] = $5; wrong += $8; next }
 		split($0, field, ",") > 4 && field[2] + 0 {
