@@ -8,7 +8,7 @@ PKG_CONFIG ?= pkg-config
 export BUILD
 
 VERSION := $(shell cat VERSION)
-PACKAGES := libelf libzstd libxxhash jansson
+PACKAGES := libdw libelf liblzma libzstd libxxhash jansson
 
 # Continuous integration sets WERROR=1; a user's build survives a newer compiler's warnings.
 SEP_CPPFLAGS = -D_GNU_SOURCE -DSEP_VERSION='"$(VERSION)"' -Iuser -I. \
@@ -16,7 +16,7 @@ SEP_CPPFLAGS = -D_GNU_SOURCE -DSEP_VERSION='"$(VERSION)"' -Iuser -I. \
 	$(shell $(PKG_CONFIG) --silence-errors --cflags $(PACKAGES))
 SEP_CFLAGS = -std=gnu11 -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
 	$(if $(WERROR),-Werror)
-SEP_LIBS = $(shell $(PKG_CONFIG) --silence-errors --libs $(PACKAGES)) -lpfm -lm
+SEP_LIBS = $(shell $(PKG_CONFIG) --silence-errors --libs $(PACKAGES)) -lpfm -liberty -lm -pthread
 COMPILE = $(CC) $(SEP_CPPFLAGS) $(CPPFLAGS) $(SEP_CFLAGS) $(CFLAGS) -MMD -MP
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))

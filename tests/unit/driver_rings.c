@@ -42,7 +42,7 @@ static void on_gap(struct source_sink *sink, const struct source_gap *gap)
 	seen.lost += gap->count;
 }
 
-static struct source_sink sink = { on_task, on_samples, on_gap };
+static struct source_sink sink = { .task = on_task, .samples = on_samples, .gap = on_gap };
 
 static int setup(void **state)
 {

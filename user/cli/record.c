@@ -7,6 +7,9 @@
 
 #define DEFAULT_FREQUENCY_HZ 4000
 #define FREQUENCY_MAX_HZ 1000000
+#define STACK_COPY_DEFAULT (16U << 10)
+#define STACK_COPY_MIN 512
+#define STACK_COPY_MAX (60U << 10)
 
 enum {
 	OPTION_BACKEND = OPTION_LONG_ONLY,
@@ -14,6 +17,8 @@ enum {
 	OPTION_FORCE,
 	OPTION_EVENT_FILE,
 	OPTION_BANDWIDTH,
+	OPTION_STACKS,
+	OPTION_STACK_SIZE,
 };
 
 struct settings {
@@ -30,6 +35,9 @@ static const struct option_spec record_options[] = {
 	{ OPTION_EVENT_FILE, "event-file", "PATH", "more event names: perfmon or pmu-events JSON" },
 	{ 'c', "count", "PERIOD", "take a sample every PERIOD events, on average" },
 	{ 'F', "freq", "HZ", "take about HZ samples a second on each CPU (default 4000)" },
+	{ 'g', "call-graph", NULL, "record call stacks by frame pointer, as --stacks fp" },
+	{ OPTION_STACKS, "stacks", "HOW", "none, fp, or dwarf for code without frame pointers" },
+	{ OPTION_STACK_SIZE, "stack-size", "SIZE", "how much of a stack dwarf looks at (16K)" },
 	{ OPTION_BANDWIDTH, "bandwidth", NULL, "record the machine's memory bandwidth too" },
 	{ 'd', "duration", "SECONDS", "stop after this long, and end COMMAND with SIGTERM" },
 	{ 'o', "output", "FILE", "write the trace here (default sep.tb; - is standard output)" },
@@ -49,6 +57,21 @@ static struct error *ring_size_parse(const char *text, uint64_t *size)
 
 	for (*size = SEP_RING_SIZE_MIN; *size < wanted;)
 		*size *= 2;
+	return error;
+}
+
+static struct error *stacks_parse(const char *text, enum source_stacks *stacks)
+{
+	static const char *const names[] = {
+		[SOURCE_STACKS_NONE] = "none",
+		[SOURCE_STACKS_FRAME_POINTER] = "fp",
+		[SOURCE_STACKS_COPY] = "dwarf",
+		NULL,
+	};
+	int choice = 0;
+	struct error *error = options_choose("--stacks", text, names, &choice);
+
+	*stacks = (enum source_stacks)choice;
 	return error;
 }
 
@@ -83,6 +106,14 @@ static struct error *record_apply(void *context, int key, const char *value)
 		return options_choose_backend(value, &plan->backend);
 	case OPTION_RING_SIZE:
 		return ring_size_parse(value, &plan->ring_size);
+	case 'g':
+		plan->stacks = plan->stacks ?: SOURCE_STACKS_FRAME_POINTER;
+		return NULL;
+	case OPTION_STACKS:
+		return stacks_parse(value, &plan->stacks);
+	case OPTION_STACK_SIZE:
+		return parse_size("--stack-size", value, STACK_COPY_MIN, STACK_COPY_MAX,
+				  &plan->stack_copy_size);
 	case OPTION_BANDWIDTH:
 		plan->bandwidth = true;
 		return NULL;
@@ -141,6 +172,12 @@ static struct error *settings_complete(struct settings *settings)
 	if (settings->period && settings->frequency_hz)
 		return error_remedy(error_usage("-c and -F cannot be used together"),
 				    "Give a period with -c, or a frequency with -F.");
+	if (plan->stack_copy_size && plan->stacks != SOURCE_STACKS_COPY)
+		return error_remedy(error_usage("--stack-size is only for --stacks dwarf"),
+				    "Add --stacks dwarf, or leave the size out.");
+	if (plan->stacks == SOURCE_STACKS_COPY)
+		plan->stack_copy_size =
+			roundup(plan->stack_copy_size ?: STACK_COPY_DEFAULT, sizeof(uint64_t));
 	error = options_settle_scope(&plan->system_wide, &plan->targets, &plan->cpus,
 				     plan->command);
 	if (error)
@@ -174,5 +211,6 @@ int command_record(int argc, char **argv)
 	event_list_free(&settings.plan.events);
 	cpus_free(&settings.plan.cpus);
 	targets_free(&settings.plan.targets);
+	free(settings.plan.cgroup);
 	return error ? error_report(error) : status;
 }

@@ -36,6 +36,9 @@ static struct error *recording_open_backend(struct recording *recording)
 		.pids = plan->targets.pids.items,
 		.pid_count = plan->targets.pids.count,
 		.ring_size = plan->ring_size,
+		.stacks = plan->stacks,
+		.stack_copy_size = (uint32_t)plan->stack_copy_size,
+		.cgroup = plan->cgroup,
 	};
 
 	cpus_for_each(cpu, &plan->cpus) cpus[config.cpu_count++] = cpu;

@@ -15,6 +15,9 @@ struct recording_plan {
 	char **command; /* or NULL */
 	uint64_t duration_ns; /* or 0 */
 	uint64_t ring_size; /* or 0 */
+	enum source_stacks stacks;
+	uint64_t stack_copy_size;
+	char *cgroup; /* its folder, or NULL */
 	enum backend_choice backend;
 	const char *output;
 	bool bandwidth, force, quiet;

@@ -14,6 +14,12 @@
 /* The kernel gives the machine's own pid namespace this inode on every boot. */
 #define INITIAL_PID_NAMESPACE 0xeffffffcU
 
+static const enum trace_stacks stack_kinds[] = {
+	[SOURCE_STACKS_NONE] = TRACE_STACKS_NONE,
+	[SOURCE_STACKS_FRAME_POINTER] = TRACE_STACKS_FRAME_POINTER,
+	[SOURCE_STACKS_COPY] = TRACE_STACKS_DWARF,
+};
+
 static char *cpu_brand(void)
 {
 	unsigned int words[CPUID_BRAND_LEAVES + 1][4] = { 0 };
@@ -86,6 +92,8 @@ void session_write(const struct recording_plan *plan, const struct backend *back
 		.pmu = pmu,
 		.sep_version = SEP_VERSION,
 		.driver_version = backend->info.driver_version,
+		.stacks = stack_kinds[plan->stacks],
+		.cgroup = plan->cgroup,
 		.events = events,
 		.nr_events = (uint32_t)plan->events.count,
 	};

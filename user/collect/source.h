@@ -15,6 +15,12 @@
 
 struct event;
 
+enum source_stacks {
+	SOURCE_STACKS_NONE,
+	SOURCE_STACKS_FRAME_POINTER,
+	SOURCE_STACKS_COPY, /* the kernel's callers, and the user's registers and stack memory */
+};
+
 struct source_config {
 	const struct event *events;
 	size_t event_count; /* at most SEP_MAX_EVENTS */
@@ -26,6 +32,9 @@ struct source_config {
 	size_t pid_count;
 	bool pids_await_exec; /* the one pid is a held workload: sampling may wait for its exec */
 	size_t ring_size; /* bytes of samples for each CPU, a power of two; 0 for the default */
+	enum source_stacks stacks;
+	uint32_t stack_copy_size; /* bytes, a multiple of 8 */
+	const char *cgroup; /* a folder: only the tasks in or below that cgroup; or NULL */
 };
 
 /* Samples */
@@ -42,6 +51,39 @@ struct source_sample {
 	uint32_t pid, tid; /* both 0 in the idle task */
 	uint64_t ip; /* 0 if unknown */
 	uint64_t period;
+};
+
+/* DWARF's numbers for x86-64. A 32-bit task has the same registers in the same places. */
+enum source_register {
+	SOURCE_AX,
+	SOURCE_DX,
+	SOURCE_CX,
+	SOURCE_BX,
+	SOURCE_SI,
+	SOURCE_DI,
+	SOURCE_BP,
+	SOURCE_SP,
+	SOURCE_R8, /* to R15 */
+	SOURCE_IP = 16,
+	SOURCE_REGISTERS,
+};
+
+#define SOURCE_STACK_KERNEL_CUT (1U << 0) /* the kernel's callers stop short of its entry */
+#define SOURCE_STACK_TOO_DEEP (1U << 1) /* a walk reached its limit */
+#define SOURCE_STACK_NO_USER (1U << 2) /* a kernel thread, or a task that has lost its memory */
+#define SOURCE_STACK_32_BIT (1U << 3)
+#define SOURCE_STACK_DENIED (1U << 4) /* a copy was asked for, and is not allowed */
+
+/* What a source found of a sample's stack. Return addresses are as they were read. */
+struct source_stack {
+	uint32_t flags;
+	uint32_t kernel_count, user_count;
+	const uint64_t *kernel; /* return addresses, without the sample's own ip */
+	const uint64_t *user; /* return addresses by frame pointer, without registers[SOURCE_IP] */
+	/* User mode's, at the sample or on entering the kernel. Without a copy: IP, SP and BP. */
+	uint64_t registers[SOURCE_REGISTERS];
+	const void *copy; /* the memory from SP up */
+	uint32_t copy_size;
 };
 
 enum source_gap_kind {
@@ -66,6 +108,7 @@ enum task_event_kind {
 	TASK_EXIT,
 	TASK_PROCESS, /* listed, with its name: the mappings that follow replace all earlier ones */
 	TASK_MAPPING, /* executable memory, which replaces whatever was at those addresses */
+	TASK_PLACE, /* a thread's cgroup and inner ids. A fork passes the cgroup on, but not the ids */
 	TASK_KERNEL_MODULE, /* kernel code came or went */
 	TASK_LOST, /* events may be missing from time_ns on; the collector lists the tasks again */
 };
@@ -89,6 +132,11 @@ struct task_event {
 		uint64_t count; /* of events; 0 if unknown */
 	} lost;
 	struct {
+		uint32_t inner_pid,
+			inner_tid; /* in its own pid namespace; 0 to keep what is known */
+		const char *cgroup; /* its path in the hierarchy; NULL to keep what is known */
+	} place;
+	struct {
 		enum mapping_kind kind;
 		uint64_t start, end, file_offset;
 		uint64_t file_id; /* one id is one content, for good; 0 if it cannot be read */
@@ -102,6 +150,9 @@ struct source_sink {
 	void (*task)(struct source_sink *sink, const struct task_event *event);
 	void (*samples)(struct source_sink *sink, uint32_t cpu, const struct source_sample *samples,
 			size_t count);
+	/* In place of samples, in a session with stacks. */
+	void (*stack_sample)(struct source_sink *sink, uint32_t cpu,
+			     const struct source_sample *sample, const struct source_stack *stack);
 	void (*gap)(struct source_sink *sink, const struct source_gap *gap);
 };
 
@@ -157,7 +208,10 @@ struct source_ops {
 	/* So far, for each of the config's events. False if they are not known. */
 	bool (*event_times)(struct source *source, struct source_times *times);
 
-	/* As pread(), but a failure is a negative errno: ESTALE if the content has changed. */
+	/*
+	 * As pread(), but a failure is a negative errno: ESTALE if the content has changed. This one
+	 * call may come from any thread, until the file is let go.
+	 */
 	ssize_t (*read_file)(struct source *source, uint64_t file_id, void *buffer, size_t size,
 			     uint64_t offset);
 	/* Lets a file go, unless a mapping at or after seen_until_ns names it: then false. */

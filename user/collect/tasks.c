@@ -267,6 +267,7 @@ static void event_apply(struct tasks *tasks, const struct queued_event *queued)
 	case TASK_LOST:
 		apply_loss(tasks, event);
 		break;
+	case TASK_PLACE:
 	case TASK_KERNEL_MODULE:
 		break;
 	}

@@ -20,6 +20,8 @@ struct task_view {
 	uint64_t from_ns, until_ns;
 	uint64_t process_id; /* new with each fork and exec */
 	const char *thread_name, *process_name; /* empty if unknown */
+	uint32_t inner_pid, inner_tid; /* 0 if unknown */
+	const char *cgroup, *container; /* empty if unknown or none */
 	const struct space *space; /* NULL if the mappings are unknown */
 	bool after_gap; /* they are unknown because events were lost */
 };

@@ -15,6 +15,8 @@
 #define TRACE_MAX_EVENTS 256
 #define TRACE_MAX_IDENTITY 64
 #define TRACE_MAX_STRING 65535 /* a longer one is cut, and ends in "..." */
+#define TRACE_MAX_FRAMES 1024 /* in a stack */
+#define TRACE_MAX_INLINED 64 /* functions at one location */
 
 enum trace_backend {
 	TRACE_BACKEND_UNKNOWN = 0,
@@ -39,6 +41,12 @@ struct trace_event {
 	uint32_t flags;
 };
 
+enum trace_stacks {
+	TRACE_STACKS_NONE = 0,
+	TRACE_STACKS_FRAME_POINTER = 1,
+	TRACE_STACKS_DWARF = 2,
+};
+
 struct trace_session {
 	enum trace_backend backend;
 	enum trace_source source;
@@ -54,6 +62,8 @@ struct trace_session {
 	const char *pmu;
 	const char *sep_version;
 	const char *driver_version;
+	enum trace_stacks stacks;
+	const char *cgroup; /* the one that was asked for; else empty */
 	const struct trace_event *events;
 	uint32_t nr_events;
 };
@@ -118,6 +128,38 @@ struct trace_symbol {
 	const char *name;
 };
 
+struct trace_line {
+	const char *function; /* demangled; empty in the last, which the symbol names */
+	const char *file; /* empty if unknown */
+	uint32_t line; /* 0 if unknown */
+};
+
+/*
+ * The source of one offset, for the whole trace. The innermost inlined function comes first, with
+ * the offset's own line. Each later entry has the line from which the one before it was called.
+ */
+struct trace_location {
+	uint32_t module;
+	uint64_t offset;
+	const struct trace_line *lines;
+	uint32_t count; /* at least 1 */
+};
+
+/* Names code that a process made at run time, for from_ns <= time < until_ns. */
+struct trace_jit_code {
+	uint64_t process; /* as in a thread */
+	uint64_t start, size; /* addresses */
+	uint64_t from_ns, until_ns; /* 0 and TRACE_UNKNOWN where the runtime did not say */
+	const char *name;
+};
+
+/* A span that a thread named. Those of one thread nest. */
+struct trace_task {
+	uint32_t pid, tid;
+	uint64_t start_ns, end_ns;
+	const char *name;
+};
+
 /* The writer's own note of where a thread or mapping stands in the open block. */
 struct trace_slot {
 	uint64_t block;
@@ -130,6 +172,9 @@ struct trace_thread {
 	uint64_t process; /* the collector's id for one life of a pid, new at each fork and exec */
 	const char *name; /* empty if unknown */
 	const char *process_name;
+	uint32_t inner_pid, inner_tid; /* in the task's own pid namespace; 0 if unknown */
+	const char *cgroup; /* its path; empty if unknown */
+	const char *container; /* its whole id; empty if there is none, or cgroup is unknown */
 	struct trace_slot slot;
 };
 
@@ -159,12 +204,43 @@ enum trace_mode {
 	TRACE_MODE_GUEST = 2,
 };
 
+/* A caller. The address is inside the call, or is that of the instruction that was interrupted. */
+struct trace_frame {
+	uint64_t address;
+	struct trace_mapping *mapping; /* never NULL */
+	uint8_t mode; /* enum trace_mode */
+};
+
+/* Why a stack has no further frames. */
+enum trace_stack_end {
+	TRACE_STACK_WHOLE = 0, /* the last frame is the thread's first */
+	TRACE_STACK_TOO_DEEP = 1,
+	TRACE_STACK_BROKEN = 2, /* a frame pointer or return address led nowhere */
+	TRACE_STACK_NO_RULE = 3, /* the code has no unwinding information, or it was not readable */
+	TRACE_STACK_COPY_ENDED = 4, /* the next frame lay past the copy of the stack */
+	TRACE_STACK_DENIED = 5, /* the user who recorded may not read this stack */
+	TRACE_STACK_PENDING = 6, /* the rest was still to be unwound: see ticket */
+};
+
+/*
+ * A sample's callers, the nearest first, without the sampled instruction itself. A pending stack
+ * goes on with the frames of the later stack that has the same ticket.
+ */
+struct trace_stack {
+	const struct trace_frame *frames;
+	uint32_t count;
+	enum trace_stack_end end;
+	uint64_t ticket; /* if pending; unique in the trace, and rising is cheapest */
+	uint32_t index; /* from the reader: equal for equal stacks in one call of the visitor */
+};
+
 struct trace_sample {
 	uint64_t time_ns; /* kept to a microsecond */
 	uint64_t address;
 	uint64_t weight;
 	struct trace_thread *thread; /* never NULL */
 	struct trace_mapping *mapping; /* never NULL: use one with module 0 */
+	const struct trace_stack *stack; /* NULL in a trace without stacks */
 	uint32_t cpu;
 	uint8_t event; /* an index into the session's */
 	uint8_t mode; /* enum trace_mode */
@@ -175,13 +251,21 @@ static inline uint64_t trace_sample_offset(const struct trace_sample *sample)
 	return sample->address - sample->mapping->start + sample->mapping->file_offset;
 }
 
+static inline uint64_t trace_frame_offset(const struct trace_frame *frame)
+{
+	return frame->address - frame->mapping->start + frame->mapping->file_offset;
+}
+
 enum trace_gap_cause {
 	TRACE_GAP_RING_FULL = 1, /* count samples were lost */
 	TRACE_GAP_TASK_RECORDS = 2, /* count records of tasks and mappings were lost; no samples */
 	TRACE_GAP_THROTTLED = 3, /* no samples were taken for a while; count is 0 */
 	TRACE_GAP_DROPPED = 4, /* count samples were lost in the source for another reason */
 	TRACE_GAP_STALLED = 5, /* something else had the counters, for at most this long */
+	TRACE_GAP_PAUSED = 6, /* on request; cpu is TRACE_ALL_CPUS, and count is 0 */
 };
+
+#define TRACE_ALL_CPUS UINT32_MAX
 
 struct trace_gap {
 	enum trace_gap_cause cause;

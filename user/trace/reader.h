@@ -31,6 +31,10 @@ struct trace_visitor {
 	void (*uncore)(void *context, const struct trace_uncore *uncore);
 	void (*module)(void *context, const struct trace_module *module);
 	void (*symbol)(void *context, const struct trace_symbol *symbol);
+	void (*location)(void *context, const struct trace_location *location);
+	void (*jit_code)(void *context, const struct trace_jit_code *code);
+	void (*task)(void *context, const struct trace_task *task);
+	/* A stack comes joined with its later part. It is pending only if the trace lacks that. */
 	void (*samples)(void *context, const struct trace_sample *samples, size_t count);
 	void (*traffic)(void *context, const struct traffic_interval *interval);
 	void (*gap)(void *context, const struct trace_gap *gap);

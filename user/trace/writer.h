@@ -26,6 +26,9 @@ void trace_write_uncore(struct trace_writer *writer, const struct trace_uncore *
 /* Each once. They hold for the whole trace, so they may come before or after their samples. */
 void trace_write_module(struct trace_writer *writer, const struct trace_module *module);
 void trace_write_symbol(struct trace_writer *writer, const struct trace_symbol *symbol);
+void trace_write_location(struct trace_writer *writer, const struct trace_location *location);
+void trace_write_jit_code(struct trace_writer *writer, const struct trace_jit_code *code);
+void trace_write_task(struct trace_writer *writer, const struct trace_task *task);
 
 /*
  * Any order is allowed, but long runs from one CPU in order of time are cheapest. Threads and
@@ -34,6 +37,10 @@ void trace_write_symbol(struct trace_writer *writer, const struct trace_symbol *
  */
 void trace_write_samples(struct trace_writer *writer, const struct trace_sample *samples,
 			 size_t count);
+
+/* The rest of the pending stack that has this ticket, after its sample. It is not pending itself. */
+void trace_write_later_stack(struct trace_writer *writer, uint64_t ticket,
+			     const struct trace_stack *stack);
 
 /* Intervals that follow each other are cheapest. One under a microsecond is dropped. */
 void trace_write_traffic(struct trace_writer *writer, const struct traffic_interval *interval);
