@@ -42,6 +42,25 @@ static inline void *vec_grow(void *items, size_t *capacity, size_t wanted, size_
 			qsort((vec)->items, (vec)->count, vec_item_size(vec), compare); \
 	} while (0)
 
+/*
+ * In an array that is sorted by the member key, how many items have a key of at most value. So the
+ * last range that starts at or before an address is the item before that index.
+ */
+#define array_count_upto(items, count, key, value)                  \
+	({                                                          \
+		size_t low_ = 0, high_ = (count);                   \
+		while (low_ < high_) {                              \
+			size_t middle_ = low_ + (high_ - low_) / 2; \
+			if ((items)[middle_].key <= (value))        \
+				low_ = middle_ + 1;                 \
+			else                                        \
+				high_ = middle_;                    \
+		}                                                   \
+		low_;                                               \
+	})
+
+#define vec_count_upto(vec, key, value) array_count_upto((vec)->items, (vec)->count, key, value)
+
 #define vec_free(vec)                               \
 	do {                                        \
 		free((vec)->items);                 \
