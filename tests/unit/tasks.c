@@ -98,6 +98,16 @@ static uint64_t file_at(uint32_t pid, uint64_t address, uint64_t time_ns)
 	return mapping ? mapping->image->file_id : 0;
 }
 
+static void placed(uint64_t time_ns, uint32_t pid, uint32_t tid, uint32_t inner, const char *cgroup)
+{
+	tasks_queue(tasks,
+		    &(struct task_event){ .kind = TASK_PLACE,
+					  .time_ns = time_ns,
+					  .pid = pid,
+					  .tid = tid,
+					  .place = { pid == tid ? inner : 0, inner, cgroup } });
+}
+
 static bool release_file(struct source *source, uint64_t file_id, uint64_t seen_until_ns)
 {
 	(void)source;
@@ -302,6 +312,54 @@ static void an_unknown_process_is_listed_again_but_not_at_each_sample(void **sta
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, setup, teardown)
 
+#define ID "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
+
+static void a_cgroup_is_inherited_and_holds_until_the_move(void **state)
+{
+	(void)state;
+	list_shell(100);
+	placed(100, 10, 10, 10, "/host");
+	forked(200, 11, 11, 10);
+	placed(300, 11, 11, 1, "/docker/" ID);
+	task(TASK_EXEC, 400, 11, 11, "server");
+	forked(500, 11, 12, 11);
+	placed(600, 11, 12, 2, NULL);
+	tasks_advance(tasks, 700);
+
+	assert_string_equal(view_at(11, 11, 250).cgroup, "/host");
+	assert_string_equal(view_at(11, 11, 250).container, "");
+	assert_int_equal(view_at(11, 11, 250).inner_pid, 0);
+	assert_string_equal(view_at(11, 11, 350).thread_name, "shell");
+	assert_string_equal(view_at(11, 11, 450).container, ID);
+	assert_int_equal(view_at(11, 12, 550).inner_pid, 1);
+	assert_int_equal(view_at(11, 12, 550).inner_tid, 0);
+	assert_int_equal(view_at(11, 12, 650).inner_tid, 2);
+	assert_string_equal(view_at(11, 12, 650).container, ID);
+	assert_string_equal(view_at(10, 10, 650).cgroup, "/host");
+}
+
+static void a_place_outlives_neither_its_process_nor_a_loss(void **state)
+{
+	(void)state;
+	list_shell(100);
+	placed(100, 10, 10, 1, "/docker/" ID);
+	task(TASK_PROCESS, 100, 20, 20, "other");
+	placed(100, 20, 20, 1, "/other");
+	task(TASK_EXIT, 200, 10, 10, "");
+	forked(300, 10, 10, 99);
+	lose(400, 500);
+	task(TASK_PROCESS, 600, 20, 20, "other");
+	placed(700, 20, 20, 1, "/moved");
+	tasks_advance(tasks, 800);
+
+	assert_string_equal(view_at(10, 10, 350).cgroup, "");
+	assert_int_equal(view_at(10, 10, 350).inner_pid, 0);
+	assert_string_equal(view_at(20, 20, 350).cgroup, "/other");
+	assert_string_equal(view_at(20, 20, 450).cgroup, "");
+	assert_string_equal(view_at(20, 20, 650).cgroup, "");
+	assert_string_equal(view_at(20, 20, 750).cgroup, "/moved");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -317,6 +375,8 @@ int main(void)
 		TEST(a_listing_buries_those_whose_exit_was_lost),
 		TEST(the_dead_are_freed_with_their_files),
 		TEST(an_unknown_process_is_listed_again_but_not_at_each_sample),
+		TEST(a_cgroup_is_inherited_and_holds_until_the_move),
+		TEST(a_place_outlives_neither_its_process_nor_a_loss),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

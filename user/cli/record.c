@@ -2,6 +2,7 @@
 /* sep record: reads the options into a plan, and checks that they agree. */
 #include "cli/commands.h"
 #include "cli/options.h"
+#include "collect/cgroups.h"
 #include "collect/recording.h"
 #include "util/parse.h"
 
@@ -19,6 +20,8 @@ enum {
 	OPTION_BANDWIDTH,
 	OPTION_STACKS,
 	OPTION_STACK_SIZE,
+	OPTION_CGROUP,
+	OPTION_CONTAINER,
 };
 
 struct settings {
@@ -30,6 +33,8 @@ struct settings {
 static const struct option_spec record_options[] = {
 	{ 'a', "all-cpus", NULL, "sample the whole machine (the default without COMMAND)" },
 	{ 'p', "pid", "PID[,PID]", "sample these processes and their new children" },
+	{ OPTION_CGROUP, "cgroup", "PATH", "sample the tasks in and below this cgroup" },
+	{ OPTION_CONTAINER, "container", "ID", "sample the container whose id begins so" },
 	{ 'C', "cpu", "CPUS", "sample only these CPUs, such as 0-3,8" },
 	{ 'e', "event", "EVENTS", "what to sample (default cycles); see 'sep list'" },
 	{ OPTION_EVENT_FILE, "event-file", "PATH", "more event names: perfmon or pmu-events JSON" },
@@ -86,6 +91,15 @@ static struct error *record_apply(void *context, int key, const char *value)
 		return NULL;
 	case 'p':
 		return targets_parse(&plan->targets, value);
+	case OPTION_CGROUP:
+	case OPTION_CONTAINER:
+		if (plan->cgroup)
+			return error_remedy(
+				error_usage("only one cgroup or container can be chosen"),
+				"Give a cgroup above them all; or record with -a, and "
+				"report with --container.");
+		return key == OPTION_CGROUP ? cgroup_find(value, &plan->cgroup) :
+					      cgroup_find_container(value, &plan->cgroup);
 	case 'C':
 		return cpus_parse_online(value, &plan->cpus);
 	case 'e':
@@ -178,6 +192,10 @@ static struct error *settings_complete(struct settings *settings)
 	if (plan->stacks == SOURCE_STACKS_COPY)
 		plan->stack_copy_size =
 			roundup(plan->stack_copy_size ?: STACK_COPY_DEFAULT, sizeof(uint64_t));
+	if (plan->cgroup && plan->targets.pids.count)
+		return error_remedy(error_usage("-p cannot be used with --cgroup or --container"),
+				    "Choose the processes by their ids, or by where they run.");
+	plan->system_wide |= plan->cgroup != NULL;
 	error = options_settle_scope(&plan->system_wide, &plan->targets, &plan->cpus,
 				     plan->command);
 	if (error)

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "collect/places.h"
 #include "util/u64map.h"
 
 #define NEVER UINT64_MAX
@@ -20,6 +21,7 @@ struct version {
 	uint64_t dead_ns;
 	uint32_t pid;
 	char name[16]; /* a process goes by the name of its first thread */
+	struct task_place place; /* only in a thread */
 
 	/* Only in a process */
 	bool mapped; /* space has all of its mappings */
@@ -31,15 +33,17 @@ struct version {
 };
 
 struct queued_event {
-	struct task_event event; /* without its path */
+	struct task_event event; /* without its paths */
 	uint64_t sequence;
 	struct image *image;
+	const struct cgroup *cgroup;
 };
 
 struct tasks {
 	struct images *images;
 	const char *idle_name;
 	struct u64map threads, processes;
+	struct places places;
 	VEC(struct queued_event) queue;
 	VEC(uint32_t) doubted;
 	uint64_t sequence, last_id;
@@ -138,24 +142,38 @@ static struct version *process_renew(struct tasks *tasks, const struct task_even
 	return process;
 }
 
-static void thread_name(struct tasks *tasks, const struct task_event *event, uint32_t tid,
-			const char *name)
+/* The thread of this process that has the id, unless an event that changed it may be lost. */
+static const struct version *thread_trusted(const struct tasks *tasks, uint32_t pid, uint32_t tid,
+					    uint64_t time_ns)
+{
+	const struct version *thread = u64map_pointer(&tasks->threads, tid);
+
+	return thread && thread->pid == pid && time_ns < thread->gap_ns ? thread : NULL;
+}
+
+/* Starts a version of a thread, in the place where it was. */
+static struct version *thread_name(struct tasks *tasks, const struct task_event *event,
+				   uint32_t tid, const char *name)
 {
 	const struct version *before = version_alive(&tasks->threads, tid);
+	bool same = before && thread_trusted(tasks, event->pid, tid, event->time_ns);
 	struct version *thread;
 
 	if (!before || before->pid != event->pid)
 		process_need(tasks, event->pid, event->time_ns)->thread_count++;
 	thread = version_add(tasks, &tasks->threads, tid, event->pid, event->time_ns);
 	memcpy(thread->name, name, strnlen(name, sizeof(thread->name) - 1));
+	if (same)
+		thread->place = before->place;
+	return thread;
 }
 
 static void apply_fork(struct tasks *tasks, const struct task_event *event)
 {
 	const struct version *parent = version_alive(&tasks->processes, event->parent_pid);
 	const struct version *caller = version_alive(&tasks->threads, event->parent_tid);
-	bool inherits = !event->name[0] && caller && event->time_ns < caller->gap_ns;
-	struct version *child = NULL;
+	bool inherits = caller && event->time_ns < caller->gap_ns;
+	struct version *child = NULL, *thread;
 
 	if (event->pid == event->tid) {
 		child = process_add(tasks, event->pid, event->time_ns);
@@ -164,17 +182,26 @@ static void apply_fork(struct tasks *tasks, const struct task_event *event)
 		if (child->mapped)
 			space_copy(&child->space, &parent->space);
 	}
-	thread_name(tasks, event, event->tid, inherits ? caller->name : event->name);
+	thread = thread_name(tasks, event, event->tid,
+			     inherits && !event->name[0] ? caller->name : event->name);
+	thread->place = (struct task_place){
+		.cgroup = inherits ? caller->place.cgroup : NULL,
+		.inner_pid = inherits && !child ? caller->place.inner_pid : 0,
+	};
 	if (child)
 		child->thread_count = 1;
 }
 
 static void apply_exec(struct tasks *tasks, const struct task_event *event)
 {
+	const struct version *leader =
+		thread_trusted(tasks, event->pid, event->pid, event->time_ns);
 	struct version *process = process_renew(tasks, event, false);
-
 	/* Whichever thread called it is now the only one, and has the process's id. */
-	thread_name(tasks, event, event->pid, event->name);
+	struct version *thread = thread_name(tasks, event, event->pid, event->name);
+
+	if (leader && process->older && leader->from_ns >= process->older->exec_ns)
+		thread->place = leader->place;
 	process->thread_count = 1;
 	process->exec_ns = event->time_ns;
 }
@@ -226,6 +253,29 @@ static void apply_mapping(struct tasks *tasks, const struct queued_event *queued
 		image_put(queued->image);
 }
 
+static void apply_place(struct tasks *tasks, const struct queued_event *queued)
+{
+	const struct task_event *event = &queued->event;
+	const struct version *known = u64map_pointer(&tasks->threads, event->tid);
+	const struct version *before =
+		thread_trusted(tasks, event->pid, event->tid, event->time_ns);
+	struct task_place place = before ? before->place : (struct task_place){ 0 };
+	struct version *thread;
+
+	if (!place_update(&place, event, queued->cgroup) && before)
+		return;
+	if (!known || known->pid != event->pid) {
+		thread_name(tasks, event, event->tid, "")->place = place;
+		return;
+	}
+	/* It can trail the exit, and must not bring the thread back. */
+	thread = version_add(tasks, &tasks->threads, event->tid, event->pid, event->time_ns);
+	thread->dead_ns = known->dead_ns;
+	thread->place = place;
+	if (before)
+		memcpy(thread->name, before->name, sizeof(thread->name));
+}
+
 static void table_mark_gap(struct u64map *table, const struct task_event *event)
 {
 	u64map_for_each(entry, table)
@@ -268,6 +318,8 @@ static void event_apply(struct tasks *tasks, const struct queued_event *queued)
 		apply_loss(tasks, event);
 		break;
 	case TASK_PLACE:
+		apply_place(tasks, queued);
+		break;
 	case TASK_KERNEL_MODULE:
 		break;
 	}
@@ -279,7 +331,9 @@ void tasks_queue(struct tasks *tasks, const struct task_event *event)
 
 	if (event->kind == TASK_MAPPING)
 		queued.image = images_get(tasks->images, event);
-	queued.event.mapping.path = NULL;
+	if (event->kind == TASK_PLACE && event->place.cgroup)
+		queued.cgroup = places_cgroup(&tasks->places, event->place.cgroup);
+	queued.event.mapping.path = queued.event.place.cgroup = NULL;
 	vec_push(&tasks->queue, queued);
 }
 
@@ -399,14 +453,15 @@ void tasks_prune(struct tasks *tasks, uint64_t watermark_ns)
 
 /* Lookups */
 
-static const char *name_at(const struct tasks *tasks, uint32_t pid, uint32_t tid, uint64_t time_ns,
-			   struct task_view *view)
+static const struct version *thread_at(const struct tasks *tasks, uint32_t pid, uint32_t tid,
+				       uint64_t time_ns, struct task_view *view)
 {
+	static const struct version unknown;
 	const struct version *thread = version_at(&tasks->threads, tid, time_ns, view);
 
 	if (!thread || thread->pid != pid || !view_split(view, time_ns, thread->gap_ns))
-		return "";
-	return thread->name;
+		return &unknown;
+	return thread;
 }
 
 /*
@@ -432,9 +487,9 @@ static struct version *process_stand_in(struct tasks *tasks, uint32_t pid, uint6
 void tasks_find(struct tasks *tasks, uint32_t pid, uint32_t tid, uint64_t time_ns,
 		struct task_view *view)
 {
-	const struct version *process;
+	const struct version *process, *thread, *leader;
 
-	*view = (struct task_view){ .until_ns = NEVER };
+	*view = (struct task_view){ .until_ns = NEVER, .cgroup = "", .container = "" };
 	if (!pid) {
 		view->thread_name = view->process_name = tasks->idle_name;
 		return;
@@ -445,8 +500,16 @@ void tasks_find(struct tasks *tasks, uint32_t pid, uint32_t tid, uint64_t time_n
 	view->process_id = process->id;
 	view->after_gap = !view_split(view, time_ns, process->gap_ns);
 	view->space = process->mapped && !view->after_gap ? &process->space : NULL;
-	view->thread_name = name_at(tasks, pid, tid, time_ns, view);
-	view->process_name = name_at(tasks, pid, pid, time_ns, view);
+	thread = thread_at(tasks, pid, tid, time_ns, view);
+	leader = tid == pid ? thread : thread_at(tasks, pid, pid, time_ns, view);
+	view->thread_name = thread->name;
+	view->process_name = leader->name;
+	view->inner_pid = thread->place.inner_pid ?: leader->place.inner_pid;
+	view->inner_tid = tid == pid ? view->inner_pid : thread->place.inner_tid;
+	if (thread->place.cgroup) {
+		view->cgroup = thread->place.cgroup->path;
+		view->container = thread->place.cgroup->container;
+	}
 }
 
 void tasks_doubt(struct tasks *tasks, uint32_t pid, uint64_t time_ns)
@@ -507,5 +570,6 @@ void tasks_destroy(struct tasks *tasks)
 	vec_free(&tasks->doubted);
 	table_free(&tasks->threads);
 	table_free(&tasks->processes);
+	places_free(&tasks->places);
 	free(tasks);
 }
