@@ -4,7 +4,11 @@
 #include <string.h>
 #include <sys/sysmacros.h>
 
+#include "collect/perf_stack.h"
+
 #define BATCH_MAX 256
+/* A mapping with the longest path. */
+#define TASK_RECORD_MAX (PATH_MAX + 128)
 /* perf throttles until the next tick, and says so only when the event next runs. */
 #define TICK_MAX_NS (10 * NS_PER_MS)
 
@@ -157,7 +161,7 @@ static bool task_ring_empty(struct perf_task_ring *tasks, struct perf_files *fil
 		task_record_report(tasks, record, files, sink);
 	perf_ring_end(ring);
 	perf_ring_begin(ring);
-	return ring->head - first > ring->size - PERF_RING_RECORD_MAX;
+	return ring->head - first > ring->size - TASK_RECORD_MAX;
 }
 
 /* The kernel tells of a loss only with its next record: too late for the samples in between. */
@@ -214,8 +218,8 @@ static void gap_record_report(struct perf_sample_ring *samples,
 	}
 }
 
-static struct source_sample sample_convert(const struct perf_session *session,
-					   const struct perf_sample_record *record)
+static inline struct source_sample sample_convert(const struct perf_session *session,
+						  const struct perf_sample_record *record)
 {
 	const struct u64map_entry *event = session->plan.event_count > 1 ?
 						   u64map_find(&session->event_of_id, record->id) :
@@ -246,6 +250,21 @@ static struct source_sample sample_convert(const struct perf_session *session,
 	return sample;
 }
 
+static void stack_sample_report(const struct perf_session *session, uint32_t cpu,
+				const struct perf_sample_record *record, struct source_sink *sink)
+{
+	struct source_sample sample = sample_convert(session, record);
+	struct source_stack stack = { .flags = SOURCE_STACK_KERNEL_CUT | SOURCE_STACK_NO_USER };
+
+	if (!(sample.flags & SOURCE_SAMPLE_GUEST))
+		perf_stack_parse(
+			&session->plan.events[sample.event], (const uint64_t *)(record + 1),
+			(const uint64_t *)record + record->header.size / sizeof(uint64_t), &stack);
+	if (sample.flags & SOURCE_SAMPLE_KERNEL && !sample.ip)
+		stack.flags |= SOURCE_STACK_KERNEL_CUT;
+	sink->stack_sample(sink, cpu, &sample, &stack);
+}
+
 static void gaps_close(struct perf_sample_ring *samples, struct source_sink *sink)
 {
 	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
@@ -264,6 +283,7 @@ void perf_drain_samples(const struct perf_session *session, struct perf_sample_r
 	struct source_sample batch[BATCH_MAX];
 	struct perf_scratch scratch;
 	uint64_t first = ring->tail;
+	bool has_stacks = session->plan.has_stacks && sink->stack_sample;
 	size_t count = 0;
 
 	perf_ring_begin(ring);
@@ -277,6 +297,10 @@ void perf_drain_samples(const struct perf_session *session, struct perf_sample_r
 		if (sample->time_ns >= until_ns)
 			break;
 		samples->last_ns = sample->time_ns;
+		if (has_stacks) {
+			stack_sample_report(session, samples->totals.cpu, sample, sink);
+			continue;
+		}
 		batch[count++] = sample_convert(session, sample);
 		if (count == BATCH_MAX) {
 			sink->samples(sink, samples->totals.cpu, batch, count);
@@ -285,7 +309,7 @@ void perf_drain_samples(const struct perf_session *session, struct perf_sample_r
 	}
 	perf_ring_end(ring);
 	perf_ring_begin(ring);
-	if (ring->head - first >= ring->size - 2 * sizeof(struct perf_sample_record))
+	if (ring->head - first + 2 * session->plan.sample_size_max >= ring->size)
 		samples->full_at = ring->head;
 	if (count)
 		sink->samples(sink, samples->totals.cpu, batch, count);

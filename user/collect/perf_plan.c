@@ -5,6 +5,7 @@
 #include <sys/syscall.h>
 
 #include "collect/perf_error.h"
+#include "collect/perf_stack.h"
 #include "util/parse.h"
 #include "util/text.h"
 
@@ -185,6 +186,8 @@ static struct error *event_plan(struct perf_plan *plan, const struct source_conf
 		return perf_open_error(failure, event->name, attr, tid,
 				       cpus_next(&plan->sampled, 0));
 	clock_period_limit(plan, attr);
+	perf_stack_ask(attr, config);
+	plan->sample_size_max = sizeof(struct perf_sample_record) + perf_stack_size_max(attr);
 	plan->is_timer = plan->is_timer && attr->type == PERF_TYPE_SOFTWARE;
 	return perf_plan_check_core_types(plan, event);
 }
@@ -249,6 +252,7 @@ struct error *perf_plan_make(struct perf_plan *plan, const struct source_config 
 	}
 	perf_plan_read_core_types(plan);
 	plan->event_count = MIN(config->event_count, EVENTS_MAX);
+	plan->has_stacks = config->stacks != SOURCE_STACKS_NONE;
 	plan->is_timer = true;
 	for (size_t i = 0; !error && i < plan->event_count; i++)
 		error = event_plan(plan, config, i);

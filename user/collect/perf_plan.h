@@ -39,7 +39,8 @@ struct perf_plan {
 	struct perf_event_attr tracker; /* reports tasks and mappings */
 	struct cpus online, sampled;
 	struct perf_core_type core_types[PERF_CORE_TYPES]; /* no CPUs unless the CPU is hybrid */
-	bool is_timer, user_only;
+	size_t sample_size_max; /* of a record */
+	bool has_stacks, is_timer, user_only;
 	char *note;
 };
 

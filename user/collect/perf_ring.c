@@ -33,7 +33,7 @@ const struct perf_event_header *perf_ring_unwrap(struct perf_ring *ring,
 	const struct perf_event_header *record = (const void *)(ring->data + offset);
 
 	/* The kernel writes no such record, and nothing behind one could be trusted. */
-	if (!record->size || record->size > sizeof(*scratch)) {
+	if (!record->size || record->size > ring->size) {
 		ring->tail = ring->head;
 		return NULL;
 	}

@@ -7,8 +7,8 @@
 
 #include "util/base.h"
 
-/* No record that we ask for is larger: a mapping with the longest path. */
-#define PERF_RING_RECORD_MAX (PATH_MAX + 128)
+/* A record's size has 16 bits. */
+#define PERF_RING_RECORD_MAX (1U << 16)
 
 struct perf_ring {
 	int fd; /* of the event that owns it, or -1 */

@@ -16,6 +16,10 @@
 /* With its task ring, this fits the 516 KiB a CPU that perf_event_mlock_kb gives by default. */
 #define SAMPLE_RING_PLAIN (256U << 10)
 #define SAMPLE_RING_DEFAULT (512U << 10)
+/* With stacks: so many of the largest samples, up to so much for all CPUs together. */
+#define STACK_RING_SAMPLES 1024
+#define STACK_RING_MAX (32U << 20)
+#define STACK_RINGS_MAX (512U << 20)
 #define TASK_RING_MIN (16U << 10)
 #define TASK_RING_MAX (1U << 20)
 
@@ -79,9 +83,30 @@ static struct error *rings_open_sized(struct perf_session *session, size_t size)
 	return error;
 }
 
+static size_t ring_size_default(const struct perf_session *session)
+{
+	size_t most = MIN(STACK_RING_MAX, STACK_RINGS_MAX / session->sample_rings.count);
+	size_t size = SAMPLE_RING_DEFAULT;
+
+	while (size < STACK_RING_SAMPLES * session->plan.sample_size_max && size * 2 <= most)
+		size *= 2;
+	return size;
+}
+
+/* A ring that is smaller than a sample would lose them all. */
+static size_t ring_size_min(const struct perf_session *session)
+{
+	size_t size = (size_t)getpagesize();
+
+	while (size < 2 * session->plan.sample_size_max)
+		size *= 2;
+	return size;
+}
+
 static struct error *rings_open(struct perf_session *session, size_t asked_size)
 {
-	size_t page = (size_t)getpagesize(), size = MAX(asked_size ?: SAMPLE_RING_DEFAULT, page);
+	size_t least = ring_size_min(session), size;
+	size_t enough = MAX(SAMPLE_RING_PLAIN, session->plan.sample_size_max * 64);
 	struct error *error;
 
 	cpus_for_each(cpu, &session->plan.sampled)
@@ -89,12 +114,14 @@ static struct error *rings_open(struct perf_session *session, size_t asked_size)
 			 (struct perf_sample_ring){ .ring.fd = -1, .totals.cpu = cpu });
 	cpus_for_each(cpu, &session->plan.online) vec_push(
 		&session->task_rings, (struct perf_task_ring){ .ring.fd = -1, .cpu = cpu });
-	while ((error = rings_open_sized(session, size)) && size > page &&
+	size = MAX(asked_size ?: ring_size_default(session), least);
+	enough = MIN(asked_size ?: enough, size);
+	while ((error = rings_open_sized(session, size)) && size > least &&
 	       (error->number == EPERM || error->number == ENOMEM)) {
 		error_destroy(error);
 		size /= 2;
 	}
-	if (!error && size < (asked_size ?: SAMPLE_RING_PLAIN))
+	if (!error && size < enough)
 		perf_plan_note(
 			&session->plan,
 			"The rings hold only %s each, since no more memory may be locked: see kernel.perf_event_mlock_kb and 'ulimit -l'.",
