@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "collect/driver_tasks.h"
+
 #define SAME_FIELD(ours, theirs) \
 	(offsetof(struct source_sample, ours) == offsetof(struct sep_sample, theirs))
 
@@ -25,18 +27,8 @@ static size_t record_size_min(uint16_t type)
 	case SEP_RECORD_THROTTLE:
 	case SEP_RECORD_STALL:
 		return sizeof(struct sep_gap);
-	case SEP_RECORD_FORK:
-	case SEP_RECORD_EXEC:
-	case SEP_RECORD_NAME:
-	case SEP_RECORD_EXIT:
-	case SEP_RECORD_PROCESS:
-		return sizeof(struct sep_task);
-	case SEP_RECORD_MAPPING:
-		return sizeof(struct sep_mapping) + 1;
-	case SEP_RECORD_KERNEL_MODULE:
-		return sizeof(struct sep_kernel_module);
 	default:
-		return sizeof(struct sep_record);
+		return driver_task_record_size_min(type);
 	}
 }
 
@@ -49,69 +41,6 @@ static struct error *record_check(const struct sep_record *record, size_t availa
 			    "Check that the modules and this program come from one release.");
 }
 
-static struct task_event event_of_task(enum task_event_kind kind, const struct sep_task *task)
-{
-	struct task_event event = {
-		.kind = kind,
-		.time_ns = task->time_ns,
-		.pid = task->pid,
-		.tid = task->tid,
-		.parent_pid = task->parent_pid,
-		.parent_tid = task->parent_tid,
-		.last = kind == TASK_EXIT && (task->header.flags & SEP_TASK_LAST),
-	};
-
-	memcpy(event.name, task->name, sizeof(event.name) - 1);
-	return event;
-}
-
-static struct task_event event_of_mapping(const struct sep_mapping *mapping)
-{
-	struct task_event event = {
-		.kind = TASK_MAPPING,
-		.time_ns = mapping->time_ns,
-		.pid = mapping->pid,
-		.mapping = {
-			.kind = MAPPING_ANONYMOUS,
-			.start = mapping->start,
-			.end = mapping->end,
-			.file_offset = mapping->file_offset,
-			.file_id = mapping->file_id,
-			.file_size = mapping->file_size,
-		},
-	};
-
-	if (mapping->header.flags & SEP_MAPPING_VDSO)
-		event.mapping.kind = MAPPING_VDSO;
-	else if (mapping->header.flags & SEP_MAPPING_FILE)
-		event.mapping.kind = MAPPING_FILE;
-	if (memchr(mapping->path, 0, mapping->header.size - sizeof(*mapping)))
-		event.mapping.path = mapping->path;
-	return event;
-}
-
-/* Returns the record's time, or 0 if it is not of a task. */
-static uint64_t task_record_read(const struct sep_record *record, struct source_sink *sink)
-{
-	static const enum task_event_kind kinds[] = {
-		[SEP_RECORD_FORK] = TASK_FORK,	     [SEP_RECORD_EXEC] = TASK_EXEC,
-		[SEP_RECORD_NAME] = TASK_NAME,	     [SEP_RECORD_EXIT] = TASK_EXIT,
-		[SEP_RECORD_PROCESS] = TASK_PROCESS,
-	};
-	struct task_event event = { .kind = TASK_KERNEL_MODULE };
-
-	if (record->type >= SEP_RECORD_FORK && record->type <= SEP_RECORD_PROCESS)
-		event = event_of_task(kinds[record->type], (const struct sep_task *)record);
-	else if (record->type == SEP_RECORD_MAPPING)
-		event = event_of_mapping((const struct sep_mapping *)record);
-	else if (record->type == SEP_RECORD_KERNEL_MODULE)
-		event.time_ns = ((const struct sep_kernel_module *)record)->time_ns;
-	else
-		return 0;
-	sink->task(sink, &event);
-	return event.time_ns;
-}
-
 struct error *driver_list_read(const uint8_t *records, size_t size, struct source_sink *sink)
 {
 	for (size_t done = 0; done < size;) {
@@ -120,7 +49,7 @@ struct error *driver_list_read(const uint8_t *records, size_t size, struct sourc
 
 		if (error)
 			return error;
-		task_record_read(record, sink);
+		driver_task_record_read(record, sink);
 		done += record->size;
 	}
 	return NULL;
@@ -174,7 +103,7 @@ struct error *driver_ring_read_tasks(struct driver_ring *ring, struct source_sin
 			return error;
 		if (record->type == SEP_RECORD_LOST && !loss_ns)
 			loss_ns = ((const struct sep_gap *)record)->time_ns;
-		time_ns = task_record_read(record, sink);
+		time_ns = driver_task_record_read(record, sink);
 		ring->last_ns = MAX(ring->last_ns, time_ns);
 		tail += record->size;
 	}

@@ -1,0 +1,120 @@
+/* SPDX-License-Identifier: GPL-2.0-only WITH Linux-syscall-note */
+/* /dev/sep: the tasks and the code that samples fall in. sep.h has the session and its rules. */
+#ifndef _UAPI_SEP_TASKS_H
+#define _UAPI_SEP_TASKS_H
+
+#include "record.h"
+
+/* Records */
+
+#define SEP_TASK_LAST (1U << 0) /* in an exit: the process has no thread left */
+
+struct sep_task {
+	struct sep_record header;
+	__u64 time_ns;
+	__u32 pid;
+	__u32 tid;
+	__u32 parent_pid; /* in a fork, the task that called it; else 0 */
+	__u32 parent_tid;
+	char name[16];
+};
+
+#define SEP_MAPPING_FILE (1U << 0) /* it has a file; path is its name as it was then */
+#define SEP_MAPPING_VDSO (1U << 1)
+
+/*
+ * Executable memory. It replaces whatever was at those addresses; unmapping is not reported.
+ *
+ * One file_id is one content, and is never used for another in the session. It is 0 for a file that
+ * is not a regular one, or that came when the driver already held as many as it may.
+ */
+struct sep_mapping {
+	struct sep_record header;
+	__u64 time_ns;
+	__u32 pid;
+	__u32 reserved;
+	__u64 start;
+	__u64 end;
+	__u64 file_offset;
+	__u64 file_id;
+	__u64 file_size;
+	char path[]; /* ends with a zero; empty where there is none or it is too long */
+};
+
+#define SEP_KERNEL_MODULE_GONE (1U << 0) /* else it has come */
+
+struct sep_kernel_module {
+	struct sep_record header;
+	__u64 time_ns;
+	char name[64];
+};
+
+/* Names */
+
+#define SEP_LIST_BUFFER_MIN (1U << 13)
+#define SEP_LIST_DONE (1U << 0)
+
+/*
+ * Lists the session's live tasks as PROCESS, NAME and MAPPING records, each true at its own time:
+ * merge them by time with those in the rings. Start with a cursor of zeros and repeat the call
+ * until SEP_LIST_DONE. Listing again repairs a loss in a task ring.
+ */
+struct sep_task_list {
+	__u64 buffer; /* in: its address */
+	__u32 buffer_size; /* in */
+	__u32 used; /* out: bytes of whole records */
+	__u32 only_pid; /* in: list just this process's PROCESS and MAPPING records; else 0 */
+	__u32 flags; /* out */
+	__u64 cursor[2]; /* in and out */
+};
+
+#define SEP_FILE_READ_MAX (1U << 20)
+
+/*
+ * Reads a mapped file, even one that was deleted or lies in another mount namespace, and returns
+ * the number of bytes. ENOENT: no such id. EACCES: the file's mode forbids the caller to read it,
+ * or it is another user's memfd or shared memory, whose mode nobody chose.
+ * ENOEXEC: not an ELF file. ESTALE: it was written to after it was mapped.
+ */
+struct sep_file_read {
+	__u64 file_id;
+	__u64 offset;
+	__u64 buffer;
+	__u32 size;
+	__u32 reserved;
+};
+
+/*
+ * A held file pins its mount, so let each go once no live mapping or unnamed sample needs it.
+ * seen_until_ns is the watermark of the last drain. EAGAIN: it stays held, since a mapping record
+ * that was not in a ring by then has named it; if that one does not need it either, ask again.
+ */
+struct sep_file_release {
+	__u64 file_id;
+	__u64 seen_until_ns;
+};
+
+enum sep_symbol_owner {
+	SEP_SYMBOL_KERNEL = 0,
+	SEP_SYMBOL_MODULE = 1,
+	SEP_SYMBOL_DYNAMIC = 2, /* BPF programs and trampolines, which come and go unreported */
+};
+
+/* Names the kernel function that is at an address now. ENOENT: there is none. */
+struct sep_kernel_symbol {
+	__u64 address; /* in; all else is out */
+	__u64 start;
+	__u64 size;
+	__u64 loaded_ns; /* the name is wrong for a sample before this time */
+	__u32 owner; /* enum sep_symbol_owner */
+	__u32 reserved;
+	char module[64];
+	char name[512];
+};
+
+#define SEP_IOC_LIST_TASKS _IOWR(SEP_IOC_TYPE, 0x14, struct sep_task_list)
+#define SEP_IOC_READ_FILE _IOW(SEP_IOC_TYPE, 0x15, struct sep_file_read)
+#define SEP_IOC_RELEASE_FILE _IOW(SEP_IOC_TYPE, 0x16, struct sep_file_release)
+#define SEP_IOC_KERNEL_SYMBOL _IOWR(SEP_IOC_TYPE, 0x17, struct sep_kernel_symbol)
+
+#endif
