@@ -54,7 +54,9 @@ static bool thread_matches(const struct known_thread *known, const struct source
 			   const struct task_view *view)
 {
 	return known && known->thread.tid == sample->tid && known->thread.pid == sample->pid &&
-	       known->thread.process == view->process_id &&
+	       known->thread.process == view->process_id && known->thread.cgroup == view->cgroup &&
+	       known->thread.inner_pid == view->inner_pid &&
+	       known->thread.inner_tid == view->inner_tid &&
 	       !strcmp(known->name, view->thread_name) &&
 	       !strcmp(known->process_name, view->process_name);
 }
@@ -83,6 +85,10 @@ thread_find(struct resolver *resolver, const struct source_sample *sample)
 		.process = view->process_id,
 		.name = known->name,
 		.process_name = known->process_name,
+		.inner_pid = view->inner_pid,
+		.inner_tid = view->inner_tid,
+		.cgroup = view->cgroup,
+		.container = view->container,
 	};
 	return &known->thread;
 }
@@ -173,25 +179,33 @@ static inline bool place_has(const struct place *place, const struct source_samp
 	       sample->time_ns - place->from_ns < place->span_ns;
 }
 
+static inline void place_want_name(struct resolver *resolver, const struct place *place,
+				   uint64_t address)
+{
+	uint64_t tag = address + place->seen_bias;
+
+	if (resolver->seen[tag % SEEN_OFFSETS] != tag && place->image) {
+		resolver->seen[tag % SEEN_OFFSETS] = tag;
+		naming_want(resolver->naming, place->image,
+			    address - place->start + place->mapping->file_offset);
+	}
+}
+
 static inline struct trace_mapping *user_resolve(struct resolver *resolver,
 						 const struct source_sample *sample)
 {
 	const struct place *place = &resolver->user_place;
-	uint64_t tag;
 
 	if (!place_has(place, sample))
 		user_place_find(resolver, sample);
-	tag = sample->ip + place->seen_bias;
-	if (resolver->seen[tag % SEEN_OFFSETS] != tag && place->image) {
-		resolver->seen[tag % SEEN_OFFSETS] = tag;
-		naming_want(resolver->naming, place->image,
-			    sample->ip - place->start + place->mapping->file_offset);
-	}
+	place_want_name(resolver, place, sample->ip);
 	return place->mapping;
 }
 
-static void batch_resolve(struct resolver *resolver, uint32_t cpu,
-			  const struct source_sample *sample, size_t count)
+static inline __attribute__((always_inline)) void batch_resolve(struct resolver *resolver,
+								uint32_t cpu,
+								const struct source_sample *sample,
+								size_t count)
 {
 	const struct task_view *view = &resolver->view;
 	struct trace_thread *thread = thread_find(resolver, sample);
@@ -233,6 +247,39 @@ void resolver_write(struct resolver *resolver, uint32_t cpu, const struct source
 		batch_resolve(resolver, cpu, samples + done, part);
 		trace_write_samples(resolver->naming->writer, resolver->batch, part);
 	}
+}
+
+struct trace_sample resolver_sample(struct resolver *resolver, uint32_t cpu,
+				    const struct source_sample *sample,
+				    const struct task_view **view)
+{
+	resolver->kernel_place.size = 0;
+	batch_resolve(resolver, cpu, sample, 1);
+	*view = &resolver->view;
+	return resolver->batch[0];
+}
+
+struct trace_frame resolver_kernel_frame(struct resolver *resolver, uint64_t address,
+					 uint64_t time_ns)
+{
+	const struct kernel_range *range = kernel_names_find(resolver->kernel, address);
+	bool known = range->mapping && time_ns >= range->loaded_ns;
+
+	/* No call returns to the start of a function: that is where an interrupt came. */
+	return (struct trace_frame){
+		.address = address - (address != range->start),
+		.mapping = known ? range->mapping : &resolver->unknown,
+		.mode = TRACE_MODE_KERNEL,
+	};
+}
+
+struct trace_frame resolver_user_frame(struct resolver *resolver, const struct mapping *mapping,
+				       uint64_t address)
+{
+	struct place place = place_of_mapping(resolver, mapping);
+
+	place_want_name(resolver, &place, address);
+	return (struct trace_frame){ address, place.mapping, TRACE_MODE_USER };
 }
 
 void resolver_reset(struct resolver *resolver)

@@ -15,6 +15,17 @@ void resolver_destroy(struct resolver *resolver);
 void resolver_write(struct resolver *resolver, uint32_t cpu, const struct source_sample *samples,
 		    size_t count);
 
+/* For a caller that writes the sample itself. The view holds until the next sample. */
+struct trace_sample resolver_sample(struct resolver *resolver, uint32_t cpu,
+				    const struct source_sample *sample,
+				    const struct task_view **view);
+/* The address is a return address, as the kernel's unwinder gave it. */
+struct trace_frame resolver_kernel_frame(struct resolver *resolver, uint64_t address,
+					 uint64_t time_ns);
+/* The address is the frame's own, inside the mapping. */
+struct trace_frame resolver_user_frame(struct resolver *resolver, const struct mapping *mapping,
+				       uint64_t address);
+
 /* Frees the threads and mappings that it keeps for the trace's open block. Call after a flush. */
 void resolver_reset(struct resolver *resolver);
 
