@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "collect/collector.h"
 
-#include "collect/resolver.h"
+#include "collect/stacks.h"
 
 /* With a step every 100 ms, a flush comes every half second. */
 #define FLUSH_INTERVAL_NS (400 * NS_PER_MS)
@@ -24,6 +24,7 @@ struct collector {
 	struct tasks *tasks;
 	struct kernel_names *kernel;
 	struct resolver *resolver;
+	struct stacks *stacks;
 
 	struct collector_counts counts;
 	struct u64map stored; /* by CPU */
@@ -59,6 +60,17 @@ static void collector_on_samples(struct source_sink *sink, uint32_t cpu,
 	resolver_write(collector->resolver, cpu, samples, count);
 	u64map_insert(&collector->stored, cpu)->value += count;
 	collector->counts.stored += count;
+}
+
+static void collector_on_stack_sample(struct source_sink *sink, uint32_t cpu,
+				      const struct source_sample *sample,
+				      const struct source_stack *stack)
+{
+	struct collector *collector = container_of(sink, struct collector, sink);
+
+	stacks_write(collector->stacks, cpu, sample, stack);
+	u64map_insert(&collector->stored, cpu)->value++;
+	collector->counts.stored++;
 }
 
 static void collector_on_gap(struct source_sink *sink, const struct source_gap *gap)
@@ -244,6 +256,7 @@ struct collector *collector_create(struct source *source, struct trace_writer *w
 
 	collector->sink.task = collector_on_task;
 	collector->sink.samples = collector_on_samples;
+	collector->sink.stack_sample = collector_on_stack_sample;
 	collector->sink.gap = collector_on_gap;
 	collector->source = source;
 	collector->writer = writer;
@@ -252,6 +265,7 @@ struct collector *collector_create(struct source *source, struct trace_writer *w
 	collector->kernel = kernel_names_create(&collector->naming);
 	collector->resolver =
 		resolver_create(collector->tasks, &collector->naming, collector->kernel);
+	collector->stacks = stacks_create(collector->resolver, &collector->naming);
 	return collector;
 }
 
@@ -259,6 +273,7 @@ void collector_destroy(struct collector *collector)
 {
 	if (!collector)
 		return;
+	stacks_destroy(collector->stacks);
 	resolver_destroy(collector->resolver);
 	kernel_names_destroy(collector->kernel);
 	tasks_destroy(collector->tasks);
