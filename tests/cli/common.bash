@@ -15,6 +15,7 @@ SEP=$BUILD/sep
 WORKLOADS=$BUILD/workloads
 TOOLS=$BUILD/tools
 export BUILD LC_ALL=C
+unset DEBUGINFOD_URLS
 
 common_setup() {
 	cd "$BATS_TEST_TMPDIR" || return
@@ -66,7 +67,16 @@ expect_equal() {
 
 # expect_json FILTER: jq finds FILTER true of the last run's output.
 expect_json() {
-	jq -e "$1" <<<"$output" >/dev/null || fail "not true of the JSON: $1"
+	jq -en "input | ($1)" <<<"$output" >/dev/null || fail "not true of the JSON: $1"
+}
+
+# await COMMAND...: until it succeeds.
+await() {
+	for _ in {1..1200}; do
+		if "$@"; then return; fi
+		sleep 0.05
+	done
+	fail "never true: $*"
 }
 
 # Skips the test where this user may not open perf events, even on their own processes.

@@ -17,15 +17,6 @@ teardown() {
 	[[ ! -s pid ]] || kill -KILL "$(<pid)" 2>/dev/null || true
 }
 
-# await COMMAND...: until it succeeds.
-await() {
-	for _ in {1..400}; do
-		"$@" && return
-		sleep 0.05
-	done
-	fail "never true: $*"
-}
-
 has_names() {
 	[[ $("$SEP" report sep.tb 2>/dev/null) == *seventy* ]]
 }
@@ -110,6 +101,23 @@ report_json() {
 	refused 2 "-a and -p" -a -p $$
 	refused 2 "--ring-size" --ring-size 1G
 	refused 2 "-d" -d soon
+}
+
+@test "a wrong choice of stacks or containers is refused, with what to give" {
+	refused() {
+		run -2 "${RECORD[@]}" "${@:2}" -- touch ran
+		expect_output "$1"
+		[[ ! -e ran && ! -e sep.tb ]]
+	}
+	refused "none, fp or dwarf" --stacks lbr
+	refused "Add --stacks dwarf" -g --stack-size 8K
+	refused "--stack-size" --stacks dwarf --stack-size 1M
+	refused "only the runtime knows the names" --container web
+	grep -qw 'cgroup2\?' /proc/self/mounts || return 0
+	refused "there is no cgroup '/no/such'" --cgroup /no/such
+	refused "no running container has the id '0123456789abcdef'" --container docker://0123456789ABCDEF
+	refused "only one cgroup" --cgroup / --cgroup /
+	refused "-p cannot be used" --cgroup / -p $$
 }
 
 @test "earlier traces move aside, and none is lost" {

@@ -16,15 +16,6 @@ misused() {
 	[[ ! -e ran ]]
 }
 
-# await COMMAND...
-await() {
-	for _ in {1..600}; do
-		if "$@"; then return; fi
-		sleep 0.05
-	done
-	fail "never true: $*"
-}
-
 @test "wrong usage is explained, and runs nothing" {
 	misused "-a and -p cannot be used together" -a -p $$
 	misused "Choose machine, socket, core or cpu." --by thread
