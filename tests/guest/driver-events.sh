@@ -57,6 +57,7 @@ test_vendor_names_and_raw_codes_count_what_they_name() {
 
 test_a_frequency_is_followed() {
 	taskset -c 0 split 1000000 &
+	work_await $!
 	record_load -C 0 -F 200 -d 3
 	# Both CPUs of the guest take turns on one of the host's, which only thins the timer's samples.
 	assert_between "$(field samples)" 300 800 "samples in 3 s at 200 Hz"
@@ -74,7 +75,9 @@ test_a_cpu_that_goes_and_comes_back_is_sampled_again() {
 	defer file_write /sys/devices/system/cpu/cpu1/online 1
 	echo 0 >/sys/devices/system/cpu/cpu1/online
 	echo 1 >/sys/devices/system/cpu/cpu1/online
-	taskset -c 1 split 500
+	taskset -c 1 split 100000000 &
+	work_await $!
+	kill $!
 	session_end
 	assert_between "$(rows_sum samples 'name == "seventy"')" 20 1000000
 }

@@ -76,6 +76,11 @@ assert_named() {
 # shellcheck disable=SC2034
 GENTLY=(-F 400)
 
+# As gently, but the number of samples follows from the work and not from the host's speed: one for
+# each round of split.
+# shellcheck disable=SC2034
+STEADILY=(-e instructions -c 200003)
+
 # A fixed period that does not lock onto split's loop: the golden section of a round.
 # shellcheck disable=SC2034
 OFF_BEAT=123625
@@ -87,6 +92,24 @@ session_begin() {
 		sh -c ': >began; exec sleep 600' 2>session.errors &
 	collector=$!
 	wait_until 30 test -e began
+}
+
+# cpu_has PID TICKS: the process has spent that many hundredths of a second in user mode.
+cpu_has() {
+	local fields
+	read -ra fields <"/proc/$1/stat"
+	((fields[13] >= $2))
+}
+
+# work_await PID...: until each has worked for another half second, however long it took to start.
+work_await() {
+	local pid fields
+	local -A wanted=()
+	for pid; do
+		read -ra fields <"/proc/$pid/stat"
+		wanted[$pid]=$((fields[13] + 50))
+	done
+	for pid; do wait_until 60 cpu_has "$pid" "${wanted[$pid]}"; done
 }
 
 session_end() {

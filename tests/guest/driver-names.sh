@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-# shellcheck shell=bash disable=SC2154,SC2016
+# shellcheck shell=bash disable=SC2154,SC2016,SC2119
 # machines: cascadelake zen2 zen4
 # more-machines: nopmu
 # Who may record, and whose code gets a name.
@@ -13,16 +13,26 @@ setup() {
 }
 
 test_a_member_names_roots_processes_libraries_and_the_kernel() {
+	local hidden user often=(-e instructions -c 20011) reads=10000
+	has_pmu || often=(-F 1000) reads=200000
 	assert_matches "$(as_member head -n 1 /proc/kallsyms)" '^0+ '
 	mkdir -m 700 private
 	cp "$BUILD/workloads/split" private/hidden
-	private/hidden 1000000 &
-	library 1000000 &
-	dd if=/dev/zero of=/dev/null bs=1 &
-	record_load -a "${GENTLY[@]}" -d 2
+	private/hidden 100000000 &
+	hidden=$!
+	library 100000000 &
+	user=$!
+	session_begin -a "${GENTLY[@]}"
+	work_await "$hidden"
+	kill "$hidden"
+	for _ in 1 2 3; do work_await "$user"; done
+	kill "$user"
+	session_end
 	assert_equal "$(field backend)" driver
 	assert_named seventy hidden
 	assert_named rand_r libc.so.6
+
+	record -a "${often[@]}" -- dd if=/dev/zero of=/dev/null bs=1 count=$reads status=none
 	assert_between "$(rows_sum samples 'module == "[kernel]" &&
 		name ~ /^(entry_SYSCALL_64|do_syscall_64|vfs_read|read_zero)/')" \
 		5 1000000 "samples of the read system call"

@@ -22,8 +22,9 @@ test_a_kernel_module_loaded_during_the_session_is_named() {
 
 test_a_program_that_the_member_may_not_read_gets_no_name() {
 	install -m 700 "$BUILD/workloads/split" secret
-	./secret 1000000 &
-	record_load -a "${GENTLY[@]}" -d 1
+	session_begin -a "${STEADILY[@]}"
+	./secret 200
+	session_end
 	assert_between "$(rows_sum samples 'module == "secret"')" 20 1000000
 	assert_equal "$(rows_sum samples 'module == "secret" && named')" 0 "named samples"
 }
@@ -40,7 +41,7 @@ test_processes_of_5_ms_are_named() {
 }
 
 test_two_programs_at_one_path_keep_their_names() {
-	record -a "${GENTLY[@]}" -- sh -c 'cp "$1/split" program; ./program 500; rm program
+	record -a "${STEADILY[@]}" -- sh -c 'cp "$1/split" program; ./program 500; rm program
 		cp "$1/misses" program; ./program 500; rm program' sh "$BUILD/workloads"
 	assert_named seventy program
 	assert_named often program
@@ -50,9 +51,9 @@ test_a_file_system_can_be_unmounted_during_the_session() {
 	mkdir mounted
 	mount -t tmpfs scratch mounted
 	cp "$BUILD/workloads/split" mounted/guest
-	session_begin -a "${GENTLY[@]}"
+	session_begin -a "${STEADILY[@]}"
 	mounted/guest 500
-	wait_until 10 umount mounted
+	wait_until 60 umount mounted
 	session_end
 	assert_named seventy guest
 }
@@ -62,6 +63,7 @@ test_only_the_chosen_cpus_and_processes_are_sampled() {
 	taskset -c 0 misses 1000000 &
 	taskset -c 1 split 1000000 &
 	chosen=$!
+	work_await "$chosen"
 	sep record -q -o process.tb -p "$chosen" "${GENTLY[@]}" -d 0.5
 	record_load -C 1 "${GENTLY[@]}" -d 0.5
 	report --by cpu

@@ -49,13 +49,18 @@ holds() {
 	awk -v a="$2" -v b="$3" -v c="$4" "BEGIN { exit !($1) }"
 }
 
+# With --verbose, several runs show how close each figure comes to its bounds.
+figure_show() { echo "figure ${BASH_SOURCE[2]##*/}:${BASH_LINENO[1]} $*" >&2; }
+
 # assert_between FOUND LOW HIGH
 assert_between() {
+	figure_show "$1 in $2 $3 ${4:-}"
 	holds 'b <= a && a <= c' "$1" "$2" "$3" || fail "${4:-value}: found '$1', wanted $2 to $3"
 }
 
 # assert_near FOUND WANTED PERCENT
 assert_near() {
+	figure_show "$1 near $2 $3 ${4:-}"
 	holds '(a - b) ^ 2 <= (b * c / 100) ^ 2' "$1" "$2" "$3" ||
 		fail "${4:-value}: found '$1', wanted $2 within $3%"
 }
