@@ -44,9 +44,25 @@ struct image *images_get(struct images *images, const struct task_event *event)
 		image->file_id = file_id;
 		image->file_size = event->mapping.file_size;
 		image->path = xstrdup(path);
+		image->source = images->source;
 	}
 	image_get(image);
 	return image;
+}
+
+static ssize_t image_read(void *context, uint64_t offset, void *buffer, size_t size)
+{
+	const struct image *image = context;
+
+	return image->source->ops->read_file(image->source, image->file_id, buffer, size, offset);
+}
+
+bool image_reader(struct image *image, struct elf_reader *reader)
+{
+	if (image->kind == IMAGE_VDSO)
+		return elf_reader_of_vdso(reader);
+	*reader = (struct elf_reader){ image_read, image, image->file_size };
+	return image->file_id;
 }
 
 static void image_destroy(const struct images *images, struct image *image)

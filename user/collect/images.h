@@ -4,6 +4,7 @@
 #define SEP_COLLECT_IMAGES_H
 
 #include "collect/source.h"
+#include "symbols/elf.h"
 #include "util/u64map.h"
 #include "util/vec.h"
 
@@ -21,10 +22,11 @@ struct image {
 	size_t references;
 	uint64_t file_id, file_size;
 	char *path;
+	struct source *source;
 
 	/* For naming.c */
 	uint32_t module; /* its id in the trace; 0 until it is sampled */
-	bool examined;
+	bool examined, in_stacks;
 	struct content *content; /* its functions, or NULL */
 	VEC(uint64_t) unnamed; /* offsets that were sampled since the last naming */
 	struct u64map named; /* the starts of the functions that are in the trace */
@@ -33,6 +35,7 @@ struct image {
 /* All zeros is an empty set. */
 struct images {
 	struct u64map by_file, by_path;
+	struct source *source;
 	/* Called before an image is freed, if set. */
 	void (*forget)(struct image *image);
 };
@@ -43,6 +46,9 @@ struct image *images_get(struct images *images, const struct task_event *event);
 /* Frees the unused images and lets their files go. Every mapping before seen_until_ns was seen. */
 void images_release(struct images *images, struct source *source, uint64_t seen_until_ns);
 void images_free(struct images *images);
+
+/* False if it has no bytes to read. Any thread may use the reader while the image is referenced. */
+bool image_reader(struct image *image, struct elf_reader *reader);
 
 static inline void image_get(struct image *image)
 {

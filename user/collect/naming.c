@@ -214,10 +214,31 @@ void naming_want(struct naming *naming, struct image *image, uint64_t offset)
 	vec_push(&image->unnamed, offset);
 }
 
+void naming_want_frame(struct naming *naming, struct image *image, uint64_t offset)
+{
+	image->in_stacks = true;
+	naming_want(naming, image, offset);
+}
+
+void naming_count(struct naming *naming, const struct trace_sample *samples, size_t count)
+{
+	size_t stride = MIN(naming->all_samples / 256, 126) | 1, i;
+
+	for (i = naming->uncounted; i < count; i += stride)
+		if (samples[i].thread->pid != naming->own_pid)
+			u64map_insert(&naming->samples, samples[i].mapping->module)->value +=
+				stride;
+	naming->uncounted = i - count;
+	naming->all_samples += count;
+}
+
 void naming_init(struct naming *naming, struct images *images, struct source *source,
 		 struct trace_writer *writer)
 {
-	*naming = (struct naming){ .source = source, .writer = writer };
+	*naming = (struct naming){ .source = source,
+				   .writer = writer,
+				   .own_pid = (uint32_t)getpid() };
+	images->source = source;
 	images->forget = image_forget;
 }
 
@@ -227,4 +248,5 @@ void naming_free(struct naming *naming)
 		content_destroy(*content);
 	vec_free(&naming->contents);
 	vec_free(&naming->waiting);
+	u64map_free(&naming->samples);
 }

@@ -12,6 +12,10 @@ struct naming {
 	uint32_t last_module;
 	VEC(struct image *) waiting; /* those with unnamed offsets; each holds a reference */
 	VEC(struct content *) contents;
+	struct u64map samples; /* by module: an estimate, without the collector's own */
+	uint64_t all_samples;
+	size_t uncounted; /* samples to pass before the next one is looked at */
+	uint32_t own_pid;
 };
 
 /* Free the images first. */
@@ -25,6 +29,10 @@ uint32_t naming_new_module(struct naming *naming);
 uint32_t naming_module(struct naming *naming, struct image *image);
 /* Notes that an offset was sampled. Reads nothing. */
 void naming_want(struct naming *naming, struct image *image, uint64_t offset);
+/* The same for an offset in a stack, whose file gets its lines however few its samples are. */
+void naming_want_frame(struct naming *naming, struct image *image, uint64_t offset);
+/* Notes which modules have the samples, from a few of them. Their mappings must be resolved. */
+void naming_count(struct naming *naming, const struct trace_sample *samples, size_t count);
 
 /* Names what was noted, but starts on no further file after the deadline. True if any is left. */
 bool naming_run(struct naming *naming, uint64_t deadline_ns);

@@ -49,6 +49,44 @@ struct error *elf_identify(const struct elf_reader *reader, struct elf_identity 
 /* The same without the hash: the kind is ELF_IDENTITY_NONE if there is no build ID. */
 struct error *elf_build_id(const struct elf_reader *reader, struct elf_identity *identity);
 
+#define ELF_SEGMENTS_MAX 256
+
+/* Where the linker put the file's code. */
+struct elf_layout {
+	size_t count;
+	struct elf_segment {
+		uint64_t offset, address, size;
+	} segments[ELF_SEGMENTS_MAX];
+};
+
+/* False if there is no code at the offset. */
+static inline bool elf_layout_address(const struct elf_layout *layout, uint64_t offset,
+				      uint64_t *address)
+{
+	for (const struct elf_segment *s = layout->segments; s < layout->segments + layout->count;
+	     s++) {
+		*address = offset - s->offset + s->address;
+		if (offset - s->offset < s->size)
+			return true;
+	}
+	return false;
+}
+
+/* False unless all size bytes at the address are code. */
+static inline bool elf_layout_offset(const struct elf_layout *layout, uint64_t address,
+				     uint64_t size, uint64_t *offset)
+{
+	for (const struct elf_segment *s = layout->segments; s < layout->segments + layout->count;
+	     s++) {
+		uint64_t within = address - s->address;
+
+		*offset = s->offset + within;
+		if (within < s->size && size <= s->size - within)
+			return true;
+	}
+	return false;
+}
+
 /* The bytes at file offsets start <= offset < end. Names are as in the file: not demangled. */
 struct elf_symbol {
 	uint64_t start, end;

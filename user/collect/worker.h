@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: MIT */
+/* A thread for slow work, which must not hold up the rings. Every call is the collector's. */
+#ifndef SEP_COLLECT_WORKER_H
+#define SEP_COLLECT_WORKER_H
+
+#include <sys/queue.h>
+
+#include "util/base.h"
+
+/* A member of the caller's own structure, which the caller leaves alone until it is finished. */
+struct job {
+	void (*run)(struct job *job); /* on the worker's thread */
+	void (*finish)(struct job *job); /* then on the collector's; it may submit jobs */
+	bool urgent; /* runs before the waiting jobs that are not */
+	STAILQ_ENTRY(job) link;
+};
+
+struct worker;
+
+/* The thread starts with the first job. If there can be none, jobs run as they are submitted. */
+struct worker *worker_create(const char *name);
+/* Waits for every job, and finishes it. */
+void worker_destroy(struct worker *worker);
+
+void worker_submit(struct worker *worker, struct job *job);
+/*
+ * Finishes the jobs that have run, and waits for the others until a time on CLOCK_MONOTONIC: 0 for
+ * no waiting, UINT64_MAX for no limit. True if any is left.
+ */
+bool worker_collect(struct worker *worker, uint64_t deadline_ns);
+
+#endif
