@@ -172,6 +172,14 @@ struct kernel_code {
 	char name[512];
 };
 
+/* The file in which a runtime names its code: a perf map or a jitdump. It grows. */
+struct source_jit_status {
+	uint64_t size;
+	uint64_t device, inode; /* of what was read: a perf map may be replaced */
+	uint64_t modified_unix_ns;
+	uint64_t process_start_ns; /* on CLOCK_BOOTTIME, rounded down; 0 if unknown */
+};
+
 /* Totals */
 
 struct source_totals {
@@ -218,6 +226,22 @@ struct source_ops {
 	bool (*release_file)(struct source *source, uint64_t file_id, uint64_t seen_until_ns);
 	/* The function at an address now. 0, ENOENT for none, or another errno if it is hidden. */
 	int (*kernel_code)(struct source *source, uint64_t address, struct kernel_code *code);
+
+	/*
+	 * Holds a process's way to its JIT names, which stays good after its exit. With a file_id,
+	 * that is the jitdump which it mapped. With 0 it is the folder /tmp under the process's own
+	 * root, with its inner pid and its user: the perf map need not exist yet. 0, or a negative
+	 * errno: ESRCH if it is too late to tell, EACCES, or EMFILE. These three may be NULL.
+	 */
+	int (*open_jit)(struct source *source, uint32_t pid, uint64_t file_id, uint64_t *handle);
+	/*
+	 * As pread(), with the status from after the read; size may be 0. A perf map is looked up
+	 * anew each time. ENOENT: there is none yet. EINVAL: it is a link, or not a regular file.
+	 * EPERM: neither the process's user nor root owns it. EACCES: the caller may not read it.
+	 */
+	ssize_t (*read_jit)(struct source *source, uint64_t handle, void *buffer, size_t size,
+			    uint64_t offset, struct source_jit_status *status);
+	void (*close_jit)(struct source *source, uint64_t handle);
 
 	void (*destroy)(struct source *source);
 };
