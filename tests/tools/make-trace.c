@@ -15,6 +15,14 @@
  *	traffic|COUNT|MS|SOCKET 0|SOCKET 1...	rewind|MS
  *	flush (prints the size so far on standard error)	end
  *
+ *	stacks|KIND|CGROUP (before the session)	place|INNER PID|INNER TID|CGROUP|CONTAINER
+ *	stack|END|TICKET|FRAME...		later|END|TICKET|FRAME...
+ *	location|MODULE|OFFSET|FUNCTION|FILE|LINE|FUNCTION|FILE|LINE... (the innermost first)
+ *	jit|PROCESS|START|SIZE|FROM|UNTIL|NAME	task|PID|TID|START|END|NAME
+ *
+ * A place is that of the last thread. A stack is that of the samples after it, until the next; one
+ * with no fields is none. A FRAME is MODULE:OFFSET or MODULE:OFFSET:MODE, the nearest caller first.
+ *
  * Samples come a millisecond apart, and rewind turns their clock back. Intervals of traffic have
  * their own clock, from the same start. A socket's is in MB/s: READ/WRITE or TOTAL, maybe with
  * @PERCENT counted; or "disturbed" or "uncounted".
@@ -28,10 +36,20 @@
 
 #define START_NS (5 * NS_PER_S)
 
+struct script_stack {
+	struct trace_stack stack;
+	struct trace_frame frames[TRACE_MAX_FRAMES];
+	struct trace_mapping mappings[TRACE_MAX_FRAMES];
+};
+
 struct script {
 	struct trace_writer *writer;
 	char *fields; /* what is left of the line */
 	VEC(struct trace_event) events;
+	enum trace_stacks stacks;
+	const char *cgroup;
+	struct script_stack stack;
+	bool has_stack;
 	struct trace_thread thread;
 	struct trace_mapping mapping;
 	uint32_t cpu;
@@ -83,6 +101,8 @@ static void session_run(struct script *script)
 		.kernel = "6.1.0-test",
 		.cpu_model = "Synthetic CPU",
 		.sep_version = "0.0",
+		.stacks = script->stacks,
+		.cgroup = script->cgroup,
 		.events = script->events.items,
 		.nr_events = (uint32_t)script->events.count,
 	};
@@ -136,6 +156,91 @@ static void thread_run(struct script *script)
 	script->thread.process_name = text_next(script);
 }
 
+static void place_run(struct script *script)
+{
+	script->thread.slot = (struct trace_slot){ 0 };
+	script->thread.inner_pid = (uint32_t)number_next(script);
+	script->thread.inner_tid = (uint32_t)number_next(script);
+	script->thread.cgroup = text_next(script);
+	script->thread.container = text_next(script);
+}
+
+static void stacks_run(struct script *script)
+{
+	script->stacks = number_next(script);
+	script->cgroup = text_next(script);
+}
+
+static void stack_next(struct script *script, struct script_stack *out)
+{
+	struct trace_stack *stack = &out->stack;
+
+	*stack = (struct trace_stack){ .frames = out->frames, .end = number_next(script) };
+	stack->ticket = number_next(script);
+	for (; script->fields && stack->count < TRACE_MAX_FRAMES; stack->count++) {
+		struct trace_frame *frame = &out->frames[stack->count];
+		char *end;
+
+		frame->mapping = &out->mappings[stack->count];
+		*frame->mapping = (struct trace_mapping){ 0 };
+		frame->mapping->module = (uint32_t)strtoul(text_next(script), &end, 0);
+		frame->address = *end ? strtoull(end + 1, &end, 0) : 0;
+		frame->mode = *end ? (uint8_t)strtoul(end + 1, NULL, 0) : TRACE_MODE_USER;
+	}
+}
+
+static void stack_run(struct script *script)
+{
+	script->has_stack = script->fields;
+	stack_next(script, &script->stack);
+}
+
+static void later_run(struct script *script)
+{
+	struct script_stack later;
+
+	stack_next(script, &later);
+	trace_write_later_stack(script->writer, later.stack.ticket, &later.stack);
+}
+
+static void location_run(struct script *script)
+{
+	struct trace_line lines[TRACE_MAX_INLINED];
+	struct trace_location location = { .module = (uint32_t)number_next(script),
+					   .lines = lines };
+
+	location.offset = number_next(script);
+	for (; script->fields && location.count < TRACE_MAX_INLINED; location.count++) {
+		lines[location.count].function = text_next(script);
+		lines[location.count].file = text_next(script);
+		lines[location.count].line = (uint32_t)number_next(script);
+	}
+	trace_write_location(script->writer, &location);
+}
+
+static void jit_run(struct script *script)
+{
+	struct trace_jit_code code = { .process = number_next(script) };
+
+	code.start = number_next(script);
+	code.size = number_next(script);
+	code.from_ns = number_next(script);
+	code.until_ns = number_next(script);
+	code.name = text_next(script);
+	trace_write_jit_code(script->writer, &code);
+}
+
+static void task_run(struct script *script)
+{
+	struct trace_task task = { .pid = (uint32_t)number_next(script) };
+
+	task.tid = (uint32_t)number_next(script);
+	task.start_ns = number_next(script);
+	task.end_ns = number_next(script);
+	task.name = text_next(script);
+	trace_write_task(script->writer, &task);
+}
+
 static void mapping_run(struct script *script)
 {
 	script->mapping = (struct trace_mapping){ .module = (uint32_t)number_next(script) };
@@ -153,6 +258,7 @@ static void samples_run(struct script *script)
 {
 	struct trace_sample sample = { .thread = &script->thread,
 				       .mapping = &script->mapping,
+				       .stack = script->has_stack ? &script->stack.stack : NULL,
 				       .cpu = script->cpu };
 	uint64_t count = number_next(script);
 
@@ -267,12 +373,18 @@ static struct error *line_run(struct script *script)
 		const char *word;
 		void (*run)(struct script *script);
 	} commands[] = {
-		{ "event", event_run },	    { "session", session_run }, { "note", note_run },
-		{ "module", module_run },   { "symbol", symbol_run },	{ "thread", thread_run },
-		{ "mapping", mapping_run }, { "cpu", cpu_run },		{ "samples", samples_run },
-		{ "gap", gap_run },	    { "totals", totals_run },	{ "flush", flush_run },
-		{ "times", times_run },	    { "uncore", uncore_run },	{ "traffic", traffic_run },
-		{ "rewind", rewind_run },   { "end", end_run },
+		{ "event", event_run },	    { "session", session_run },
+		{ "note", note_run },	    { "module", module_run },
+		{ "symbol", symbol_run },   { "thread", thread_run },
+		{ "mapping", mapping_run }, { "cpu", cpu_run },
+		{ "samples", samples_run }, { "gap", gap_run },
+		{ "totals", totals_run },   { "flush", flush_run },
+		{ "times", times_run },	    { "uncore", uncore_run },
+		{ "traffic", traffic_run }, { "rewind", rewind_run },
+		{ "end", end_run },	    { "stacks", stacks_run },
+		{ "place", place_run },	    { "stack", stack_run },
+		{ "later", later_run },	    { "location", location_run },
+		{ "jit", jit_run },	    { "task", task_run },
 	};
 	const char *word = text_next(script);
 

@@ -70,7 +70,7 @@ static bool block_take(struct block_reader *in, struct block *block)
 {
 	struct cursor bytes = block_reader_peek(in, BLOCK_HEADER_SIZE);
 	bool sealed = header_is_sealed(bytes, BLOCK_HEADER_SIZE);
-	uint64_t payload_size, checksum;
+	uint64_t payload_size;
 
 	if (bytes.left < BLOCK_HEADER_SIZE)
 		cut_note(in);
@@ -82,7 +82,7 @@ static bool block_take(struct block_reader *in, struct block *block)
 	block->sequence = (uint32_t)cursor_fixed(&bytes, 4);
 	payload_size = cursor_fixed(&bytes, 4);
 	block->body_size = (uint32_t)cursor_fixed(&bytes, 4);
-	checksum = cursor_fixed(&bytes, 8);
+	block->checksum = cursor_fixed(&bytes, 8);
 	if (!sealed || payload_size > BLOCK_MAX_SIZE || block->body_size > BLOCK_MAX_SIZE) {
 		block_reader_skip(in, 1);
 		return false;
@@ -96,7 +96,7 @@ static bool block_take(struct block_reader *in, struct block *block)
 		block_reader_skip(in, 1);
 		return false;
 	}
-	if (XXH64(block->payload.at, payload_size, 0) == checksum) {
+	if (XXH64(block->payload.at, payload_size, 0) == block->checksum) {
 		block_reader_skip(in, BLOCK_HEADER_SIZE + payload_size);
 		in->cut_offset = 0;
 		return true;

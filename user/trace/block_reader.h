@@ -9,6 +9,7 @@
 struct block {
 	uint64_t offset; /* of its header in the file */
 	uint32_t version, kind, trace_id, sequence, body_size;
+	uint64_t checksum;
 	struct cursor payload; /* valid until the next call on the reader */
 };
 

@@ -11,6 +11,8 @@
 #define COMPRESSION_LEVEL 1
 /* Far matches are rare in a trace, and all of zstd's buffers grow with its window. */
 #define WINDOW_BITS 15
+/* Below this size, statistics of its own cost a stream more bytes than they save. */
+#define MIN_PART_BYTES 128
 
 void block_writer_init(struct block_writer *out, int fd, const char *path)
 {
@@ -130,6 +132,37 @@ void block_add(struct block_writer *out, const void *bytes, size_t size)
 void block_end_part(struct block_writer *out)
 {
 	compress(out, NULL, 0, ZSTD_e_flush);
+}
+
+static size_t stream_header(uint8_t *header, size_t type, const struct buffer *stream)
+{
+	size_t size = number_encode(header, type);
+
+	return size + number_encode(header + size, stream->count);
+}
+
+size_t streams_size(enum record_type first, const struct buffer *streams, size_t count)
+{
+	uint8_t header[2 * NUMBER_MAX_SIZE];
+	size_t size = 0;
+
+	for (size_t i = 0; i < count; i++)
+		size += stream_header(header, first + i, &streams[i]) + streams[i].count;
+	return size;
+}
+
+void block_move_streams(struct block_writer *out, enum record_type first, struct buffer *streams,
+			size_t count)
+{
+	uint8_t header[2 * NUMBER_MAX_SIZE];
+
+	for (size_t i = 0; i < count; i++) {
+		block_add(out, header, stream_header(header, first + i, &streams[i]));
+		if (streams[i].count >= MIN_PART_BYTES)
+			block_end_part(out);
+		block_add(out, streams[i].items, streams[i].count);
+		streams[i].count = 0;
+	}
 }
 
 void block_end(struct block_writer *out, uint32_t kind, const void *bytes, size_t size)

@@ -29,6 +29,11 @@ void block_add(struct block_writer *out, const void *bytes, size_t size);
 void block_end_part(struct block_writer *out);
 void block_end(struct block_writer *out, uint32_t kind, const void *bytes, size_t size);
 
+/* Adds records of the types from first on, as parts, and empties the streams. Or only measures. */
+void block_move_streams(struct block_writer *out, enum record_type first, struct buffer *streams,
+			size_t count);
+size_t streams_size(enum record_type first, const struct buffer *streams, size_t count);
+
 /* Appends a block whose payload is compressed already. */
 void block_append(struct block_writer *out, uint32_t kind, const struct buffer *payload,
 		  size_t body_size);

@@ -5,9 +5,7 @@
 
 #include "util/vec.h"
 
-#define NUMBER_MAX_SIZE 10
-
-static size_t number_encode(uint8_t *out, uint64_t value)
+size_t number_encode(uint8_t *out, uint64_t value)
 {
 	size_t size = 0;
 
@@ -49,6 +47,14 @@ void buffer_put_string(struct buffer *buffer, const char *text)
 		buffer_put(buffer, text, length);
 	}
 	vec_push(buffer, 0);
+}
+
+void buffer_put_mapping(struct buffer *buffer, const struct trace_mapping *mapping)
+{
+	buffer_put_number(buffer, mapping->module);
+	buffer_put_number(buffer, mapping->unmapped);
+	buffer_put_number(buffer, mapping->start);
+	buffer_put_number(buffer, mapping->file_offset);
 }
 
 size_t buffer_begin_record(struct buffer *buffer, enum record_type type)

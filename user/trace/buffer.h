@@ -10,10 +10,16 @@ struct buffer {
 	size_t count, capacity;
 };
 
+#define NUMBER_MAX_SIZE 10
+
+/* Returns how many bytes it took. */
+size_t number_encode(uint8_t *out, uint64_t value);
+
 void buffer_put(struct buffer *buffer, const void *bytes, size_t size);
 void buffer_put_fixed(struct buffer *buffer, uint64_t value, size_t size);
 void buffer_put_number(struct buffer *buffer, uint64_t value);
 void buffer_put_string(struct buffer *buffer, const char *text);
+void buffer_put_mapping(struct buffer *buffer, const struct trace_mapping *mapping);
 
 /* What is put between the two calls becomes one record. Pass the first's result to the second. */
 size_t buffer_begin_record(struct buffer *buffer, enum record_type type);

@@ -8,13 +8,18 @@
 
 #include <string.h>
 
-#include "trace/format.h"
+#include "trace/buffer.h"
 
 struct cursor {
 	const uint8_t *at;
 	size_t left;
 	bool failed;
 };
+
+static inline struct cursor cursor_over(const struct buffer *buffer)
+{
+	return (struct cursor){ .at = buffer->items, .left = buffer->count };
+}
 
 static inline void cursor_fail(struct cursor *cursor)
 {
@@ -99,6 +104,38 @@ static inline bool cursor_record(struct cursor *cursor, uint64_t *type, struct c
 	*type = cursor_number(cursor);
 	*fields = cursor_take(cursor, cursor_number(cursor));
 	return !cursor->failed;
+}
+
+static inline struct trace_mapping cursor_mapping(struct cursor *cursor)
+{
+	struct trace_mapping mapping = { .module = cursor_u32(cursor) };
+
+	mapping.unmapped = cursor_u32(cursor);
+	mapping.start = cursor_number(cursor);
+	mapping.file_offset = cursor_number(cursor);
+	return mapping;
+}
+
+/* Finds the records of count types from first on. One that is absent is empty. */
+static inline bool cursor_streams(struct cursor body, enum record_type first,
+				  struct cursor *streams, size_t count)
+{
+	struct cursor fields;
+	uint64_t type;
+
+	memset(streams, 0, count * sizeof(*streams));
+	while (cursor_record(&body, &type, &fields))
+		if (type - first < count)
+			streams[type - first] = fields;
+	return !body.failed;
+}
+
+static inline bool cursors_are_used_up(const struct cursor *cursors, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (cursors[i].left || cursors[i].failed)
+			return false;
+	return true;
 }
 
 #endif

@@ -16,6 +16,8 @@
 #define BLOCK_HEADER_SIZE 36
 #define BLOCK_MAX_SIZE (8U << 20) /* compressed or not */
 #define BLOCK_MAX_SAMPLES 65536U
+#define BLOCK_MAX_FRAMES (1U << 20) /* summed over its distinct stacks */
+#define BLOCK_MAX_STRINGS 65536U /* of its locations */
 
 /* A sample's offset is its site's page, followed by this many bits of its own. */
 #define PAGE_BITS 16
@@ -28,6 +30,8 @@ enum block_kind {
 	BLOCK_HEALTH = 3,
 	BLOCK_END = 4,
 	BLOCK_NAMES_COPY = 5,
+	BLOCK_LATER_STACKS = 6,
+	BLOCK_LOCATIONS = 7,
 };
 
 enum record_type {
@@ -42,6 +46,8 @@ enum record_type {
 	RECORD_EVENT_TIMES = 9,
 	RECORD_UNCORE = 10,
 	RECORD_TRAFFIC = 11,
+	RECORD_JIT_CODE = 12,
+	RECORD_TASK = 13,
 
 	RECORD_THREAD = 16,
 	RECORD_MAPPING = 17,
@@ -52,6 +58,39 @@ enum record_type {
 	RECORD_TIME_STEPS = 22,
 	RECORD_SITE_INDEXES = 23,
 	RECORD_OFFSETS = 24,
+
+	/* A stream is a record, whose type is its number plus one of these. */
+	RECORD_STACK_STREAMS = 32,
+	RECORD_LOCATION_STREAMS = 48,
+};
+
+enum stack_stream {
+	STREAM_REGIONS,
+	STREAM_BASES,
+	STREAM_LENGTHS,
+	STREAM_CALLS,
+	STREAM_FRAME_REGIONS,
+	STREAM_FRAME_OFFSETS,
+	STREAM_TICKETS,
+	NR_STACK_STREAMS
+};
+
+/* The first nodes of a block's tree are roots: one for each end that a stack may have. */
+#define STACK_ROOTS 32
+#define STACK_ROOT_NONE (STACK_ROOTS - 1) /* for a sample without a stack */
+
+/* In the stream of calls. Above these is a frame's number plus 1. */
+#define CALL_NEW_FRAME 0U
+#define CALL_AS_BEFORE 1U
+
+enum location_stream {
+	STREAM_STRINGS,
+	STREAM_OFFSETS,
+	STREAM_SHAPES,
+	STREAM_FUNCTIONS,
+	STREAM_FILES,
+	STREAM_LINES,
+	NR_LOCATION_STREAMS
 };
 
 static inline uint64_t zigzag_encode(uint64_t difference)

@@ -17,6 +17,7 @@
 #define TRACE_MAX_STRING 65535 /* a longer one is cut, and ends in "..." */
 #define TRACE_MAX_FRAMES 1024 /* in a stack */
 #define TRACE_MAX_INLINED 64 /* functions at one location */
+#define TRACE_MAX_LOCATION_TEXT (4U << 20) /* bytes in all the strings of one location */
 
 enum trace_backend {
 	TRACE_BACKEND_UNKNOWN = 0,
@@ -231,7 +232,11 @@ struct trace_stack {
 	uint32_t count;
 	enum trace_stack_end end;
 	uint64_t ticket; /* if pending; unique in the trace, and rising is cheapest */
-	uint32_t index; /* from the reader: equal for equal stacks in one call of the visitor */
+	/*
+	 * From the reader, for one call of the visitor: below its count of samples, and shared only
+	 * by stacks with the same frames and end. Repeats of a stack share it.
+	 */
+	uint32_t index;
 };
 
 struct trace_sample {
@@ -240,7 +245,7 @@ struct trace_sample {
 	uint64_t weight;
 	struct trace_thread *thread; /* never NULL */
 	struct trace_mapping *mapping; /* never NULL: use one with module 0 */
-	const struct trace_stack *stack; /* NULL in a trace without stacks */
+	const struct trace_stack *stack; /* or NULL; ignored unless the session has stacks */
 	uint32_t cpu;
 	uint8_t event; /* an index into the session's */
 	uint8_t mode; /* enum trace_mode */

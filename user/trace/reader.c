@@ -6,7 +6,8 @@
 #include <sys/stat.h>
 #include <zstd.h>
 
-#include "trace/block_reader.h"
+#include "trace/joiner.h"
+#include "trace/location_codec.h"
 #include "trace/records.h"
 #include "trace/sample_decoder.h"
 
@@ -15,12 +16,15 @@
 
 struct reader {
 	const char *path;
-	const struct trace_visitor *visitors, *visitors_end;
+	const struct trace_visitor *visitors;
+	size_t nr_visitors;
 	struct trace_extent *extent;
 	struct block_reader in;
 	ZSTD_DCtx *zstd;
 	struct buffer body;
 	struct sample_decoder decoder;
+	struct joiner *joiner;
+	struct error *error; /* from joining */
 	bool recognised; /* as a trace, by its magic or by a block */
 	bool damaged, ended;
 	uint32_t trace_id;
@@ -30,6 +34,7 @@ struct reader {
 
 static void reader_free(struct reader *reader)
 {
+	joiner_destroy(reader->joiner);
 	sample_decoder_free(&reader->decoder);
 	vec_free(&reader->body);
 	ZSTD_freeDCtx(reader->zstd);
@@ -40,9 +45,9 @@ static void damage_announce(struct reader *reader, enum trace_damage_kind kind, 
 {
 	struct trace_damage damage = { kind, reader->sound_until, until - reader->sound_until };
 
-	for (const struct trace_visitor *v = reader->visitors; v < reader->visitors_end; v++)
-		if (v->damage)
-			v->damage(v->context, &damage);
+	for (size_t i = 0; i < reader->nr_visitors; i++)
+		if (reader->visitors[i].damage)
+			reader->visitors[i].damage(reader->visitors[i].context, &damage);
 	reader->damaged = true;
 	reader->sound_until = until;
 }
@@ -79,36 +84,45 @@ static bool block_is_wanted(const struct reader *reader, const struct block *blo
 	if (block->kind == BLOCK_NAMES_COPY)
 		return reader->damaged || block->offset > reader->sound_until ||
 		       block->sequence > reader->next_sequence;
-	return block->kind >= BLOCK_NAMES && block->kind <= BLOCK_END;
-}
-
-static struct cursor body_cursor(const struct reader *reader)
-{
-	return (struct cursor){ .at = reader->body.items, .left = reader->body.count };
+	return block->kind >= BLOCK_NAMES && block->kind <= BLOCK_LOCATIONS;
 }
 
 static bool block_decode(struct reader *reader, const struct block *block)
 {
 	static const struct trace_visitor nobody;
+	struct cursor body;
 
-	vec_reserve(&reader->body, block->body_size);
-	reader->body.count = block->body_size;
-	if (ZSTD_decompressDCtx(reader->zstd, reader->body.items, block->body_size,
-				block->payload.at, block->payload.left) != block->body_size)
+	if (!payload_decompress(reader->zstd, block->payload, block->body_size, &reader->body))
 		return false;
+	body = cursor_over(&reader->body);
 	if (block->kind == BLOCK_SAMPLES)
-		return sample_decoder_run(&reader->decoder, body_cursor(reader));
-	return records_visit(body_cursor(reader), &nobody);
+		return sample_decoder_run(&reader->decoder, body);
+	if (block->kind == BLOCK_LATER_STACKS)
+		return stack_decoder_run(&reader->decoder.stacks, body, true);
+	if (block->kind == BLOCK_LOCATIONS)
+		return locations_visit(body, &nobody);
+	return records_visit(body, &nobody);
 }
 
 static void block_deliver(struct reader *reader, const struct block *block)
 {
-	for (const struct trace_visitor *v = reader->visitors; v < reader->visitors_end; v++) {
-		if (block->kind != BLOCK_SAMPLES)
-			records_visit(body_cursor(reader), v);
-		else if (v->samples)
-			v->samples(v->context, reader->decoder.samples.items,
-				   reader->decoder.samples.count);
+	const struct sample_decoder *decoder = &reader->decoder;
+
+	if (block->kind == BLOCK_SAMPLES || block->kind == BLOCK_LATER_STACKS) {
+		if (decoder->stacks.nr_tickets)
+			joiner_hold(reader->joiner, block, &decoder->stacks);
+		else if (block->kind == BLOCK_SAMPLES)
+			samples_deliver(reader->visitors, reader->nr_visitors,
+					decoder->samples.items, decoder->samples.count);
+		return;
+	}
+	if (block->kind == BLOCK_END)
+		reader->error = joiner_deliver(reader->joiner);
+	for (size_t i = 0; i < reader->nr_visitors; i++) {
+		if (block->kind != BLOCK_LOCATIONS)
+			records_visit(cursor_over(&reader->body), &reader->visitors[i]);
+		else if (reader->visitors[i].location)
+			locations_visit(cursor_over(&reader->body), &reader->visitors[i]);
 	}
 }
 
@@ -150,7 +164,7 @@ static struct error *blocks_read(struct reader *reader)
 		reader->recognised = true;
 		block_accept(reader, &block);
 	}
-	return NULL;
+	return reader->ended ? reader->error : joiner_deliver(reader->joiner);
 }
 
 static void tail_judge(struct reader *reader)
@@ -201,7 +215,7 @@ struct error *trace_read_copying(int fd, const char *path, const struct trace_vi
 	struct reader reader = {
 		.path = path,
 		.visitors = visitors,
-		.visitors_end = visitors + nr_visitors,
+		.nr_visitors = nr_visitors,
 		.extent = extent,
 		.in = { .fd = fd, .copy = copy },
 		.zstd = ZSTD_createDCtx(),
@@ -211,6 +225,7 @@ struct error *trace_read_copying(int fd, const char *path, const struct trace_vi
 	*extent = (struct trace_extent){ .version = TRACE_VERSION };
 	if (!reader.zstd)
 		return error_system(ENOMEM, "cannot decompress %s", path);
+	reader.joiner = joiner_create(fd, path, reader.zstd, visitors, nr_visitors);
 	error = file_header_read(&reader);
 	if (!error)
 		error = blocks_read(&reader);

@@ -34,7 +34,10 @@ struct trace_visitor {
 	void (*location)(void *context, const struct trace_location *location);
 	void (*jit_code)(void *context, const struct trace_jit_code *code);
 	void (*task)(void *context, const struct trace_task *task);
-	/* A stack comes joined with its later part. It is pending only if the trace lacks that. */
+	/*
+	 * A stack comes joined with its later part, and is pending only if the trace lacks that.
+	 * Blocks that need joining come last, just before the end, and not in their own order.
+	 */
 	void (*samples)(void *context, const struct trace_sample *samples, size_t count);
 	void (*traffic)(void *context, const struct traffic_interval *interval);
 	void (*gap)(void *context, const struct trace_gap *gap);

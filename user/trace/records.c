@@ -5,7 +5,7 @@
 
 static void session_visit(struct cursor *fields, const struct trace_visitor *visitor)
 {
-	struct trace_session session = { 0 };
+	struct trace_session session = { .cgroup = "" };
 
 	session.backend = cursor_u32(fields);
 	session.source = cursor_u32(fields);
@@ -21,6 +21,10 @@ static void session_visit(struct cursor *fields, const struct trace_visitor *vis
 	session.pmu = cursor_string(fields);
 	session.sep_version = cursor_string(fields);
 	session.driver_version = cursor_string(fields);
+	if (fields->left) {
+		session.stacks = cursor_u32(fields);
+		session.cgroup = cursor_string(fields);
+	}
 	if (visitor->session)
 		visitor->session(visitor->context, &session);
 }
@@ -88,6 +92,33 @@ static void symbol_visit(struct cursor *fields, const struct trace_visitor *visi
 		visitor->symbol(visitor->context, &symbol);
 }
 
+static void jit_code_visit(struct cursor *fields, const struct trace_visitor *visitor)
+{
+	struct trace_jit_code code;
+
+	code.process = cursor_number(fields);
+	code.start = cursor_number(fields);
+	code.size = cursor_number(fields);
+	code.from_ns = cursor_number(fields);
+	code.until_ns = cursor_number(fields);
+	code.name = cursor_string(fields);
+	if (visitor->jit_code)
+		visitor->jit_code(visitor->context, &code);
+}
+
+static void task_visit(struct cursor *fields, const struct trace_visitor *visitor)
+{
+	struct trace_task task;
+
+	task.pid = cursor_u32(fields);
+	task.tid = cursor_u32(fields);
+	task.start_ns = cursor_number(fields);
+	task.end_ns = task.start_ns + cursor_number(fields);
+	task.name = cursor_string(fields);
+	if (visitor->task)
+		visitor->task(visitor->context, &task);
+}
+
 static void gap_visit(struct cursor *fields, const struct trace_visitor *visitor)
 {
 	struct trace_gap gap;
@@ -153,6 +184,8 @@ bool records_visit(struct cursor body, const struct trace_visitor *visitor)
 		[RECORD_EVENT_TIMES] = event_times_visit,
 		[RECORD_UNCORE] = uncore_visit,
 		[RECORD_TRAFFIC] = traffic_visit,
+		[RECORD_JIT_CODE] = jit_code_visit,
+		[RECORD_TASK] = task_visit,
 	};
 	struct cursor fields;
 	uint64_t type;

@@ -10,30 +10,26 @@ void sample_decoder_free(struct sample_decoder *decoder)
 	vec_free(&decoder->threads);
 	vec_free(&decoder->mappings);
 	vec_free(&decoder->sites);
+	stack_decoder_free(&decoder->stacks);
 	vec_free(&decoder->samples);
 }
 
 static void thread_decode(struct sample_decoder *decoder, struct cursor *fields)
 {
-	struct trace_thread thread = { 0 };
+	struct trace_thread thread = { .cgroup = "", .container = "" };
 
 	thread.pid = cursor_u32(fields);
 	thread.tid = cursor_u32(fields);
 	thread.process = cursor_number(fields);
 	thread.name = cursor_string(fields);
 	thread.process_name = cursor_string(fields);
+	if (fields->left) {
+		thread.inner_pid = cursor_u32(fields);
+		thread.inner_tid = cursor_u32(fields);
+		thread.cgroup = cursor_string(fields);
+		thread.container = cursor_string(fields);
+	}
 	vec_push(&decoder->threads, thread);
-}
-
-static void mapping_decode(struct sample_decoder *decoder, struct cursor *fields)
-{
-	struct trace_mapping mapping = { 0 };
-
-	mapping.module = cursor_u32(fields);
-	mapping.unmapped = cursor_u32(fields);
-	mapping.start = cursor_number(fields);
-	mapping.file_offset = cursor_number(fields);
-	vec_push(&decoder->mappings, mapping);
 }
 
 static void site_decode(struct sample_decoder *decoder, struct cursor *fields)
@@ -57,7 +53,7 @@ static bool records_decode(struct sample_decoder *decoder, struct cursor body,
 		if (type == RECORD_THREAD)
 			thread_decode(decoder, &fields);
 		else if (type == RECORD_MAPPING)
-			mapping_decode(decoder, &fields);
+			vec_push(&decoder->mappings, cursor_mapping(&fields));
 		else if (type == RECORD_SITE)
 			site_decode(decoder, &fields);
 		else if (type == RECORD_RUNS)
@@ -103,6 +99,7 @@ static bool places_decode(struct sample_decoder *decoder, const struct columns *
 		sample->address = offset - sample->mapping->file_offset + sample->mapping->start;
 		sample->event = site->event;
 		sample->mode = site->mode;
+		sample->stack = NULL;
 	}
 	return true;
 }
@@ -159,6 +156,19 @@ static bool weights_decode(struct sample_decoder *decoder, struct cursor *change
 	return !changes->failed && next == count;
 }
 
+static bool stacks_decode(struct sample_decoder *decoder, struct cursor body)
+{
+	struct stack_decoder *stacks = &decoder->stacks;
+
+	if (!stack_decoder_run(stacks, body, false) ||
+	    (stacks->entries.count && stacks->entries.count != decoder->samples.count))
+		return false;
+	for (size_t i = 0; i < stacks->entries.count; i++)
+		if (stacks->entries.items[i].index != STACK_ABSENT)
+			decoder->samples.items[i].stack = &stacks->entries.items[i];
+	return true;
+}
+
 bool sample_decoder_run(struct sample_decoder *decoder, struct cursor body)
 {
 	struct columns columns = { 0 };
@@ -174,5 +184,6 @@ bool sample_decoder_run(struct sample_decoder *decoder, struct cursor body)
 	vec_reserve(&decoder->samples, count);
 	decoder->samples.count = count;
 	return places_decode(decoder, &columns) && times_decode(decoder, &columns) &&
-	       runs_decode(decoder, &columns.runs) && weights_decode(decoder, &columns.weights);
+	       runs_decode(decoder, &columns.runs) && weights_decode(decoder, &columns.weights) &&
+	       stacks_decode(decoder, body);
 }

@@ -3,8 +3,7 @@
 #ifndef SEP_TRACE_SAMPLE_DECODER_H
 #define SEP_TRACE_SAMPLE_DECODER_H
 
-#include "trace/cursor.h"
-#include "util/vec.h"
+#include "trace/stack_decoder.h"
 
 struct decoded_site {
 	uint64_t page;
@@ -17,6 +16,7 @@ struct sample_decoder {
 	VEC(struct trace_thread) threads;
 	VEC(struct trace_mapping) mappings;
 	VEC(struct decoded_site) sites;
+	struct stack_decoder stacks;
 	VEC(struct trace_sample) samples; /* their strings point into the body */
 };
 

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "trace/stack_encoder.h"
 #include "util/vec.h"
 
 /* A block ends early at either limit, which keeps it well under BLOCK_MAX_SIZE. */
@@ -40,6 +41,7 @@ struct sample_encoder {
 	} open;
 	struct site sites[MAX_SITES];
 	struct column time_steps, site_indexes, offsets;
+	struct stack_encoder *stacks; /* NULL until the first */
 };
 
 /* Unique among all encoders, so that a thread may go from one trace to the next. */
@@ -64,6 +66,7 @@ void sample_encoder_destroy(struct sample_encoder *encoder)
 	vec_free(&encoder->runs);
 	vec_free(&encoder->weights);
 	vec_free(&encoder->long_steps);
+	stack_encoder_destroy(encoder->stacks);
 	free(encoder);
 }
 
@@ -77,6 +80,12 @@ static OUT_OF_LINE void thread_state(struct sample_encoder *encoder, struct trac
 	buffer_put_number(tables, thread->process);
 	buffer_put_string(tables, thread->name);
 	buffer_put_string(tables, thread->process_name);
+	if (thread->inner_pid || thread->inner_tid || thread->cgroup || thread->container) {
+		buffer_put_number(tables, thread->inner_pid);
+		buffer_put_number(tables, thread->inner_tid);
+		buffer_put_string(tables, thread->cgroup);
+		buffer_put_string(tables, thread->container);
+	}
 	buffer_end_record(tables, start);
 	thread->slot = (struct trace_slot){ encoder->block, encoder->open.nr_threads++ };
 }
@@ -86,10 +95,7 @@ static OUT_OF_LINE void mapping_state(struct sample_encoder *encoder, struct tra
 	struct buffer *tables = &encoder->tables;
 	size_t start = buffer_begin_record(tables, RECORD_MAPPING);
 
-	buffer_put_number(tables, mapping->module);
-	buffer_put_number(tables, mapping->unmapped);
-	buffer_put_number(tables, mapping->start);
-	buffer_put_number(tables, mapping->file_offset);
+	buffer_put_mapping(tables, mapping);
 	buffer_end_record(tables, start);
 	mapping->slot = (struct trace_slot){ encoder->block, encoder->open.nr_mappings++ };
 }
@@ -251,8 +257,9 @@ static size_t streak_begin(struct sample_encoder *encoder, const struct trace_sa
 	return count;
 }
 
-size_t sample_encoder_add(struct sample_encoder *encoder, const struct trace_sample *samples,
-			  size_t count)
+/* Out of line, so that it stays the one caller of what it inlines. */
+OUT_OF_LINE size_t sample_encoder_add(struct sample_encoder *encoder,
+				      const struct trace_sample *samples, size_t count)
 {
 	size_t most = MIN(count, BLOCK_MAX_SAMPLES - encoder->open.count);
 	size_t taken = 0;
@@ -264,6 +271,21 @@ size_t sample_encoder_add(struct sample_encoder *encoder, const struct trace_sam
 			break;
 		taken += added;
 	}
+	return taken;
+}
+
+size_t sample_encoder_add_stacks(struct sample_encoder *encoder, const struct trace_sample *samples,
+				 size_t count)
+{
+	size_t taken = 0;
+
+	if (!encoder->stacks)
+		encoder->stacks = stack_encoder_create();
+	while (stack_encoder_count(encoder->stacks) < encoder->open.count)
+		stack_encoder_add(encoder->stacks, NULL);
+	while (taken < count && stack_encoder_has_room(encoder->stacks) &&
+	       sample_encoder_add(encoder, &samples[taken], 1))
+		stack_encoder_add(encoder->stacks, samples[taken++].stack);
 	return taken;
 }
 
@@ -302,7 +324,7 @@ void sample_encoder_write(struct sample_encoder *encoder, struct block_writer *o
 	stream_move(tables, RECORD_RUNS, &encoder->runs);
 	stream_move(tables, RECORD_WEIGHTS, &encoder->weights);
 	stream_move(tables, RECORD_LONG_STEPS, &encoder->long_steps);
-	body_size = tables->count;
+	body_size = tables->count + (encoder->stacks ? stack_encoder_size(encoder->stacks) : 0);
 	for (size_t i = 0; i < ARRAY_SIZE(records); i++) {
 		buffer_put_number(&records[i].header, records[i].type);
 		buffer_put_number(&records[i].header, 2 * count);
@@ -317,6 +339,8 @@ void sample_encoder_write(struct sample_encoder *encoder, struct block_writer *o
 		plane_write(out, records[i].column->high, count);
 		vec_free(&records[i].header);
 	}
+	if (encoder->stacks)
+		stack_encoder_move(encoder->stacks, out);
 	block_end(out, BLOCK_SAMPLES, NULL, 0);
 
 	tables->count = 0;

@@ -14,6 +14,10 @@ void sample_encoder_destroy(struct sample_encoder *encoder);
 size_t sample_encoder_add(struct sample_encoder *encoder, const struct trace_sample *samples,
 			  size_t count);
 
+/* The same, and keeps their stacks. Do not go back to the other. */
+size_t sample_encoder_add_stacks(struct sample_encoder *encoder, const struct trace_sample *samples,
+				 size_t count);
+
 /* Writes the block, unless it is empty, and begins the next. */
 void sample_encoder_write(struct sample_encoder *encoder, struct block_writer *out);
 

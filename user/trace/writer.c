@@ -1,12 +1,17 @@
 // SPDX-License-Identifier: MIT
 #include "trace/writer.h"
 
+#include "trace/location_codec.h"
 #include "trace/sample_encoder.h"
+#include "trace/stack_encoder.h"
 #include "trace/traffic_codec.h"
 #include "util/vec.h"
 
 /* A block of records is written once it is this large. No record takes it past the limit. */
 #define RECORDS_FULL_BYTES (256U << 10)
+
+/* The reader decodes a block of later stacks again for each block of samples that needs it. */
+#define LATER_STACKS_FULL 16384
 
 /* Copies of names add about this part to a trace, within these bounds. */
 #define SPARE_SHARE 32
@@ -22,6 +27,9 @@ struct spare {
 struct trace_writer {
 	struct block_writer out;
 	struct sample_encoder *samples;
+	bool has_stacks;
+	struct stack_encoder *later_stacks;
+	struct location_encoder *locations;
 	struct traffic_encoder traffic;
 	struct buffer names, health;
 	VEC(struct spare) spares;
@@ -34,6 +42,8 @@ struct trace_writer *trace_writer_create(int fd, const char *path)
 
 	block_writer_init(&writer->out, fd, path);
 	writer->samples = sample_encoder_create();
+	writer->later_stacks = stack_encoder_create();
+	writer->locations = location_encoder_create();
 	return writer;
 }
 
@@ -47,6 +57,8 @@ void trace_writer_destroy(struct trace_writer *writer)
 	vec_free(&writer->health);
 	vec_free(&writer->names);
 	traffic_encoder_free(&writer->traffic);
+	location_encoder_destroy(writer->locations);
+	stack_encoder_destroy(writer->later_stacks);
 	sample_encoder_destroy(writer->samples);
 	block_writer_free(&writer->out);
 	free(writer);
@@ -115,7 +127,10 @@ void trace_write_session(struct trace_writer *writer, const struct trace_session
 	buffer_put_string(out, session->pmu);
 	buffer_put_string(out, session->sep_version);
 	buffer_put_string(out, session->driver_version);
+	buffer_put_number(out, session->stacks);
+	buffer_put_string(out, session->cgroup);
 	name_end(writer, start);
+	writer->has_stacks |= session->stacks != TRACE_STACKS_NONE;
 	for (uint32_t i = 0; i < MIN(session->nr_events, TRACE_MAX_EVENTS); i++)
 		event_write(writer, i, &session->events[i]);
 }
@@ -170,22 +185,80 @@ void trace_write_symbol(struct trace_writer *writer, const struct trace_symbol *
 	name_end(writer, start);
 }
 
+void trace_write_location(struct trace_writer *writer, const struct trace_location *location)
+{
+	location_encoder_add(writer->locations, location, &writer->out);
+}
+
+void trace_write_jit_code(struct trace_writer *writer, const struct trace_jit_code *code)
+{
+	struct buffer *out = &writer->names;
+	size_t start = buffer_begin_record(out, RECORD_JIT_CODE);
+
+	buffer_put_number(out, code->process);
+	buffer_put_number(out, code->start);
+	buffer_put_number(out, code->size);
+	buffer_put_number(out, code->from_ns);
+	buffer_put_number(out, code->until_ns);
+	buffer_put_string(out, code->name);
+	name_end(writer, start);
+}
+
+static void later_stacks_write(struct trace_writer *writer)
+{
+	if (!stack_encoder_count(writer->later_stacks))
+		return;
+	block_begin(&writer->out, stack_encoder_size(writer->later_stacks));
+	stack_encoder_move(writer->later_stacks, &writer->out);
+	block_end(&writer->out, BLOCK_LATER_STACKS, NULL, 0);
+}
+
 static void pending_write(struct trace_writer *writer)
 {
 	names_write(writer);
+	location_encoder_write(writer->locations, &writer->out);
 	traffic_encoder_write(&writer->traffic, &writer->health);
 	records_write(writer, BLOCK_HEALTH, &writer->health);
 	sample_encoder_write(writer->samples, &writer->out);
+	later_stacks_write(writer);
 }
 
 void trace_write_samples(struct trace_writer *writer, const struct trace_sample *samples,
 			 size_t count)
 {
 	for (size_t done = 0; done < count;) {
-		done += sample_encoder_add(writer->samples, samples + done, count - done);
+		if (writer->has_stacks)
+			done += sample_encoder_add_stacks(writer->samples, samples + done,
+							  count - done);
+		else
+			done += sample_encoder_add(writer->samples, samples + done, count - done);
 		if (done < count)
 			pending_write(writer);
 	}
+}
+
+void trace_write_later_stack(struct trace_writer *writer, uint64_t ticket,
+			     const struct trace_stack *stack)
+{
+	stack_encoder_add_later(writer->later_stacks, ticket, stack);
+	if (!stack_encoder_has_room(writer->later_stacks) ||
+	    stack_encoder_count(writer->later_stacks) >= LATER_STACKS_FULL)
+		pending_write(writer);
+}
+
+void trace_write_task(struct trace_writer *writer, const struct trace_task *task)
+{
+	struct buffer *out = &writer->health;
+	size_t start = buffer_begin_record(out, RECORD_TASK);
+
+	buffer_put_number(out, task->pid);
+	buffer_put_number(out, task->tid);
+	buffer_put_number(out, task->start_ns);
+	buffer_put_number(out, task->end_ns - task->start_ns);
+	buffer_put_string(out, task->name);
+	buffer_end_record(out, start);
+	if (out->count >= RECORDS_FULL_BYTES)
+		pending_write(writer);
 }
 
 void trace_write_traffic(struct trace_writer *writer, const struct traffic_interval *interval)

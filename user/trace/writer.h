@@ -26,6 +26,7 @@ void trace_write_uncore(struct trace_writer *writer, const struct trace_uncore *
 /* Each once. They hold for the whole trace, so they may come before or after their samples. */
 void trace_write_module(struct trace_writer *writer, const struct trace_module *module);
 void trace_write_symbol(struct trace_writer *writer, const struct trace_symbol *symbol);
+/* One that is past the limits in model.h is dropped. */
 void trace_write_location(struct trace_writer *writer, const struct trace_location *location);
 void trace_write_jit_code(struct trace_writer *writer, const struct trace_jit_code *code);
 void trace_write_task(struct trace_writer *writer, const struct trace_task *task);
@@ -33,7 +34,7 @@ void trace_write_task(struct trace_writer *writer, const struct trace_task *task
 /*
  * Any order is allowed, but long runs from one CPU in order of time are cheapest. Threads and
  * mappings must be valid during the call only, and their slots are written to. A full block is
- * written at once, after the names given so far.
+ * written at once, after the names given so far. A stack that is too deep is cut, and marked.
  */
 void trace_write_samples(struct trace_writer *writer, const struct trace_sample *samples,
 			 size_t count);

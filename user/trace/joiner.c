@@ -1,0 +1,246 @@
+// SPDX-License-Identifier: MIT
+#include "trace/joiner.h"
+
+#include "trace/sample_decoder.h"
+#include "util/u64map.h"
+
+/*
+ * Tickets in no order would have every block read again for every other. Work is counted in bytes
+ * and samples looked at, and may be this many times what was held, plus a fixed allowance.
+ */
+#define WORK_FACTOR 256
+#define WORK_ALLOWANCE (UINT64_C(1) << 28)
+
+#define BATCH_SAMPLES 8192
+#define BATCH_FRAMES (1U << 18)
+
+struct held {
+	struct shelf_place place;
+	uint64_t lowest, highest; /* tickets */
+	uint64_t highest_so_far; /* of the later blocks up to this one, once they are sorted */
+};
+
+/* Joined samples on their way to the visitors. Neither stacks nor frames ever move. */
+struct batch {
+	struct trace_sample samples[BATCH_SAMPLES];
+	struct trace_stack stacks[BATCH_SAMPLES];
+	struct trace_frame frames[BATCH_FRAMES];
+	uint32_t count, nr_frames;
+};
+
+struct joiner {
+	const struct trace_visitor *visitors;
+	size_t nr_visitors;
+	struct shelf shelf;
+	ZSTD_DCtx *zstd;
+	VEC(struct held) waiting, later;
+	uint64_t work, work_limit;
+
+	struct buffer samples_body, later_body;
+	struct sample_decoder samples;
+	const struct held *loaded; /* the later block that the next two describe */
+	struct stack_decoder rests;
+	struct u64map rest_by_ticket;
+
+	struct batch *batch;
+	struct u64map stack_by_parts;
+};
+
+struct joiner *joiner_create(int fd, const char *path, ZSTD_DCtx *zstd,
+			     const struct trace_visitor *visitors, size_t nr_visitors)
+{
+	struct joiner *joiner = xcalloc(1, sizeof(*joiner));
+
+	shelf_init(&joiner->shelf, fd, path);
+	joiner->zstd = zstd;
+	joiner->visitors = visitors;
+	joiner->nr_visitors = nr_visitors;
+	joiner->work_limit = WORK_ALLOWANCE;
+	return joiner;
+}
+
+void joiner_destroy(struct joiner *joiner)
+{
+	if (!joiner)
+		return;
+	u64map_free(&joiner->stack_by_parts);
+	free(joiner->batch);
+	u64map_free(&joiner->rest_by_ticket);
+	stack_decoder_free(&joiner->rests);
+	sample_decoder_free(&joiner->samples);
+	vec_free(&joiner->later_body);
+	vec_free(&joiner->samples_body);
+	vec_free(&joiner->later);
+	vec_free(&joiner->waiting);
+	shelf_free(&joiner->shelf);
+	free(joiner);
+}
+
+void joiner_hold(struct joiner *joiner, const struct block *block,
+		 const struct stack_decoder *stacks)
+{
+	struct held held = { .place = shelf_put(&joiner->shelf, block),
+			     .lowest = stacks->lowest_ticket,
+			     .highest = stacks->highest_ticket };
+
+	joiner->work_limit += (uint64_t)WORK_FACTOR * block->body_size;
+	if (block->kind == BLOCK_SAMPLES)
+		vec_push(&joiner->waiting, held);
+	else
+		vec_push(&joiner->later, held);
+}
+
+void samples_deliver(const struct trace_visitor *visitors, size_t nr_visitors,
+		     const struct trace_sample *samples, size_t count)
+{
+	for (size_t i = 0; i < nr_visitors; i++)
+		if (visitors[i].samples)
+			visitors[i].samples(visitors[i].context, samples, count);
+}
+
+static void batch_deliver(struct joiner *joiner)
+{
+	struct batch *batch = joiner->batch;
+
+	if (batch->count)
+		samples_deliver(joiner->visitors, joiner->nr_visitors, batch->samples,
+				batch->count);
+	batch->count = batch->nr_frames = 0;
+	u64map_clear(&joiner->stack_by_parts);
+}
+
+static struct trace_stack stack_join(struct batch *batch, const struct trace_stack *first,
+				     const struct trace_stack *rest)
+{
+	struct trace_frame *frames = &batch->frames[batch->nr_frames];
+	struct trace_stack joined = *first;
+	uint32_t taken;
+
+	joined.index = batch->count;
+	if (!rest)
+		return joined;
+	taken = MIN(rest->count, TRACE_MAX_FRAMES - first->count);
+	memcpy(frames, first->frames, first->count * sizeof(*frames));
+	memcpy(frames + first->count, rest->frames, taken * sizeof(*frames));
+	joined.frames = frames;
+	joined.count += taken;
+	joined.end = taken < rest->count ? TRACE_STACK_TOO_DEEP : rest->end;
+	batch->nr_frames += joined.count;
+	return joined;
+}
+
+/* rest is NULL for a sample that stays as it is. */
+static void batch_add(struct joiner *joiner, const struct trace_sample *sample,
+		      const struct trace_stack *rest)
+{
+	struct batch *batch = joiner->batch;
+
+	if (batch->count == BATCH_SAMPLES || batch->nr_frames > BATCH_FRAMES - TRACE_MAX_FRAMES)
+		batch_deliver(joiner);
+	batch->samples[batch->count] = *sample;
+	if (sample->stack) {
+		uint64_t parts =
+			(uint64_t)sample->stack->index << 32 | (rest ? rest->index : STACK_ABSENT);
+		struct u64map_entry *known = u64map_insert(&joiner->stack_by_parts, parts);
+		struct trace_stack *stack = &batch->stacks[batch->count];
+
+		*stack = known->pointer ? *(struct trace_stack *)known->pointer :
+					  stack_join(batch, sample->stack, rest);
+		stack->ticket = rest ? 0 : sample->stack->ticket;
+		known->pointer = stack;
+		batch->samples[batch->count].stack = stack;
+	}
+	batch->count++;
+}
+
+static bool later_load(struct joiner *joiner, const struct held *later)
+{
+	if (joiner->loaded == later)
+		return true;
+	/* The batch points to the mappings of the block that is loaded now. */
+	batch_deliver(joiner);
+	joiner->loaded = NULL;
+	if (!shelf_get(&joiner->shelf, &later->place, joiner->zstd, &joiner->later_body) ||
+	    !stack_decoder_run(&joiner->rests, cursor_over(&joiner->later_body), true))
+		return false;
+	u64map_free(&joiner->rest_by_ticket);
+	vec_for_each(rest, &joiner->rests.entries)
+		u64map_insert(&joiner->rest_by_ticket, rest->ticket)->pointer = rest;
+	joiner->loaded = later;
+	joiner->work += later->place.body_size + joiner->rests.paths.count;
+	return true;
+}
+
+/* Passes on the samples whose rest is in the loaded block, and keeps the others. */
+static void samples_join(struct joiner *joiner)
+{
+	size_t kept = 0;
+
+	joiner->work += joiner->samples.samples.count;
+	vec_for_each(sample, &joiner->samples.samples) {
+		const struct trace_stack *rest = NULL;
+
+		if (sample->stack && sample->stack->end == TRACE_STACK_PENDING)
+			rest = u64map_pointer(&joiner->rest_by_ticket, sample->stack->ticket);
+		if (rest)
+			batch_add(joiner, sample, rest);
+		else
+			joiner->samples.samples.items[kept++] = *sample;
+	}
+	joiner->samples.samples.count = kept;
+}
+
+static void block_join(struct joiner *joiner, const struct held *waiting)
+{
+	size_t end = vec_count_upto(&joiner->later, lowest, waiting->highest);
+	size_t at = 0;
+
+	if (!shelf_get(&joiner->shelf, &waiting->place, joiner->zstd, &joiner->samples_body) ||
+	    !sample_decoder_run(&joiner->samples, cursor_over(&joiner->samples_body)))
+		return;
+	if (waiting->lowest)
+		at = vec_count_upto(&joiner->later, highest_so_far, waiting->lowest - 1);
+	for (; at < end; at++) {
+		const struct held *later = &joiner->later.items[at];
+
+		if (++joiner->work > joiner->work_limit)
+			return;
+		if (later->highest >= waiting->lowest && later_load(joiner, later))
+			samples_join(joiner);
+	}
+	vec_for_each(sample, &joiner->samples.samples)
+		batch_add(joiner, sample, NULL);
+	batch_deliver(joiner);
+}
+
+static int held_compare(const void *left, const void *right)
+{
+	const struct held *a = left, *b = right;
+
+	return COMPARE(a->lowest, b->lowest) ?: COMPARE(a->place.offset, b->place.offset);
+}
+
+struct error *joiner_deliver(struct joiner *joiner)
+{
+	uint64_t highest = 0;
+
+	if (!joiner->waiting.count)
+		return NULL;
+	if (!joiner->batch)
+		joiner->batch = xcalloc(1, sizeof(*joiner->batch));
+	vec_sort(&joiner->later, held_compare);
+	vec_for_each(later, &joiner->later) {
+		highest = MAX(highest, later->highest);
+		later->highest_so_far = highest;
+	}
+	vec_for_each(waiting, &joiner->waiting) {
+		block_join(joiner, waiting);
+		if (joiner->work > joiner->work_limit)
+			return error_remedy(
+				error_create("the stacks of %s are too scattered to join",
+					     joiner->shelf.path),
+				"The program that wrote it must give rising tickets.");
+	}
+	joiner->waiting.count = 0;
+	return TAKE(joiner->shelf.error);
+}
