@@ -14,6 +14,7 @@
 
 #define TRACE_MAX_EVENTS 256
 #define TRACE_MAX_IDENTITY 64
+#define TRACE_MAX_SEGMENTS 8
 #define TRACE_MAX_STRING 65535 /* a longer one is cut, and ends in "..." */
 #define TRACE_MAX_FRAMES 1024 /* in a stack */
 #define TRACE_MAX_INLINED 64 /* functions at one location */
@@ -104,6 +105,11 @@ enum trace_identity_kind {
 	TRACE_IDENTITY_HASH = 2, /* of the file's content */
 };
 
+/* Where code lies in a file, which a debug file does not say, and its address as linked. */
+struct trace_segment {
+	uint64_t offset, address, size;
+};
+
 /*
  * One content of code. Stating an id again replaces what was said of it, and keeps its symbols.
  * The report takes two ids for one module only if kind, path and identity (not none) all agree.
@@ -116,6 +122,8 @@ struct trace_module {
 	uint32_t identity_size;
 	uint8_t identity[TRACE_MAX_IDENTITY];
 	const char *why_unnamed; /* if it lacks names, a clause: "the file is stripped" */
+	uint32_t nr_segments; /* 0 if unknown */
+	struct trace_segment segments[TRACE_MAX_SEGMENTS];
 };
 
 /*

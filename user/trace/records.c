@@ -76,6 +76,13 @@ static void module_visit(struct cursor *fields, const struct trace_visitor *visi
 	for (uint32_t i = 0; i < module.identity_size; i++)
 		module.identity[i] = (uint8_t)cursor_fixed(fields, 1);
 	module.why_unnamed = cursor_string(fields);
+	if (fields->left)
+		module.nr_segments = (uint32_t)cursor_below(fields, TRACE_MAX_SEGMENTS + 1);
+	for (uint32_t i = 0; i < module.nr_segments; i++) {
+		module.segments[i].offset = cursor_number(fields);
+		module.segments[i].address = cursor_number(fields);
+		module.segments[i].size = cursor_number(fields);
+	}
 	if (visitor->module)
 		visitor->module(visitor->context, &module);
 }

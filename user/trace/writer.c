@@ -162,6 +162,7 @@ void trace_write_module(struct trace_writer *writer, const struct trace_module *
 	struct buffer *out = &writer->names;
 	size_t start = buffer_begin_record(out, RECORD_MODULE);
 	size_t identity_size = MIN(module->identity_size, TRACE_MAX_IDENTITY);
+	size_t nr_segments = MIN(module->nr_segments, TRACE_MAX_SEGMENTS);
 
 	buffer_put_number(out, module->id);
 	buffer_put_number(out, module->kind);
@@ -170,6 +171,12 @@ void trace_write_module(struct trace_writer *writer, const struct trace_module *
 	buffer_put_number(out, identity_size);
 	buffer_put(out, module->identity, identity_size);
 	buffer_put_string(out, module->why_unnamed);
+	buffer_put_number(out, nr_segments);
+	for (size_t i = 0; i < nr_segments; i++) {
+		buffer_put_number(out, module->segments[i].offset);
+		buffer_put_number(out, module->segments[i].address);
+		buffer_put_number(out, module->segments[i].size);
+	}
 	name_end(writer, start);
 }
 
