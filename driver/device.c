@@ -19,6 +19,7 @@ static long ioctl_info(struct sep_session *session, void *argument)
 	struct sep_info *info = argument;
 
 	info->abi_version = SEP_ABI_VERSION;
+	info->features = SEP_FEATURE_STACKS;
 	info->max_rate_hz = sep_max_rate_hz();
 	info->min_timer_period_ns = sep_timer_min_period_ns(info->max_rate_hz);
 	strscpy(info->driver_version, SEP_VERSION, sizeof(info->driver_version));
@@ -90,11 +91,13 @@ struct sep_ioctl {
 	unsigned int command;
 	long (*run)(struct sep_session *session, void *argument);
 	bool needs_rings;
+	u16 first_size; /* of an argument that has grown since its first release */
 };
 
 static const struct sep_ioctl ioctls[] = {
-	{ SEP_IOC_INFO, ioctl_info },
-	{ SEP_IOC_CONFIGURE, ioctl_configure },
+	{ SEP_IOC_INFO, ioctl_info, .first_size = offsetof(struct sep_info, features) },
+	{ SEP_IOC_CONFIGURE, ioctl_configure,
+	  .first_size = offsetof(struct sep_config, stack_copy_size) },
 	{ SEP_IOC_START, ioctl_start },
 	{ SEP_IOC_STOP, ioctl_stop },
 	{ SEP_IOC_LIST_TASKS, ioctl_list_tasks, true },
@@ -117,11 +120,12 @@ static const struct sep_ioctl *ioctl_find(unsigned int command)
 	return NULL;
 }
 
-/* The caller's structure may be newer than ours, and so longer. What we write, we write whole. */
+/* The caller's structure may be older and shorter, or newer and longer. We write it whole. */
 static long ioctl_run(const struct sep_ioctl *ioctl, struct sep_session *session, void *argument,
 		      void __user *user, size_t user_size)
 {
 	size_t size = _IOC_SIZE(ioctl->command);
+	size_t shared = min(size, user_size);
 	long result;
 
 	if (ioctl->command & IOC_IN) {
@@ -131,7 +135,7 @@ static long ioctl_run(const struct sep_ioctl *ioctl, struct sep_session *session
 	}
 	result = ioctl->run(session, argument);
 	if (ioctl->command & IOC_OUT &&
-	    (copy_to_user(user, argument, size) || clear_user(user + size, user_size - size)))
+	    (copy_to_user(user, argument, shared) || clear_user(user + shared, user_size - shared)))
 		return -EFAULT;
 	return result;
 }
@@ -145,7 +149,7 @@ static long sep_ioctl(struct file *file, unsigned int command, unsigned long use
 
 	if (!ioctl)
 		return -ENOTTY;
-	if (_IOC_SIZE(command) < _IOC_SIZE(ioctl->command))
+	if (_IOC_SIZE(command) < (ioctl->first_size ?: _IOC_SIZE(ioctl->command)))
 		return -EINVAL;
 	if (ioctl->command != SEP_IOC_INFO && ioctl->command != SEP_IOC_UNITS &&
 	    !(file->f_mode & FMODE_WRITE))

@@ -8,9 +8,11 @@
 
 #include "plan.h"
 #include "pmu/source.h"
+#include "stack/stack.h"
 #include "targets.h"
 
 #define CPUS_SIZE_MAX SZ_8K
+#define KNOWN_FLAGS (SEP_CONFIG_STACKS | SEP_CONFIG_FRAME_POINTERS)
 
 static uint max_rate_hz = 100000;
 module_param(max_rate_hz, uint, 0644);
@@ -83,6 +85,26 @@ int sep_cpus_read(struct cpumask *cpus, u64 address, u32 size, u32 *culprit)
 	return err;
 }
 
+static int plan_read_stacks(struct sep_plan *plan, struct sep_config *config)
+{
+	u32 least_ring_size;
+
+	plan->stacks = config->flags & SEP_CONFIG_STACKS;
+	plan->frame_pointers = config->flags & SEP_CONFIG_FRAME_POINTERS;
+	plan->stack_copy_size = config->stack_copy_size;
+	if (!plan->stacks)
+		return plan->frame_pointers || plan->stack_copy_size ? -EINVAL : 0;
+	if (config->source == SEP_SOURCE_NONE || plan->stack_copy_size > SEP_STACK_COPY_MAX ||
+	    plan->stack_copy_size % sizeof(u64))
+		return -EINVAL;
+
+	/* No record wraps, so only half of an empty ring is sure to be in one piece. */
+	least_ring_size = roundup_pow_of_two(2 * sep_stack_record_size_max(plan));
+	if (config->sample_ring_size < least_ring_size)
+		return sep_refuse(config, -EINVAL, SEP_REFUSAL_RING, least_ring_size);
+	return 0;
+}
+
 static int plan_read_sampling(struct sep_plan *plan, struct sep_config *config)
 {
 	u32 culprit = 0;
@@ -112,21 +134,25 @@ static int plan_read_sampling(struct sep_plan *plan, struct sep_config *config)
 	return plan->source->check(plan, config);
 }
 
-struct sep_plan *sep_plan_create(struct sep_config *config)
+struct sep_plan *sep_plan_create(struct sep_config *config, const struct sep_opener *opener)
 {
 	struct sep_plan *plan;
 	u32 culprit = 0;
 	int err;
 
-	if (config->flags || config->reserved || !ring_size_is_valid(config->task_ring_size))
+	if (config->flags & ~KNOWN_FLAGS || config->reserved ||
+	    !ring_size_is_valid(config->task_ring_size))
+		return ERR_PTR(-EINVAL);
+	if (config->cgroup_fd && !(config->flags & SEP_CONFIG_CGROUP))
 		return ERR_PTR(-EINVAL);
 	plan = kzalloc(sizeof(*plan), GFP_KERNEL_ACCOUNT);
 	if (!plan)
 		return ERR_PTR(-ENOMEM);
 	plan->task_ring_size = config->task_ring_size;
 	plan->max_rate_hz = sep_max_rate_hz();
+	plan->opener = opener;
 
-	err = plan_read_sampling(plan, config);
+	err = plan_read_stacks(plan, config) ?: plan_read_sampling(plan, config);
 	if (!err) {
 		err = sep_targets_create(&plan->targets, config->targets, config->nr_targets,
 					 &culprit);

@@ -4,6 +4,7 @@
 
 #include <linux/cpumask.h>
 
+#include "opener.h"
 #include "uapi/sep.h"
 
 /* What a session was asked for: the kernel's own, checked copy. It never changes once made. */
@@ -16,9 +17,14 @@ struct sep_plan {
 	u32 max_rate_hz;
 	struct cpumask cpus; /* those that are sampled */
 	struct sep_targets *targets; /* NULL for every task */
+
+	bool stacks;
+	bool frame_pointers;
+	u32 stack_copy_size;
+	const struct sep_opener *opener;
 };
 
-struct sep_plan *sep_plan_create(struct sep_config *config);
+struct sep_plan *sep_plan_create(struct sep_config *config, const struct sep_opener *opener);
 void sep_plan_destroy(struct sep_plan *plan);
 
 u32 sep_max_rate_hz(void);

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The rarer paths of one CPU's sampling: set-up, steering, throttling and times. */
+/* The rarer paths of one CPU's sampling: set-up, stacks, steering, throttling and times. */
 #include <linux/random.h>
 #include <linux/slab.h>
 #include <asm/tsc.h>
 
 #include "pmu/source.h"
 #include "sampler.h"
+#include "stack/stack.h"
 
 /* The mean is judged after this many samples, or the fewer if they come far too fast. */
 #define WINDOW_SAMPLES 32
@@ -34,6 +35,7 @@ static void pace_init(struct sep_pace *pace, const struct sep_plan *plan, u16 in
 struct sep_sampler *sep_sampler_create(const struct sep_plan *plan, unsigned int cpu,
 				       struct sep_ring *ring)
 {
+	const struct sep_source_ops *source = plan->source;
 	struct sep_sampler *sampler;
 	u16 i;
 
@@ -41,6 +43,13 @@ struct sep_sampler *sep_sampler_create(const struct sep_plan *plan, unsigned int
 			       GFP_KERNEL_ACCOUNT, cpu_to_node(cpu));
 	if (!sampler)
 		return NULL;
+	if (plan->stacks) {
+		sampler->stack = sep_stack_create(plan, cpu);
+		if (!sampler->stack) {
+			kfree(sampler);
+			return NULL;
+		}
+	}
 	sampler->ring = ring;
 	sampler->plan = plan;
 	sampler->targets = plan->targets;
@@ -50,8 +59,9 @@ struct sep_sampler *sep_sampler_create(const struct sep_plan *plan, unsigned int
 	sampler->max_debt = cycles_from_ns(SEP_THROTTLE_NS);
 	ring->control->cycles_per_ms = tsc_khz;
 	raw_spin_lock_init(&sampler->times_lock);
-	hrtimer_setup(&sampler->timer, plan->source->timer_expired, CLOCK_MONOTONIC,
-		      SEP_TIMER_MODE);
+	hrtimer_setup(&sampler->timer,
+		      plan->stacks ? source->timer_expired_with_stacks : source->timer_expired,
+		      CLOCK_MONOTONIC, SEP_TIMER_MODE);
 	for (i = 0; i < plan->nr_events; i++)
 		pace_init(&sampler->paces[i], plan, i);
 	return sampler;
@@ -59,7 +69,19 @@ struct sep_sampler *sep_sampler_create(const struct sep_plan *plan, unsigned int
 
 void sep_sampler_destroy(struct sep_sampler *sampler)
 {
+	if (!sampler)
+		return;
+	sep_stack_destroy(sampler->stack);
 	kfree(sampler);
+}
+
+void sep_sampler_store_stack(struct sep_sampler *sampler, const struct sep_pace *pace,
+			     struct pt_regs *regs, u64 now_ns)
+{
+	struct sep_sample sample;
+
+	sep_sample_fill(&sample, pace, regs, now_ns);
+	sep_stack_store(sampler->stack, sampler->ring, &sample, regs);
 }
 
 void sep_sampler_restart(struct sep_sampler *sampler)

@@ -57,6 +57,7 @@ struct sep_sampler {
 	u64 max_debt;
 	u64 throttles;
 
+	struct sep_stack *stack; /* NULL in a session without stacks */
 	struct hrtimer timer; /* the source's to use */
 
 	raw_spinlock_t times_lock; /* never taken in an NMI */
@@ -86,6 +87,9 @@ void sep_sampler_throttle(struct sep_sampler *sampler);
 /* Records that the source took no sample for about this long, up to now. */
 void sep_sampler_stalled(struct sep_sampler *sampler, u64 length_ns);
 
+void sep_sampler_store_stack(struct sep_sampler *sampler, const struct sep_pace *pace,
+			     struct pt_regs *regs, u64 now_ns);
+
 void sep_pace_steer(struct sep_pace *pace, u64 now_ns);
 
 /* A period within a quarter either way of the mean, so that sampling never locks onto a loop. */
@@ -99,16 +103,12 @@ static __always_inline u64 sep_sampler_draw(struct sep_sampler *sampler,
 	return pace->mean - reach + mul_u64_u32_shr(2 * reach + 1, sampler->random >> 32, 32);
 }
 
-static __always_inline void sep_sampler_store(struct sep_sampler *sampler,
-					      const struct sep_pace *pace, struct pt_regs *regs,
-					      u64 now_ns)
+static __always_inline void sep_sample_fill(struct sep_sample *sample, const struct sep_pace *pace,
+					    struct pt_regs *regs, u64 now_ns)
 {
-	struct sep_sample *sample = sep_ring_reserve(sampler->ring, sizeof(*sample), now_ns);
 	struct sep_record header = { SEP_RECORD_SAMPLE, sizeof(*sample), 0, pace->event };
 	u64 ip = instruction_pointer(regs);
 
-	if (unlikely(!sample))
-		return;
 	if (!user_mode(regs)) {
 		/*
 		 * An interrupt in a virtual machine is handed on from the host's entry code. The
@@ -129,21 +129,37 @@ static __always_inline void sep_sampler_store(struct sep_sampler *sampler,
 	sample->tid = current->pid;
 	sample->ip = ip;
 	sample->period = pace->mean;
+}
+
+static __always_inline void sep_sampler_store(struct sep_sampler *sampler,
+					      const struct sep_pace *pace, struct pt_regs *regs,
+					      u64 now_ns)
+{
+	struct sep_sample *sample = sep_ring_reserve(sampler->ring, sizeof(*sample), now_ns);
+
+	if (unlikely(!sample))
+		return;
+	sep_sample_fill(sample, pace, regs, now_ns);
 	sep_ring_commit(sampler->ring, sizeof(*sample));
 }
 
-/* Accounts for one period's end. wanted is false where the source has its own reason to filter. */
+/*
+ * Accounts for one period's end. wanted is false where the source has its own reason to filter.
+ * stacks is a constant: a source has a handler for each value, so that neither pays for the choice.
+ */
 static __always_inline void sep_sampler_take(struct sep_sampler *sampler, struct sep_pace *pace,
-					     struct pt_regs *regs, bool wanted)
+					     struct pt_regs *regs, bool wanted, bool stacks)
 {
 	struct sep_ring_control *control = sampler->ring->control;
 	u64 now_ns = ktime_get_mono_fast_ns();
 
 	WRITE_ONCE(control->taken, ++sampler->taken);
-	if (wanted && sep_targets_include(sampler->targets, current))
-		sep_sampler_store(sampler, pace, regs, now_ns);
-	else
+	if (!wanted || !sep_targets_include(sampler->targets, current))
 		WRITE_ONCE(control->filtered, ++sampler->filtered);
+	else if (stacks)
+		sep_sampler_store_stack(sampler, pace, regs, now_ns);
+	else
+		sep_sampler_store(sampler, pace, regs, now_ns);
 	if (pace->interval_ns)
 		sep_pace_steer(pace, now_ns);
 }

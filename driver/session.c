@@ -24,6 +24,7 @@ struct sep_session *sep_session_create(void)
 		return NULL;
 	mutex_init(&session->lock);
 	init_waitqueue_head(&session->readers);
+	sep_opener_init(&session->opener);
 	return session;
 }
 
@@ -77,7 +78,7 @@ static int session_build(struct sep_session *session, struct sep_config *config)
 {
 	int err;
 
-	session->plan = sep_plan_create(config);
+	session->plan = sep_plan_create(config, &session->opener);
 	if (IS_ERR(session->plan))
 		return PTR_ERR(session->plan);
 	session->area = sep_area_create(session->plan, &session->readers, config);

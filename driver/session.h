@@ -20,6 +20,7 @@ struct sep_session {
 	struct mutex lock; /* for each change of state */
 	enum sep_session_state state;
 	wait_queue_head_t readers;
+	struct sep_opener opener;
 	struct sep_module_loads loads;
 
 	/* From the configuration to the release. A session that counts has nothing below this. */

@@ -26,7 +26,8 @@ static struct sep_program *program;
  * One round over the counters. Tells whether any had overflowed. The events since an overflow
  * count towards the next period, so that periods add up to all.
  */
-static __always_inline bool counters_service(struct counter_set *set, struct pt_regs *regs)
+static __always_inline bool counters_service(struct counter_set *set, struct pt_regs *regs,
+					     bool stacks)
 {
 	struct counter *counter = set->counters, *end = counter + set->count;
 	bool found = false;
@@ -40,7 +41,7 @@ static __always_inline bool counters_service(struct counter_set *set, struct pt_
 		found = true;
 		pace = counter->pace;
 		if (likely(pace)) {
-			sep_sampler_take(set->sampler, pace, regs, true);
+			sep_sampler_take(set->sampler, pace, regs, true, stacks);
 			counter_arm(counter, sep_sampler_draw(set->sampler, pace) - value);
 		} else {
 			counter->missed = true;
@@ -51,14 +52,14 @@ static __always_inline bool counters_service(struct counter_set *set, struct pt_
 }
 
 /* Whether an NMI that no counter explains is ours, and only came late. */
-static bool counters_own_nmi(const struct counter_set *set)
+static __always_inline bool counters_own_nmi(const struct counter_set *set)
 {
 	if (set->count && apic->read(APIC_LVTPC) & APIC_LVT_MASKED)
 		return true;
 	return !sep_pmu.always_masks && time_before64(get_jiffies_64(), set->late_until);
 }
 
-static int counters_nmi(unsigned int type, struct pt_regs *regs)
+static __always_inline int counters_handle(struct pt_regs *regs, bool stacks)
 {
 	struct counter_set *set = this_cpu_ptr(&counter_sets);
 	u64 began = rdtsc();
@@ -66,7 +67,7 @@ static int counters_nmi(unsigned int type, struct pt_regs *regs)
 
 	if (unlikely(!set->count))
 		return counters_own_nmi(set);
-	rounds = counters_service(set, regs);
+	rounds = counters_service(set, regs, stacks);
 	if (unlikely(!rounds) && !counters_own_nmi(set))
 		return NMI_DONE;
 
@@ -81,7 +82,7 @@ static int counters_nmi(unsigned int type, struct pt_regs *regs)
 	 * If they keep doing so, a period is shorter than this handler.
 	 */
 	if (set->counts_kernel)
-		while (rounds < MAX_ROUNDS && counters_service(set, regs))
+		while (rounds < MAX_ROUNDS && counters_service(set, regs, stacks))
 			rounds++;
 	if (unlikely(!rounds))
 		return NMI_HANDLED;
@@ -92,6 +93,16 @@ static int counters_nmi(unsigned int type, struct pt_regs *regs)
 
 	/* More than one, so that the kernel forgives an NMI that is already waiting behind this. */
 	return 2 * NMI_HANDLED;
+}
+
+static int counters_nmi(unsigned int type, struct pt_regs *regs)
+{
+	return counters_handle(regs, false);
+}
+
+static int counters_nmi_with_stacks(unsigned int type, struct pt_regs *regs)
+{
+	return counters_handle(regs, true);
 }
 
 static enum hrtimer_restart counters_tick(struct hrtimer *timer)
@@ -191,7 +202,7 @@ static void counters_set_frequency(struct sep_pace *pace, u32 interval_ns)
 	pace->max_mean = sep_pmu.max_period;
 }
 
-static int counters_attach(void)
+static int counters_attach(bool stacks)
 {
 	unsigned int cpu;
 
@@ -203,6 +214,8 @@ static int counters_attach(void)
 		prandom_seed_state(&set->random, get_random_u64());
 		init_irq_work(&set->throttle_work, sep_turns_throttle_work);
 	}
+	if (stacks)
+		return register_nmi_handler(NMI_LOCAL, counters_nmi_with_stacks, 0, KBUILD_MODNAME);
 	return register_nmi_handler(NMI_LOCAL, counters_nmi, 0, KBUILD_MODNAME);
 }
 
@@ -224,7 +237,7 @@ static int counters_claim(const struct sep_plan *plan, struct sep_config *config
 		return sep_refuse(config, err, sep_program_refusal(err), culprit);
 	}
 	program = claimed;
-	err = counters_attach();
+	err = counters_attach(plan->stacks);
 	if (err) {
 		sep_program_release(claimed);
 		kvfree(claimed);
@@ -255,4 +268,5 @@ const struct sep_source_ops sep_counters_source = {
 	.cpu_stop = counters_cpu_stop,
 	.cpu_restore = counters_cpu_restore,
 	.timer_expired = counters_tick,
+	.timer_expired_with_stacks = counters_tick,
 };

@@ -22,6 +22,7 @@ struct sep_source_ops {
 	void (*cpu_stop)(void);
 	void (*cpu_restore)(void);
 	enum hrtimer_restart (*timer_expired)(struct hrtimer *timer);
+	enum hrtimer_restart (*timer_expired_with_stacks)(struct hrtimer *timer);
 };
 
 u32 sep_timer_min_period_ns(u32 max_rate_hz);

@@ -41,14 +41,14 @@ static bool timer_wants(const struct sep_event *event, struct pt_regs *regs)
 	return regs && event->flags & (user_mode(regs) ? SEP_EVENT_USER : SEP_EVENT_KERNEL);
 }
 
-static enum hrtimer_restart timer_expired(struct hrtimer *timer)
+static __always_inline enum hrtimer_restart timer_sample(struct hrtimer *timer, bool stacks)
 {
 	struct sep_sampler *sampler = container_of(timer, struct sep_sampler, timer);
 	struct sep_pace *pace = &sampler->paces[0];
 	struct pt_regs *regs = get_irq_regs();
 	u64 began = rdtsc();
 
-	sep_sampler_take(sampler, pace, regs, timer_wants(&sampler->plan->events[0], regs));
+	sep_sampler_take(sampler, pace, regs, timer_wants(&sampler->plan->events[0], regs), stacks);
 	hrtimer_forward_now(timer, sep_sampler_draw(sampler, pace));
 	if (sep_sampler_charge(sampler, began)) {
 		sep_sampler_throttle(sampler);
@@ -56,6 +56,16 @@ static enum hrtimer_restart timer_expired(struct hrtimer *timer)
 		hrtimer_add_expires_ns(timer, SEP_THROTTLE_NS);
 	}
 	return HRTIMER_RESTART;
+}
+
+static enum hrtimer_restart timer_expired(struct hrtimer *timer)
+{
+	return timer_sample(timer, false);
+}
+
+static enum hrtimer_restart timer_expired_with_stacks(struct hrtimer *timer)
+{
+	return timer_sample(timer, true);
 }
 
 static void timer_cpu_start(struct sep_sampler *sampler)
@@ -70,4 +80,5 @@ const struct sep_source_ops sep_timer_source = {
 	.set_frequency = timer_set_frequency,
 	.cpu_start = timer_cpu_start,
 	.timer_expired = timer_expired,
+	.timer_expired_with_stacks = timer_expired_with_stacks,
 };

@@ -26,6 +26,8 @@ enum sep_record_type {
 
 	/* struct sep_gap: something else had this CPU's counters, for at most that long */
 	SEP_RECORD_STALL = 11,
+
+	SEP_RECORD_STACK_SAMPLE = 12, /* struct sep_stack_sample, in place of each sample */
 };
 
 struct sep_record {

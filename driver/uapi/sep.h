@@ -60,6 +60,8 @@ struct sep_core_type {
 	__u32 reserved;
 };
 
+#define SEP_FEATURE_STACKS (1U << 0)
+
 struct sep_info {
 	__u32 abi_version;
 	__u32 pmu_state; /* enum sep_pmu_state */
@@ -72,6 +74,10 @@ struct sep_info {
 	__u32 min_timer_period_ns;
 	char driver_version[16];
 	char pmu_name[16];
+
+	/* The first release ends here. */
+	__u32 features;
+	__u32 reserved;
 };
 
 /* The session */
@@ -132,7 +138,12 @@ enum sep_refusal {
 	SEP_REFUSAL_NO_UNIT = 12, /* ENODEV: no unit is ready to count event number culprit */
 	SEP_REFUSAL_UNIT_BUSY = 13, /* EBUSY: others have enabled the counters for that event */
 	SEP_REFUSAL_TURNS = 14, /* EOVERFLOW: this CPU's errata forbid its events to take turns */
+	SEP_REFUSAL_RING = 15, /* EINVAL: with these stacks a sample ring needs culprit bytes */
 };
+
+#define SEP_CONFIG_STACKS (1U << 0) /* samples have the kernel's callers: see sep_stack_sample */
+#define SEP_CONFIG_FRAME_POINTERS (1U << 1) /* and, with that flag, the user's */
+#define SEP_CONFIG_CGROUP (1U << 8) /* only the tasks in or below the cgroup at cgroup_fd */
 
 struct sep_config {
 	/* In */
@@ -153,6 +164,10 @@ struct sep_config {
 	__u32 refusal; /* enum sep_refusal */
 	__u32 culprit;
 	struct pax_holder holder;
+
+	/* In. The first release ends before these. */
+	__u32 stack_copy_size; /* with SEP_CONFIG_STACKS: a multiple of 8, or 0 for no copy */
+	__u32 cgroup_fd;
 };
 
 /* The rings */
@@ -215,6 +230,45 @@ struct sep_sample {
 	__u32 tid;
 	__u64 ip; /* 0 where the interrupt came late, in a mode that was not to be counted */
 	__u64 period; /* the mean when this period was drawn: the sample's weight */
+};
+
+#define SEP_STACK_CALLERS_MAX 1023 /* the kernel's and the user's together */
+#define SEP_STACK_COPY_MAX (60U << 10)
+
+/* By their DWARF numbers for x86-64, in a 32-bit task too. */
+#define SEP_REGISTER_BP 6
+#define SEP_REGISTER_SP 7
+#define SEP_REGISTER_IP 16
+#define SEP_REGISTERS 17
+
+#define SEP_STACK_KERNEL_CUT (1U << 0) /* the kernel's callers stop short of its entry */
+#define SEP_STACK_TOO_DEEP (1U << 1) /* a walk reached its limit */
+#define SEP_STACK_NO_USER (1U << 2) /* a kernel thread, or a task in its exec or exit */
+#define SEP_STACK_32_BIT (1U << 3)
+#define SEP_STACK_DENIED (1U << 4) /* no copy is allowed, and no walk was asked for */
+
+/*
+ * A caller is a return address. Where code was interrupted, by the hardware or by a signal, it is
+ * the instruction's address plus one, and so is the code that a signal handler returns to: the byte
+ * before a caller always lies in its frame. The user's callers end before the first word that
+ * cannot be the address of code; check the others against the mappings.
+ *
+ * The registers are user mode's, at the sample or on entering the kernel, and 0 where unknown.
+ * They and the copy may hold secrets. So they are given only for a dumpable task with the user
+ * ids, group ids and user namespace of whoever opened the device, and no further capability; or if
+ * the opener had CAP_PERFMON; or while the module's parameter copy_any_stack is set. Other tasks
+ * show IP and SP, and BP if it led to a caller.
+ */
+struct sep_stack_sample {
+	struct sep_sample sample;
+	__u16 flags;
+	__u16 nr_kernel;
+	__u16 nr_user;
+	__u16 copy_size; /* bytes, a multiple of 8; it ends early at a page that is not in memory */
+	__u64 registers[SEP_REGISTERS];
+
+	/* The kernel's callers and the user's, nearest first; then the memory from SP up. */
+	__u64 words[];
 };
 
 struct sep_gap {

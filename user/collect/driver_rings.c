@@ -16,6 +16,12 @@ _Static_assert(sizeof(struct source_sample) == sizeof(struct sep_sample) &&
 /* NOLINTBEGIN(misc-redundant-expression): they are alike, and must stay so. */
 _Static_assert(SOURCE_SAMPLE_KERNEL == SEP_SAMPLE_KERNEL, "samples are read in place");
 _Static_assert(SOURCE_SAMPLE_GUEST == SEP_SAMPLE_GUEST, "samples are read in place");
+_Static_assert(SOURCE_STACK_KERNEL_CUT == SEP_STACK_KERNEL_CUT &&
+		       SOURCE_STACK_TOO_DEEP == SEP_STACK_TOO_DEEP &&
+		       SOURCE_STACK_NO_USER == SEP_STACK_NO_USER &&
+		       SOURCE_STACK_32_BIT == SEP_STACK_32_BIT &&
+		       SOURCE_STACK_DENIED == SEP_STACK_DENIED && SOURCE_REGISTERS == SEP_REGISTERS,
+	       "a stack's flags and registers are handed on as they are");
 /* NOLINTEND(misc-redundant-expression) */
 
 static size_t record_size_min(uint16_t type)
@@ -23,6 +29,8 @@ static size_t record_size_min(uint16_t type)
 	switch (type) {
 	case SEP_RECORD_SAMPLE:
 		return sizeof(struct sep_sample);
+	case SEP_RECORD_STACK_SAMPLE:
+		return sizeof(struct sep_stack_sample);
 	case SEP_RECORD_LOST:
 	case SEP_RECORD_THROTTLE:
 	case SEP_RECORD_STALL:
@@ -32,10 +40,20 @@ static size_t record_size_min(uint16_t type)
 	}
 }
 
+static bool stack_fits(const struct sep_stack_sample *record)
+{
+	size_t callers = (size_t)record->nr_kernel + record->nr_user;
+
+	return callers <= SEP_STACK_CALLERS_MAX &&
+	       sizeof(*record) + callers * sizeof(uint64_t) + record->copy_size <=
+		       record->sample.header.size;
+}
+
 static struct error *record_check(const struct sep_record *record, size_t available)
 {
 	if (available >= sizeof(*record) && record->size >= record_size_min(record->type) &&
-	    record->size <= available && record->size % sizeof(uint64_t) == 0)
+	    record->size <= available && record->size % sizeof(uint64_t) == 0 &&
+	    (record->type != SEP_RECORD_STACK_SAMPLE || stack_fits((const void *)record)))
 		return NULL;
 	return error_remedy(error_create("the driver wrote a malformed record"),
 			    "Check that the modules and this program come from one release.");
@@ -148,6 +166,29 @@ static size_t samples_read(uint32_t cpu, const struct sep_sample *first, size_t 
 	return (size_t)(sample - first) * sizeof(*first);
 }
 
+/* Returns the record's size in bytes, or 0 if it has to wait. */
+static size_t stack_sample_read(const struct driver_ring *ring,
+				const struct sep_stack_sample *record, uint64_t until_ns,
+				struct source_sink *sink)
+{
+	const uint64_t *words = (const void *)record->words;
+	struct source_stack stack = {
+		.flags = record->flags,
+		.kernel_count = record->nr_kernel,
+		.user_count = record->nr_user,
+		.kernel = words,
+		.user = words + record->nr_kernel,
+		.copy = words + record->nr_kernel + record->nr_user,
+		.copy_size = record->copy_size,
+	};
+
+	if (record->sample.time_ns >= until_ns)
+		return 0;
+	memcpy(stack.registers, record->registers, sizeof(stack.registers));
+	sink->stack_sample(sink, ring->cpu, (const void *)&record->sample, &stack);
+	return record->sample.header.size;
+}
+
 struct error *driver_ring_read_samples(struct driver_ring *ring, uint64_t until_ns,
 				       struct source_sink *sink)
 {
@@ -165,6 +206,8 @@ struct error *driver_ring_read_samples(struct driver_ring *ring, uint64_t until_
 		if (record->type == SEP_RECORD_SAMPLE)
 			size = samples_read(ring->cpu, (const void *)record, available, until_ns,
 					    sink);
+		else if (record->type == SEP_RECORD_STACK_SAMPLE)
+			size = stack_sample_read(ring, (const void *)record, until_ns, sink);
 		else if (record->type == SEP_RECORD_LOST || record->type == SEP_RECORD_THROTTLE ||
 			 record->type == SEP_RECORD_STALL)
 			ring_report_gap(ring, (const void *)record, sink);

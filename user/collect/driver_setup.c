@@ -16,6 +16,15 @@
 /* The default rings shrink to this on a machine with too many CPUs for the driver's limit. */
 #define SHRUNK_RING_SIZE (1U << 16)
 
+/* With stacks the default ring has room for this many copies, within these bounds. */
+#define STACK_RING_COPIES 512
+#define STACK_RING_SIZE_MIN (1U << 22)
+#define STACK_RING_SIZE_MAX (1U << 24)
+#define SHRUNK_STACK_RING_SIZE (1U << 18)
+
+/* Beside frame pointers: enough to find the caller of a function that has made no frame. */
+#define STACK_TOP_SIZE 512
+
 /* Events that come every few cycles would storm the CPU while a frequency settles from below. */
 #define BUSY_EVENT_FLOOR 20000
 #define CODE_INSTRUCTIONS 0xc0
@@ -180,6 +189,11 @@ static struct error *explain_refusal(int number, const struct sep_config *sessio
 						 session->culprit),
 				    "Try a smaller --ring-size (now %s), or fewer CPUs with -C.",
 				    text_bytes(session->sample_ring_size).text);
+	case SEP_REFUSAL_RING:
+		return error_remedy(
+			error_create("a ring of %s is too small for samples with stacks",
+				     text_bytes(session->sample_ring_size).text),
+			"Give --ring-size %" PRIu32 "K or more.", session->culprit >> 10);
 	default:
 		return error_remedy(error_system(number, "the driver refused the session"),
 				    number == ENOMEM ?
@@ -188,14 +202,42 @@ static struct error *explain_refusal(int number, const struct sep_config *sessio
 	}
 }
 
+static void stacks_ask(struct sep_config *session, const struct source_config *config)
+{
+	if (config->stacks == SOURCE_STACKS_FRAME_POINTER) {
+		session->flags |= SEP_CONFIG_STACKS | SEP_CONFIG_FRAME_POINTERS;
+		session->stack_copy_size = STACK_TOP_SIZE;
+	} else if (config->stacks == SOURCE_STACKS_COPY) {
+		session->flags |= SEP_CONFIG_STACKS;
+		session->stack_copy_size = config->stack_copy_size;
+	}
+}
+
+static size_t ring_size_default(const struct source_config *config)
+{
+	size_t size = STACK_RING_SIZE_MIN;
+
+	if (config->stacks == SOURCE_STACKS_NONE)
+		return SAMPLE_RING_SIZE;
+	while (size < STACK_RING_SIZE_MAX && size / STACK_RING_COPIES < config->stack_copy_size)
+		size *= 2;
+	return size;
+}
+
 struct error *driver_configure(int fd, const struct sep_info *info, enum sep_source kind,
 			       const struct source_config *config, struct sep_config *session)
 {
-	size_t ring_size = config->ring_size ? config->ring_size : SAMPLE_RING_SIZE;
+	size_t ring_size = config->ring_size ? config->ring_size : ring_size_default(config);
+	size_t shrunk_size = config->stacks ? SHRUNK_STACK_RING_SIZE : SHRUNK_RING_SIZE;
 	CLEANUP_CPUS struct cpus cpus = { 0 };
 	struct sep_event events[SEP_MAX_EVENTS];
-	size_t task_ring_size = MAX(TASK_RING_SIZE, ring_size / 4);
+	size_t task_ring_size = MAX(TASK_RING_SIZE, config->ring_size / 4);
 
+	if (config->stacks && !(info->features & SEP_FEATURE_STACKS)) {
+		*session = (struct sep_config){ .refusal = SEP_REFUSAL_HOOKS };
+		return error_remedy(error_create("the loaded driver is too old to record stacks"),
+				    "Run: scripts/build-driver -ni && sudo scripts/insmod-sep -r");
+	}
 	for (size_t i = 0; i < config->event_count; i++)
 		events[i] = event_describe(&config->events[i], info, kind);
 	for (size_t i = 0; i < config->cpu_count; i++)
@@ -212,10 +254,11 @@ struct error *driver_configure(int fd, const struct sep_info *info, enum sep_sou
 			.sample_ring_size = (uint32_t)ring_size,
 			.task_ring_size = (uint32_t)task_ring_size,
 		};
+		stacks_ask(session, config);
 		if (!ioctl(fd, SEP_IOC_CONFIGURE, session))
 			return NULL;
 		if (session->refusal != SEP_REFUSAL_MEMORY || config->ring_size ||
-		    ring_size <= SHRUNK_RING_SIZE)
+		    ring_size <= shrunk_size)
 			return explain_refusal(errno, session, info, config);
 		ring_size /= 2;
 		task_ring_size = MIN(task_ring_size, ring_size);

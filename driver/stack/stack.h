@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Samples with stacks. */
+#ifndef SEP_STACK_STACK_H
+#define SEP_STACK_STACK_H
+
+#include <linux/ptrace.h>
+
+#include "../plan.h"
+#include "../ring.h"
+
+/* One CPU's room to work in. */
+struct sep_stack;
+
+struct sep_stack *sep_stack_create(const struct sep_plan *plan, unsigned int cpu);
+void sep_stack_destroy(struct sep_stack *stack);
+
+u32 sep_stack_record_size_max(const struct sep_plan *plan);
+
+/* Stores the sample with the stack that regs interrupted. In an NMI, or with interrupts off. */
+void sep_stack_store(struct sep_stack *stack, struct sep_ring *ring,
+		     const struct sep_sample *sample, struct pt_regs *regs);
+
+#endif
