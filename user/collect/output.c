@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <libgen.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 
 #define ASIDE_MAX 100000
@@ -110,7 +111,11 @@ struct error *output_open(struct output *output)
 		return error;
 	output->fd = open(output->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	output->created = output->fd >= 0;
-	return output->created ? NULL : output_error(output, errno);
+	if (!output->created)
+		return output_error(output, errno);
+	/* For sep seal, which must not replace it meanwhile. Not every file system has locks. */
+	flock(output->fd, LOCK_EX | LOCK_NB);
+	return NULL;
 }
 
 void output_keep(struct output *output)
