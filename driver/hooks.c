@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Reports forks, execs, names, exits, executable mappings and kernel modules as they happen.
+ * Reports forks, execs, names, exits, cgroups, executable mappings and modules as they happen.
  *
  * Every hook runs in process context and writes with preemption off, so a task ring has one writer
  * at a time. Samples have rings of their own, and cannot crowd these records out.
@@ -16,6 +16,9 @@
 #include "targets.h"
 #include "tracepoints.h"
 
+/* That may be under way at once, since each can sleep. */
+#define MREMAPS_PER_CPU 32
+
 struct path_scratch {
 	char bytes[PATH_MAX];
 };
@@ -27,6 +30,7 @@ struct sep_hooks {
 	struct sep_module_loads *loads;
 	struct path_scratch __percpu *scratch;
 	struct kprobe mmap_probe;
+	struct kretprobe mremap_probe;
 	struct notifier_block module_notifier;
 };
 
@@ -55,6 +59,31 @@ static void hooks_write(const struct sep_hooks *hooks, const void *record, u32 s
 	hooks_put_ring();
 }
 
+/* The ring is held. */
+static void ring_write_place(struct sep_ring *ring, const struct sep_place_draft *draft,
+			     struct task_struct *task, u64 now_ns)
+{
+	struct sep_place *record = sep_ring_reserve(ring, draft->size, now_ns);
+
+	if (record) {
+		sep_place_fill(record, draft, task, now_ns);
+		sep_ring_commit(ring, draft->size);
+	}
+}
+
+/* Stamped first: a move between cgroups that this misses has a later record. */
+static void hooks_write_place(const struct sep_hooks *hooks, struct task_struct *task,
+			      bool with_cgroups)
+{
+	struct sep_ring *ring = hooks_get_ring(hooks);
+	u64 now_ns = ktime_get_ns();
+	struct sep_place_draft draft =
+		sep_place_draft(task, with_cgroups ? this_cpu_ptr(hooks->scratch)->bytes : NULL);
+
+	ring_write_place(ring, &draft, task, now_ns);
+	hooks_put_ring();
+}
+
 static void hook_fork(void *data, struct task_struct *parent, struct task_struct *child)
 {
 	const struct sep_hooks *hooks = data;
@@ -67,6 +96,8 @@ static void hook_fork(void *data, struct task_struct *parent, struct task_struct
 	record.parent_pid = parent->tgid;
 	record.parent_tid = parent->pid;
 	hooks_write(hooks, &record, sizeof(record), &record.time_ns);
+	/* They differ after CLONE_INTO_CGROUP, and where one of the two has just been moved. */
+	hooks_write_place(hooks, child, sep_cgroups_token(child) != sep_cgroups_token(parent));
 }
 
 /*
@@ -83,6 +114,39 @@ static void hook_rename(void *data, struct task_struct *task, const char *name)
 		return;
 	sep_task_fill(&record, exec ? SEP_RECORD_EXEC : SEP_RECORD_NAME, task, name, 0);
 	hooks_write(hooks, &record, sizeof(record), &record.time_ns);
+	if (exec)
+		hooks_write_place(hooks, task, true);
+}
+
+/* Interrupts are off here, so threads that share their cgroups share the work on the paths. */
+static void __maybe_unused hook_move(void *data, struct cgroup *cgroup, const char *path,
+				     struct task_struct *task, bool whole_process)
+{
+	const struct sep_hooks *hooks = data;
+	struct sep_place_draft draft = { 0 };
+	const void *described = NULL;
+	struct task_struct *thread;
+	struct sep_ring *ring;
+	u64 now_ns;
+
+	if (!sep_targets_include(hooks->targets, task))
+		return;
+	if (!whole_process) {
+		hooks_write_place(hooks, task, true);
+		return;
+	}
+	ring = hooks_get_ring(hooks);
+	now_ns = ktime_get_ns();
+	rcu_read_lock();
+	for_each_thread(task, thread) {
+		if (described != sep_cgroups_token(thread)) {
+			described = sep_cgroups_token(thread);
+			draft = sep_place_draft(thread, this_cpu_ptr(hooks->scratch)->bytes);
+		}
+		ring_write_place(ring, &draft, thread, now_ns);
+	}
+	rcu_read_unlock();
+	hooks_put_ring();
 }
 
 static void hook_exit(void *data, struct task_struct *task)
@@ -117,15 +181,30 @@ static void hooks_write_mapping(const struct sep_hooks *hooks, struct vm_area_st
 	hooks_put_ring();
 }
 
+static void hooks_consider_mapping(const struct sep_hooks *hooks, struct vm_area_struct *vma)
+{
+	if (vma && vma->vm_flags & VM_EXEC && vma->vm_mm == current->mm &&
+	    sep_targets_include(hooks->targets, current))
+		hooks_write_mapping(hooks, vma);
+}
+
 /* perf_event_mmap() is called for every new or reprotected mapping, with its mm locked. */
 static int hook_mmap(struct kprobe *probe, struct pt_regs *regs)
 {
 	const struct sep_hooks *hooks = container_of(probe, struct sep_hooks, mmap_probe);
-	struct vm_area_struct *vma = (struct vm_area_struct *)regs_get_kernel_argument(regs, 0);
 
-	if (vma->vm_flags & VM_EXEC && vma->vm_mm == current->mm &&
-	    sep_targets_include(hooks->targets, current))
-		hooks_write_mapping(hooks, vma);
+	hooks_consider_mapping(hooks, (struct vm_area_struct *)regs_get_kernel_argument(regs, 0));
+	return 0;
+}
+
+/* copy_vma() returns the mapping to which mremap() is about to move memory, with its mm locked. */
+static int hook_mremap(struct kretprobe_instance *instance, struct pt_regs *regs)
+{
+	struct kretprobe *probe = get_kretprobe(instance);
+
+	if (probe)
+		hooks_consider_mapping(container_of(probe, struct sep_hooks, mremap_probe),
+				       (struct vm_area_struct *)regs_return_value(regs));
 	return 0;
 }
 
@@ -149,9 +228,11 @@ static int hook_module(struct notifier_block *notifier, unsigned long state, voi
 }
 
 static const struct sep_tracepoint tracepoints[] = {
-	{ "sched_process_fork", hook_fork },
-	{ "task_rename", hook_rename },
+	{ "sched_process_fork", hook_fork }, { "task_rename", hook_rename },
 	{ "sched_process_exit", hook_exit },
+#ifdef CONFIG_CGROUPS
+	{ "cgroup_attach_task", hook_move }, { "cgroup_transfer_tasks", hook_move },
+#endif
 };
 
 static int hooks_attach(struct sep_hooks *hooks)
@@ -165,12 +246,20 @@ static int hooks_attach(struct sep_hooks *hooks)
 	err = register_kprobe(&hooks->mmap_probe);
 	if (err)
 		goto detach_tracepoints;
+	hooks->mremap_probe.kp.symbol_name = "copy_vma";
+	hooks->mremap_probe.handler = hook_mremap;
+	hooks->mremap_probe.maxactive = MREMAPS_PER_CPU * num_possible_cpus();
+	err = register_kretprobe(&hooks->mremap_probe);
+	if (err)
+		goto detach_kprobe;
 	hooks->module_notifier.notifier_call = hook_module;
 	err = register_module_notifier(&hooks->module_notifier);
 	if (err)
-		goto detach_kprobe;
+		goto detach_kretprobe;
 	return 0;
 
+detach_kretprobe:
+	unregister_kretprobe(&hooks->mremap_probe);
 detach_kprobe:
 	unregister_kprobe(&hooks->mmap_probe);
 detach_tracepoints:
@@ -201,10 +290,11 @@ struct sep_hooks *sep_hooks_create(struct sep_targets *targets, struct sep_area 
 	return ERR_PTR(err == -ENOMEM ? err : sep_refuse(config, err, SEP_REFUSAL_HOOKS, 0));
 }
 
-/* Each of the three steps waits for the hooks of its kind that are still running. */
+/* Each step waits for the hooks of its kind that are still running. */
 void sep_hooks_destroy(struct sep_hooks *hooks)
 {
 	unregister_module_notifier(&hooks->module_notifier);
+	unregister_kretprobe(&hooks->mremap_probe);
 	unregister_kprobe(&hooks->mmap_probe);
 	sep_tracepoints_detach(tracepoints, ARRAY_SIZE(tracepoints), hooks);
 	free_percpu(hooks->scratch);

@@ -20,6 +20,10 @@
 #define BUFFER_MAX SZ_256K
 #define PROCESS_TRIES 4
 
+static_assert(sizeof(struct sep_task) + sizeof(struct sep_place) + SEP_PLACE_PATHS_MAX + 8 +
+		      sizeof(struct sep_mapping) + PATH_MAX <=
+	      SEP_LIST_BUFFER_MIN);
+
 struct listing {
 	struct sep_files *files;
 	u64 next_address; /* in the current process; 0 before its PROCESS record */
@@ -46,6 +50,7 @@ static void *listing_reserve(struct listing *listing, u32 size)
 static int list_task(struct listing *listing, enum sep_record_type type, struct task_struct *task,
 		     struct task_struct *witness, struct mm_struct *mm)
 {
+	struct sep_place_draft draft;
 	struct sep_task record, *room;
 
 	task_lock(task);
@@ -54,10 +59,13 @@ static int list_task(struct listing *listing, enum sep_record_type type, struct 
 	if (READ_ONCE(witness->flags) & PF_EXITING || (mm && READ_ONCE(witness->mm) != mm))
 		return -ESRCH;
 
-	room = listing_reserve(listing, sizeof(record));
+	/* Read after the stamp: a move between cgroups that this misses has a later record. */
+	draft = sep_place_draft(task, listing->scratch);
+	room = listing_reserve(listing, sizeof(record) + draft.size);
 	if (!room)
 		return -ENOSPC;
 	*room = record;
+	sep_place_fill((struct sep_place *)(room + 1), &draft, task, record.time_ns);
 	return 0;
 }
 

@@ -2,7 +2,9 @@
 /* Describes tasks and mappings in the ABI's terms. */
 #include <linux/dcache.h>
 #include <linux/mm.h>
+#include <linux/pid_namespace.h>
 
+#include "cgroups.h"
 #include "compat/compat.h"
 #include "records.h"
 
@@ -16,6 +18,43 @@ void sep_task_fill(struct sep_task *record, enum sep_record_type type,
 		.tid = task->pid,
 	};
 	memcpy(record->name, name, strnlen(name, sizeof(record->name) - 1));
+}
+
+struct sep_place_draft sep_place_draft(struct task_struct *task, char *scratch)
+{
+	struct sep_place_draft draft = { .paths = scratch, .size = sizeof(struct sep_place) };
+
+	if (scratch) {
+		draft.paths_length = sep_cgroups_describe(task, scratch, SEP_PLACE_PATHS_MAX);
+		draft.size += ALIGN(draft.paths_length + 1, 8);
+	}
+	return draft;
+}
+
+void sep_place_fill(struct sep_place *record, const struct sep_place_draft *draft,
+		    struct task_struct *task, u64 now_ns)
+{
+	struct sep_place fixed = {
+		.header = { .type = SEP_RECORD_PLACE, .size = draft->size },
+		.time_ns = now_ns,
+		.pid = task->tgid,
+		.tid = task->pid,
+	};
+	struct pid_namespace *namespace;
+
+	rcu_read_lock();
+	namespace = task_active_pid_ns(task);
+	if (namespace) {
+		fixed.inner_pid = task_tgid_nr_ns(task, namespace);
+		fixed.inner_tid = task_pid_nr_ns(task, namespace);
+	}
+	rcu_read_unlock();
+	if (draft->paths) {
+		fixed.header.flags = SEP_PLACE_CGROUPS;
+		memcpy_and_pad(record->paths, draft->size - sizeof(*record), draft->paths,
+			       draft->paths_length, 0);
+	}
+	*record = fixed;
 }
 
 static const char *mapping_path(struct vm_area_struct *vma, char *scratch)

@@ -11,6 +11,18 @@
 void sep_task_fill(struct sep_task *record, enum sep_record_type type,
 		   const struct task_struct *task, const char *name, u64 now_ns);
 
+/* A thread's place on its way into a record. */
+struct sep_place_draft {
+	const char *paths; /* NULL where the cgroups go without saying */
+	u32 paths_length;
+	u32 size; /* of the record */
+};
+
+/* The paths are built in scratch, which has PATH_MAX bytes, or is NULL for a draft without any. */
+struct sep_place_draft sep_place_draft(struct task_struct *task, char *scratch);
+void sep_place_fill(struct sep_place *record, const struct sep_place_draft *draft,
+		    struct task_struct *task, u64 now_ns);
+
 /* A mapping on its way into a record. The address space stays locked meanwhile. */
 struct sep_mapping_draft {
 	struct vm_area_struct *vma;

@@ -55,7 +55,26 @@ int sep_targets_create(struct sep_targets **result, u64 address, u32 count, u32 
 	return err;
 }
 
+int sep_targets_limit(struct sep_targets **targets, u32 cgroup_fd)
+{
+	struct cgroup *cgroup;
+
+	if (!*targets) {
+		*targets = kvzalloc(sizeof(**targets), GFP_KERNEL_ACCOUNT);
+		if (!*targets)
+			return -ENOMEM;
+		bitmap_fill((*targets)->pids, PID_MAX_LIMIT);
+	}
+	cgroup = sep_cgroup_get(cgroup_fd);
+	if (IS_ERR(cgroup))
+		return PTR_ERR(cgroup);
+	(*targets)->cgroup = cgroup;
+	return 0;
+}
+
 void sep_targets_destroy(struct sep_targets *targets)
 {
+	if (targets && targets->cgroup)
+		sep_cgroup_put(targets->cgroup);
 	kvfree(targets);
 }

@@ -19,6 +19,28 @@ struct sep_task {
 	char name[16];
 };
 
+#define SEP_RECORD_PLACE 16 /* struct sep_place */
+
+#define SEP_PLACE_CGROUPS (1U << 0) /* it has paths; else the cgroups are those of the last fork */
+#define SEP_PLACE_PATHS_MAX 3072
+
+/*
+ * Where a thread is. It follows each FORK, EXEC and listed task, and each move between cgroups.
+ *
+ * paths has the thread's version 2 cgroup, and then each different one in a version 1 hierarchy
+ * that has a controller, as the machine's own cgroup namespace shows them. A zero ends each, and an
+ * empty one ends the list. There are none if together they exceed SEP_PLACE_PATHS_MAX.
+ */
+struct sep_place {
+	struct sep_record header;
+	__u64 time_ns;
+	__u32 pid;
+	__u32 tid;
+	__u32 inner_pid; /* in the thread's own pid namespace; both 0 if it has just ended */
+	__u32 inner_tid;
+	char paths[];
+};
+
 #define SEP_MAPPING_FILE (1U << 0) /* it has a file; path is its name as it was then */
 #define SEP_MAPPING_VDSO (1U << 1)
 
@@ -55,15 +77,15 @@ struct sep_kernel_module {
 #define SEP_LIST_DONE (1U << 0)
 
 /*
- * Lists the session's live tasks as PROCESS, NAME and MAPPING records, each true at its own time:
- * merge them by time with those in the rings. Start with a cursor of zeros and repeat the call
- * until SEP_LIST_DONE. Listing again repairs a loss in a task ring.
+ * Lists the session's live tasks as PROCESS, NAME, PLACE and MAPPING records, each true at its own
+ * time: merge them by time with those in the rings. Start with a cursor of zeros and repeat the
+ * call until SEP_LIST_DONE. Listing again repairs a loss in a task ring.
  */
 struct sep_task_list {
 	__u64 buffer; /* in: its address */
 	__u32 buffer_size; /* in */
 	__u32 used; /* out: bytes of whole records */
-	__u32 only_pid; /* in: list just this process's PROCESS and MAPPING records; else 0 */
+	__u32 only_pid; /* in: list just this process and its first thread; else 0 */
 	__u32 flags; /* out */
 	__u64 cursor[2]; /* in and out */
 };

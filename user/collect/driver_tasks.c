@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "collect/cgroups.h"
+
 size_t driver_task_record_size_min(uint16_t type)
 {
 	switch (type) {
@@ -14,6 +16,8 @@ size_t driver_task_record_size_min(uint16_t type)
 		return sizeof(struct sep_task);
 	case SEP_RECORD_MAPPING:
 		return sizeof(struct sep_mapping) + 1;
+	case SEP_RECORD_PLACE:
+		return sizeof(struct sep_place);
 	case SEP_RECORD_KERNEL_MODULE:
 		return sizeof(struct sep_kernel_module);
 	default:
@@ -62,6 +66,34 @@ static struct task_event event_of_mapping(const struct sep_mapping *mapping)
 	return event;
 }
 
+/* The path that says most about the thread, or an empty one if the driver could give none. */
+static const char *place_best_path(const struct sep_place *place)
+{
+	const char *path = place->paths, *end = (const char *)place + place->header.size;
+	const char *best = NULL;
+
+	for (; path < end && path[0] && memchr(path, 0, (size_t)(end - path));
+	     path += strlen(path) + 1)
+		if (cgroup_is_better(path, best))
+			best = path;
+	return best ? best : "";
+}
+
+static struct task_event event_of_place(const struct sep_place *place)
+{
+	struct task_event event = {
+		.kind = TASK_PLACE,
+		.time_ns = place->time_ns,
+		.pid = place->pid,
+		.tid = place->tid,
+		.place = { .inner_pid = place->inner_pid, .inner_tid = place->inner_tid },
+	};
+
+	if (place->header.flags & SEP_PLACE_CGROUPS)
+		event.place.cgroup = place_best_path(place);
+	return event;
+}
+
 uint64_t driver_task_record_read(const struct sep_record *record, struct source_sink *sink)
 {
 	static const enum task_event_kind kinds[] = {
@@ -75,6 +107,8 @@ uint64_t driver_task_record_read(const struct sep_record *record, struct source_
 		event = event_of_task(kinds[record->type], (const struct sep_task *)record);
 	else if (record->type == SEP_RECORD_MAPPING)
 		event = event_of_mapping((const struct sep_mapping *)record);
+	else if (record->type == SEP_RECORD_PLACE)
+		event = event_of_place((const struct sep_place *)record);
 	else if (record->type == SEP_RECORD_KERNEL_MODULE)
 		event.time_ns = ((const struct sep_kernel_module *)record)->time_ns;
 	else
