@@ -73,6 +73,8 @@ enum source_register {
 #define SOURCE_STACK_NO_USER (1U << 2) /* a kernel thread, or a task that has lost its memory */
 #define SOURCE_STACK_32_BIT (1U << 3)
 #define SOURCE_STACK_DENIED (1U << 4) /* a copy was asked for, and is not allowed */
+/* After a signal handler, user has its restorer and the interrupted instruction, each plus one. */
+#define SOURCE_STACK_SIGNALS (1U << 5)
 
 /* What a source found of a sample's stack. Return addresses are as they were read. */
 struct source_stack {
