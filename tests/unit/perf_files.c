@@ -8,6 +8,7 @@
 #include <cmocka.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #include "collect/perf_files.h"
@@ -39,6 +40,7 @@ static int fixture_create(void **state)
 		return -1;
 	fixture->mapping = (struct perf_mapping){ .time_ns = clock_ns(CLOCK_MONOTONIC) + NS_PER_MS,
 						  .pid = INT32_MAX,
+						  .is_listed = true,
 						  .path = fixture->path,
 						  .device = status.st_dev,
 						  .inode = status.st_ino };
@@ -86,7 +88,7 @@ static void another_inode_at_the_path_is_not_read(void **state)
 	struct fixture *fixture = *state;
 
 	fixture->mapping.inode++;
-	assert_int_equal(held_read(fixture, report(fixture)), -ESTALE);
+	assert_int_equal(held_read(fixture, report(fixture)), -ESRCH);
 }
 
 static void another_build_at_the_path_is_not_read(void **state)
@@ -95,7 +97,7 @@ static void another_build_at_the_path_is_not_read(void **state)
 
 	fixture->mapping.path = "/proc/self/exe";
 	fixture->mapping.build_id = (struct elf_identity){ ELF_IDENTITY_BUILD_ID, 20, { 1 } };
-	assert_int_equal(held_read(fixture, report(fixture)), -ESTALE);
+	assert_int_equal(held_read(fixture, report(fixture)), -ESRCH);
 }
 
 static void a_file_written_after_it_was_mapped_is_not_read(void **state)
@@ -115,7 +117,63 @@ static void a_fifo_at_the_path_is_not_opened(void **state)
 
 	unlink(fixture->path);
 	assert_int_equal(mkfifo(fixture->path, 0600), 0);
-	assert_int_equal(held_read(fixture, report(fixture)), -ESTALE);
+	assert_int_equal(held_read(fixture, report(fixture)), -ESRCH);
+}
+
+static void content_replace(const struct fixture *fixture, const char *bytes)
+{
+	CLEANUP_CLOSE int fd = open(fixture->path, O_WRONLY | O_CLOEXEC);
+	struct stat before, after;
+
+	assert_int_equal(fstat(fd, &before), 0);
+	/* Until the coarse clock has moved on. */
+	do {
+		assert_int_equal(pwrite(fd, bytes, 3, 0), 3);
+		assert_int_equal(
+			futimens(fd, (struct timespec[]){ before.st_atim, before.st_mtim }), 0);
+		assert_int_equal(fstat(fd, &after), 0);
+	} while (!memcmp(&after.st_ctim, &before.st_ctim, sizeof(after.st_ctim)));
+}
+
+static void a_write_that_keeps_the_size_and_time_is_noticed(void **state)
+{
+	struct fixture *fixture = *state;
+	uint64_t id = report(fixture);
+
+	content_replace(fixture, "xyz");
+	assert_int_equal(held_read(fixture, id), -ESTALE);
+}
+
+static void a_small_new_mapping_keeps_its_content_and_no_descriptor(void **state)
+{
+	struct fixture *fixture = *state;
+	char bytes[4] = "";
+	uint64_t id;
+
+	fixture->mapping.is_listed = false;
+	id = report(fixture);
+	assert_int_equal(fixture->files.descriptor_count, 0);
+	content_replace(fixture, "xyz");
+	fixture->mapping.time_ns = clock_ns(CLOCK_MONOTONIC) + NS_PER_MS;
+	assert_int_equal(perf_files_read(&fixture->files, report(fixture), bytes, 3, 0), 3);
+	assert_string_equal(bytes, "xyz");
+	assert_int_equal(perf_files_read(&fixture->files, id, bytes, 3, 0), 3);
+	assert_string_equal(bytes, "abc");
+	assert_int_equal(perf_files_read(&fixture->files, id, bytes, 3, 9), 0);
+}
+
+static void no_more_descriptors_are_held_than_the_limit(void **state)
+{
+	struct fixture *fixture = *state;
+	CLEANUP_FREE char *alias = xasprintf("/.%s", fixture->path);
+	uint64_t first;
+
+	fixture->files.descriptor_limit = 1;
+	first = report(fixture);
+	fixture->mapping.path = alias;
+	assert_int_equal(held_read(fixture, report(fixture)), -EMFILE);
+	assert_true(perf_files_release(&fixture->files, first, UINT64_MAX));
+	assert_int_equal(held_read(fixture, report(fixture)), 3);
 }
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, fixture_create, fixture_destroy)
@@ -128,6 +186,9 @@ int main(void)
 		TEST(another_build_at_the_path_is_not_read),
 		TEST(a_file_written_after_it_was_mapped_is_not_read),
 		TEST(a_fifo_at_the_path_is_not_opened),
+		TEST(a_write_that_keeps_the_size_and_time_is_noticed),
+		TEST(a_small_new_mapping_keeps_its_content_and_no_descriptor),
+		TEST(no_more_descriptors_are_held_than_the_limit),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

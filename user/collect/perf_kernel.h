@@ -6,6 +6,7 @@
 #include "collect/source.h"
 #include "symbols/kallsyms.h"
 #include "symbols/kernel_modules.h"
+#include "util/u64map.h"
 
 /* All zeros is the state before the first look. */
 struct perf_kernel {
@@ -13,6 +14,8 @@ struct perf_kernel {
 	int failure; /* why it cannot be had */
 	bool is_outdated; /* for modules */
 	struct loaded_modules modules;
+	struct u64map folders; /* the inode of each one's folder in /sys, by a hash of its name */
+	bool has_named_module;
 	uint64_t looked_ns;
 	uint64_t changed_ns; /* when a change began that has not been handed over, or 0 */
 };

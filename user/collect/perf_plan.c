@@ -2,6 +2,7 @@
 #include "collect/perf_plan.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/syscall.h>
 
 #include "collect/perf_error.h"
@@ -48,6 +49,7 @@ int perf_plan_open(const struct perf_plan *plan, const struct perf_event_attr *a
 		   uint32_t cpu, int group_fd)
 {
 	struct perf_event_attr local = *attr;
+	unsigned long flags = PERF_FLAG_FD_CLOEXEC;
 	long fd;
 
 	/* An event that does not name the PMU of a CPU's own core type stays silent there. */
@@ -59,7 +61,11 @@ int perf_plan_open(const struct perf_plan *plan, const struct perf_event_attr *a
 		else if (cpus_has(&type->cpus, cpu) && attr->type == PERF_TYPE_RAW)
 			local.type = type->pmu_type;
 	}
-	fd = syscall(SYS_perf_event_open, &local, tid, (int)cpu, group_fd, PERF_FLAG_FD_CLOEXEC);
+	if (tid < 0 && plan->cgroup && attr->sample_period) {
+		tid = plan->cgroup_fd;
+		flags |= PERF_FLAG_PID_CGROUP;
+	}
+	fd = syscall(SYS_perf_event_open, &local, tid, (int)cpu, group_fd, flags);
 	return fd < 0 ? -errno : (int)fd;
 }
 
@@ -187,7 +193,8 @@ static struct error *event_plan(struct perf_plan *plan, const struct source_conf
 				       cpus_next(&plan->sampled, 0));
 	clock_period_limit(plan, attr);
 	perf_stack_ask(attr, config);
-	plan->sample_size_max = sizeof(struct perf_sample_record) + perf_stack_size_max(attr);
+	plan->sample_size_max =
+		sizeof(struct perf_sample_record) + perf_stack_size_max(attr) + sizeof(uint64_t);
 	plan->is_timer = plan->is_timer && attr->type == PERF_TYPE_SOFTWARE;
 	return perf_plan_check_core_types(plan, event);
 }
@@ -240,6 +247,54 @@ static void tracker_plan(struct perf_plan *plan, const struct source_config *con
 			plan->events[i].read_format |= PERF_READ_LOST;
 }
 
+/* Records of cgroups and BPF code go only to those who watch the task that makes them. */
+static void herald_plan(struct perf_plan *plan, const struct source_config *config)
+{
+	struct perf_event_attr trial = perf_plan_dummy(), *herald = &plan->tracker;
+	bool has_ids, sees_all = !attr_try(plan, &trial, -1);
+
+	trial.sample_type = PERF_SAMPLE_CGROUP;
+	has_ids = !attr_try(plan, &trial, 0);
+	for (size_t i = 0; i < plan->event_count; i++) {
+		plan->events[i].sample_type |= has_ids ? PERF_SAMPLE_CGROUP : 0;
+		plan->follows_bpf |= sees_all && !plan->events[i].exclude_kernel;
+	}
+	if (config->pid_count && sees_all) {
+		herald = &plan->herald;
+		*herald = perf_plan_dummy();
+		herald->disabled = 0;
+		herald->sample_id_all = 1;
+		herald->sample_type = PERF_SAMPLE_TIME;
+	}
+	herald->cgroup = has_ids;
+	herald->ksymbol = plan->follows_bpf;
+}
+
+static struct error *cgroup_plan(struct perf_plan *plan, const char *folder)
+{
+	struct perf_event_attr trial = perf_plan_dummy();
+	int failure;
+
+	plan->cgroup_fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (plan->cgroup_fd < 0)
+		return error_remedy(error_system(errno, "cannot open the cgroup %s", folder),
+				    "Check that it still exists, and that you may read it.");
+	plan->cgroup = folder;
+	trial.sample_period = 1;
+	failure = attr_try(plan, &trial, -1);
+	if (failure == ENOENT || failure == EBADF)
+		return error_remedy(
+			error_create("perf cannot tell the tasks of the cgroup %s", folder),
+			"It knows only the hierarchy with the perf_event controller, or else version 2. Give a cgroup there; or record with -a, and report with --cgroup or --container.");
+	if (failure == EINVAL)
+		return error_remedy(
+			error_create("this kernel's perf cannot keep to a cgroup"),
+			"It lacks CONFIG_CGROUP_PERF. Record with -a, and report with --cgroup or --container.");
+	return failure ? perf_open_error(failure, "a cgroup", &trial, -1,
+					 cpus_next(&plan->sampled, 0)) :
+			 NULL;
+}
+
 struct error *perf_plan_make(struct perf_plan *plan, const struct source_config *config)
 {
 	struct error *error = cpus_online(&plan->online);
@@ -254,6 +309,8 @@ struct error *perf_plan_make(struct perf_plan *plan, const struct source_config 
 	plan->event_count = MIN(config->event_count, EVENTS_MAX);
 	plan->has_stacks = config->stacks != SOURCE_STACKS_NONE;
 	plan->is_timer = true;
+	if (!error && config->cgroup)
+		error = cgroup_plan(plan, config->cgroup);
 	for (size_t i = 0; !error && i < plan->event_count; i++)
 		error = event_plan(plan, config, i);
 	if (error)
@@ -264,6 +321,7 @@ struct error *perf_plan_make(struct perf_plan *plan, const struct source_config 
 			"Only user mode is sampled: kernel.perf_event_paranoid is %d, and the kernel needs 1 or less, or the driver.",
 			perf_paranoia());
 	tracker_plan(plan, config);
+	herald_plan(plan, config);
 	for (size_t i = 0; !error && i < plan->event_count; i++)
 		error = group_check(plan, i);
 	return error;
@@ -275,5 +333,7 @@ void perf_plan_free(struct perf_plan *plan)
 	cpus_free(&plan->sampled);
 	for (size_t i = 0; i < PERF_CORE_TYPES; i++)
 		cpus_free(&plan->core_types[i].cpus);
+	if (plan->cgroup)
+		close(plan->cgroup_fd);
 	free(plan->note);
 }

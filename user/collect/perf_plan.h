@@ -37,6 +37,11 @@ struct perf_plan {
 	size_t leaders[EVENTS_MAX]; /* the first event of each one's group, or else itself */
 	size_t event_count;
 	struct perf_event_attr tracker; /* reports tasks and mappings */
+	/* Where tasks are followed, reports the machine's cgroups and BPF code; size 0 if it may not. */
+	struct perf_event_attr herald;
+	bool follows_bpf;
+	const char *cgroup; /* the caller's, as the names are; NULL for none */
+	int cgroup_fd;
 	struct cpus online, sampled;
 	struct perf_core_type core_types[PERF_CORE_TYPES]; /* no CPUs unless the CPU is hybrid */
 	size_t sample_size_max; /* of a record */
@@ -58,7 +63,10 @@ void perf_plan_note(struct perf_plan *plan, const char *format, ...) PRINTF_LIKE
 /* A user-mode event that counts nothing, on the clock of all the others. */
 struct perf_event_attr perf_plan_dummy(void);
 
-/* Opens it for one thread (0: this one, -1: all) on one CPU. Returns a descriptor or -errno. */
+/*
+ * Opens it for one thread (0: this one, -1: all) on one CPU. Returns a descriptor or -errno. To an
+ * event that samples, all are those of the plan's cgroup.
+ */
 int perf_plan_open(const struct perf_plan *plan, const struct perf_event_attr *attr, pid_t tid,
 		   uint32_t cpu, int group_fd);
 

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: MIT
 #include "collect/perf_proc.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/sysmacros.h>
 
+#include "collect/perf_pids.h"
+
 struct listing {
+	int folder;
 	uint32_t pid;
 	uint64_t time_ns;
 	struct perf_files *files;
@@ -38,13 +40,16 @@ static bool mapping_parse(char *line, bool only_code, struct perf_mapping *mappi
 	return true;
 }
 
-size_t perf_proc_mappings(const char *path, bool only_code, perf_mapping_visitor *visit,
+size_t perf_proc_mappings(int at, const char *path, bool only_code, perf_mapping_visitor *visit,
 			  void *context)
 {
-	CLEANUP_FCLOSE FILE *file = fopen(path, "re");
+	int fd = openat(at, path, O_RDONLY | O_CLOEXEC);
+	CLEANUP_FCLOSE FILE *file = fd < 0 ? NULL : fdopen(fd, "r");
 	CLEANUP_FREE char *line = NULL;
 	size_t capacity = 0, count = 0;
 
+	if (!file)
+		close_pointer(&fd);
 	while (file && getline(&line, &capacity, file) > 0) {
 		struct perf_mapping mapping = { 0 };
 
@@ -56,33 +61,18 @@ size_t perf_proc_mappings(const char *path, bool only_code, perf_mapping_visitor
 	return count;
 }
 
-static void ids_read(const char *path, struct u64map *ids)
-{
-	DIR *folder = opendir(path);
-	const struct dirent *entry;
-
-	if (!folder)
-		return;
-	while ((entry = readdir(folder))) {
-		uint64_t id = strtoull(entry->d_name, NULL, 10);
-
-		if (id)
-			u64map_insert(ids, id);
-	}
-	closedir(folder);
-}
-
 void perf_proc_threads(uint32_t pid, struct u64map *threads)
 {
-	CLEANUP_FREE char *path = xasprintf("/proc/%u/task", pid);
+	CLEANUP_CLOSE int folder = perf_pid_open(pid);
 
-	ids_read(path, threads);
+	if (folder >= 0)
+		perf_pids_list(folder, "task", threads);
 }
 
-static bool task_report(const struct listing *listing, enum task_event_kind kind, uint32_t tid)
+static bool task_report(const struct listing *listing, enum task_event_kind kind, uint32_t tid,
+			const char *path)
 {
-	CLEANUP_FREE char *path = xasprintf("/proc/%u/task/%u/comm", listing->pid, tid);
-	CLEANUP_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+	CLEANUP_CLOSE int fd = openat(listing->folder, path, O_RDONLY | O_CLOEXEC);
 	struct task_event event = {
 		.kind = kind,
 		.time_ns = listing->time_ns,
@@ -106,33 +96,33 @@ static void mapping_report(void *context, const struct perf_mapping *line)
 
 	mapping.pid = listing->pid;
 	mapping.time_ns = listing->time_ns;
+	mapping.is_listed = true;
 	perf_files_report(listing->files, &mapping, listing->sink);
-}
-
-static bool mappings_report(struct listing *listing, uint32_t tid)
-{
-	CLEANUP_FREE char *path = xasprintf("/proc/%u/task/%u/maps", listing->pid, tid);
-
-	return perf_proc_mappings(path, true, mapping_report, listing) > 0;
 }
 
 /* The time is taken first, so that whatever changes during the reading is replayed after it. */
 static void process_report(uint32_t pid, struct perf_files *files, struct source_sink *sink)
 {
-	struct listing listing = { pid, clock_ns(CLOCK_MONOTONIC), files, sink };
+	uint64_t time_ns = clock_ns(CLOCK_MONOTONIC);
+	CLEANUP_CLOSE int folder = perf_pid_open(pid);
+	struct listing listing = { folder, pid, time_ns, files, sink };
 	CLEANUP(u64map_free) struct u64map threads = { 0 };
 	bool mapped;
 
-	if (!task_report(&listing, TASK_PROCESS, pid))
+	if (folder < 0 || !task_report(&listing, TASK_PROCESS, pid, "comm"))
 		return;
-	mapped = mappings_report(&listing, pid);
-	perf_proc_threads(pid, &threads);
+	mapped = perf_proc_mappings(folder, "maps", true, mapping_report, &listing);
+	perf_pids_list(folder, "task", &threads);
 	u64map_for_each(thread, &threads) {
+		char path[32];
+
 		if (thread->key == pid)
 			continue;
-		task_report(&listing, TASK_NAME, (uint32_t)thread->key);
+		snprintf(path, sizeof(path), "task/%u/comm", (uint32_t)thread->value);
+		task_report(&listing, TASK_NAME, (uint32_t)thread->key, path);
 		/* A first thread that has ended shows no mappings. */
-		mapped = mapped || mappings_report(&listing, (uint32_t)thread->key);
+		snprintf(path, sizeof(path), "task/%u/maps", (uint32_t)thread->value);
+		mapped = mapped || perf_proc_mappings(folder, path, true, mapping_report, &listing);
 	}
 }
 
@@ -143,7 +133,7 @@ void perf_proc_list(uint32_t pid, struct perf_files *files, struct source_sink *
 	if (pid)
 		u64map_insert(&processes, pid);
 	else
-		ids_read("/proc", &processes);
+		perf_pids_list(AT_FDCWD, "/proc", &processes);
 	u64map_for_each(process, &processes)
 		process_report((uint32_t)process->key, files, sink);
 }

@@ -8,7 +8,7 @@
 typedef void perf_mapping_visitor(void *context, const struct perf_mapping *mapping);
 
 /* Visits the lines of a maps file, without time and pid, and returns how many it visited. */
-size_t perf_proc_mappings(const char *path, bool only_code, perf_mapping_visitor *visit,
+size_t perf_proc_mappings(int at, const char *path, bool only_code, perf_mapping_visitor *visit,
 			  void *context);
 
 /* Adds the ids of a process's threads as keys. */

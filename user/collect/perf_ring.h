@@ -23,6 +23,20 @@ struct perf_scratch {
 	uint64_t words[PERF_RING_RECORD_MAX / sizeof(uint64_t)];
 };
 
+struct perf_lost_record {
+	struct perf_event_header header;
+	uint64_t id, count;
+};
+
+/*
+ * A word, counted from the record's end. Every record but a sample ends with its time, and in a
+ * sample ring then with an id. A sample ends with its cgroup's id, where that was asked for.
+ */
+static inline uint64_t perf_record_word(const struct perf_event_header *record, size_t index)
+{
+	return ((const uint64_t *)record)[record->size / sizeof(uint64_t) - 1 - index];
+}
+
 /* Maps size bytes for the ring's descriptor. Returns 0 or an errno. */
 int perf_ring_map(struct perf_ring *ring, size_t size);
 void perf_ring_close(struct perf_ring *ring);

@@ -38,14 +38,14 @@ void descriptor_limit_raise(void)
  * ends, and could not be closed to free the PMU while its ring is still being read.
  */
 static struct error *ring_open(struct perf_session *session, struct perf_ring *ring, uint32_t cpu,
-			       size_t size)
+			       size_t size, int poll_fd)
 {
 	struct perf_event_attr attr = perf_plan_dummy();
 	struct epoll_event readable = { .events = EPOLLIN };
 	int failure;
 
 	attr.watermark = 1;
-	attr.wakeup_watermark = (uint32_t)(size / 4);
+	attr.wakeup_watermark = poll_fd == session->task_poll_fd ? 1 : (uint32_t)(size / 4);
 	ring->fd = perf_plan_open(&session->plan, &attr, 0, cpu, -1);
 	if (ring->fd < 0)
 		return perf_open_error(-ring->fd, "a ring", &attr, 0, cpu);
@@ -56,7 +56,7 @@ static struct error *ring_open(struct perf_session *session, struct perf_ring *r
 			"All of a user's perf sessions share kernel.perf_event_mlock_kb (%" PRId64
 			" a CPU) and then 'ulimit -l'. Raise either, or end another session.",
 			read_number("/proc/sys/kernel/perf_event_mlock_kb", 0));
-	if (epoll_ctl(session->poll_fd, EPOLL_CTL_ADD, ring->fd, &readable))
+	if (epoll_ctl(poll_fd, EPOLL_CTL_ADD, ring->fd, &readable))
 		return error_system(errno, "epoll_ctl");
 	return NULL;
 }
@@ -75,9 +75,13 @@ static struct error *rings_open_sized(struct perf_session *session, size_t size)
 	struct error *error = NULL;
 
 	vec_for_each(samples, &session->sample_rings)
-		error = error ?: ring_open(session, &samples->ring, samples->totals.cpu, size);
+		error = error ?:
+				ring_open(session, &samples->ring, samples->totals.cpu, size,
+					  session->poll_fd);
 	vec_for_each(tasks, &session->task_rings)
-		error = error ?: ring_open(session, &tasks->ring, tasks->cpu, task_size);
+		error = error ?:
+				ring_open(session, &tasks->ring, tasks->cpu, task_size,
+					  session->task_poll_fd);
 	if (error)
 		rings_close(session);
 	return error;
@@ -210,12 +214,18 @@ struct error *perf_session_open(struct perf_session *session, const struct sourc
 
 	descriptor_limit_raise();
 	session->poll_fd = epoll_create1(EPOLL_CLOEXEC);
-	if (session->poll_fd < 0)
+	session->task_poll_fd = epoll_create1(EPOLL_CLOEXEC);
+	if (session->poll_fd < 0 || session->task_poll_fd < 0)
 		return error_system(errno, "epoll_create1");
 	error = perf_plan_make(&session->plan, config) ?: rings_open(session, config->ring_size);
 	if (error)
 		return error;
-	return config->pid_count ? targets_attach(session, config) : thread_attach(session, -1);
+	error = config->pid_count ? targets_attach(session, config) : thread_attach(session, -1);
+	vec_for_each(tasks, &session->task_rings)
+		if (!error && session->plan.herald.size)
+			error = counter_open(session, &session->plan.herald, "the cgroups", -1,
+					     tasks->cpu, -1, &tasks->ring);
+	return error;
 }
 
 /* A failure leaves the reading as it was. */
@@ -339,6 +349,7 @@ void perf_session_close(struct perf_session *session)
 	counters_close(session);
 	rings_close(session);
 	close_pointer(&session->poll_fd);
+	close_pointer(&session->task_poll_fd);
 	vec_free(&session->counters);
 	vec_free(&session->sample_rings);
 	vec_free(&session->task_rings);

@@ -41,7 +41,8 @@ struct perf_session {
 	VEC(struct perf_task_ring) task_rings; /* one for each online CPU */
 	VEC(struct perf_counter) counters;
 	struct u64map event_of_id;
-	int poll_fd;
+	int poll_fd; /* readable when a sample ring is a quarter full */
+	int task_poll_fd; /* readable at each task record */
 	bool stopped;
 };
 

@@ -12,6 +12,8 @@
 #define ALL_REGISTERS ((REGISTER(FLAGS) - 1) | 0xff * REGISTER(R8))
 /* A record's size has 16 bits. The kernel shortens a copy to fit what the call chain leaves. */
 #define COPY_MAX 65528
+/* Beside a chain of frame pointers, for the caller of a function that has no frame yet. */
+#define COPY_TOP 512
 
 static const uint8_t dwarf_numbers[PERF_REG_X86_R8] = {
 	[PERF_REG_X86_AX] = SOURCE_AX, [PERF_REG_X86_BX] = SOURCE_BX, [PERF_REG_X86_CX] = SOURCE_CX,
@@ -33,7 +35,7 @@ void perf_stack_ask(struct perf_event_attr *attr, const struct source_config *co
 	attr->exclude_callchain_kernel = attr->exclude_kernel;
 	/* Beside a copy, the user's chain only shows that a task in the kernel still has memory. */
 	attr->exclude_callchain_user = copies && attr->exclude_kernel;
-	attr->sample_stack_user = copies ? MIN(config->stack_copy_size, COPY_MAX) : 0;
+	attr->sample_stack_user = copies ? MIN(config->stack_copy_size, COPY_MAX) : COPY_TOP;
 	if (attr->sample_stack_user)
 		attr->sample_type |= PERF_SAMPLE_STACK_USER;
 }

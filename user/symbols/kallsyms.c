@@ -8,12 +8,15 @@
 #include "symbols/alias.h"
 #include "symbols/kernel_modules.h"
 #include "util/parse.h"
+#include "util/u64map.h"
 
 #define KERNEL_PAGE_SIZE 4096
 
 struct kallsyms {
 	VEC(struct kallsyms_symbol) functions; /* which own their names */
 	struct loaded_modules modules;
+	struct u64map bpf_names; /* by address */
+	uint64_t entry_start, entry_end;
 };
 
 /* Any line of the file. Those that are not functions only end the one before. */
@@ -42,6 +45,12 @@ static void line_parse(struct kallsyms *kallsyms, struct listing *listing, char 
 		if (!listing->last_module || strcmp(listing->last_module->name, owner) != 0)
 			listing->last_module = loaded_modules_find(&kallsyms->modules, owner);
 		line.module = listing->last_module;
+		if (!strcmp(owner, "bpf") && !u64map_find(&kallsyms->bpf_names, line.address))
+			u64map_insert(&kallsyms->bpf_names, line.address)->pointer = xstrdup(name);
+	} else if (!strcmp(name, "__entry_text_start")) {
+		kallsyms->entry_start = line.address;
+	} else if (!strcmp(name, "__entry_text_end")) {
+		kallsyms->entry_end = line.address;
 	} else if (!strcmp(name, "_stext")) {
 		listing->text_start = line.address;
 	} else if (!strcmp(name, "_etext")) {
@@ -173,6 +182,9 @@ void kallsyms_destroy(struct kallsyms *kallsyms)
 		free((char *)function->name);
 	vec_free(&kallsyms->functions);
 	vec_free(&kallsyms->modules);
+	u64map_for_each(entry, &kallsyms->bpf_names)
+		free(entry->pointer);
+	u64map_free(&kallsyms->bpf_names);
 	free(kallsyms);
 }
 
@@ -190,4 +202,21 @@ const struct kallsyms_symbol *kallsyms_find(const struct kallsyms *kallsyms, uin
 		return NULL;
 	return bsearch(&address, kallsyms->functions.items, kallsyms->functions.count,
 		       sizeof(*kallsyms->functions.items), function_compare);
+}
+
+const char *kallsyms_bpf_name(const struct kallsyms *kallsyms, uint64_t start)
+{
+	return u64map_pointer(&kallsyms->bpf_names, start);
+}
+
+bool kallsyms_may_be_entry(const struct kallsyms *kallsyms, uint64_t address)
+{
+	const struct kallsyms_symbol *function;
+
+	if (!kallsyms->entry_end ||
+	    (kallsyms->entry_start <= address && address < kallsyms->entry_end))
+		return true;
+	function = kallsyms_find(kallsyms, address);
+	return function && !function->module &&
+	       (strstr(function->name, "ret_from_fork") || strstr(function->name, "startup_64"));
 }

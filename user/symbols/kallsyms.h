@@ -24,4 +24,10 @@ void kallsyms_destroy(struct kallsyms *kallsyms);
 /* The function that was at an address when the table was loaded, or NULL. */
 const struct kallsyms_symbol *kallsyms_find(const struct kallsyms *kallsyms, uint64_t address);
 
+/* The name of the BPF function that began at an address, or NULL. */
+const char *kallsyms_bpf_name(const struct kallsyms *kallsyms, uint64_t start);
+
+/* False if an address is known not to be where the kernel is entered or a thread begins. */
+bool kallsyms_may_be_entry(const struct kallsyms *kallsyms, uint64_t address);
+
 #endif

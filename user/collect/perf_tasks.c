@@ -1,0 +1,192 @@
+// SPDX-License-Identifier: MIT
+#include "collect/perf_tasks.h"
+
+#include <string.h>
+#include <sys/sysmacros.h>
+
+/* A mapping with the longest path. */
+#define TASK_RECORD_MAX (PATH_MAX + 128)
+
+struct fork_record {
+	struct perf_event_header header;
+	uint32_t pid, parent_pid, tid, parent_tid;
+};
+
+struct comm_record {
+	struct perf_event_header header;
+	uint32_t pid, tid;
+	char name[];
+};
+
+struct mmap2_record {
+	struct perf_event_header header;
+	uint32_t pid, tid;
+	uint64_t start, size, file_offset;
+	union {
+		struct {
+			uint32_t major, minor;
+			uint64_t inode, generation;
+		};
+		struct {
+			uint8_t build_id_size, reserved[3], build_id[20];
+		};
+	};
+	uint32_t protection, flags;
+	char path[];
+};
+
+struct cgroup_record {
+	struct perf_event_header header;
+	uint64_t id;
+	char path[];
+};
+
+struct symbol_record {
+	struct perf_event_header header;
+	uint64_t start;
+	uint32_t size;
+	uint16_t type, flags;
+	char name[];
+};
+
+static void mapping_report(struct perf_tracked *tracked, const struct mmap2_record *record,
+			   uint64_t time_ns, struct source_sink *sink)
+{
+	struct perf_mapping mapping = {
+		.time_ns = time_ns,
+		.pid = record->pid,
+		.parent_pid = perf_places_parent(&tracked->places, record->pid),
+		.start = record->start,
+		.end = record->start + record->size,
+		.file_offset = record->file_offset,
+		.path = record->path,
+	};
+
+	if (record->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
+		mapping.build_id.kind = ELF_IDENTITY_BUILD_ID;
+		mapping.build_id.size = MIN(record->build_id_size, sizeof(record->build_id));
+		memcpy(mapping.build_id.bytes, record->build_id, mapping.build_id.size);
+	} else {
+		mapping.device = makedev(record->major, record->minor);
+		mapping.inode = record->inode;
+		mapping.generation = (uint32_t)record->generation;
+	}
+	if (perf_files_report(&tracked->files, &mapping, sink) == MAPPING_ANONYMOUS)
+		perf_jit_prepare(&tracked->jit, record->pid);
+}
+
+static void name_report(struct perf_tracked *tracked, const struct comm_record *record,
+			uint64_t time_ns, struct source_sink *sink)
+{
+	struct task_event event = {
+		.kind = record->header.misc & PERF_RECORD_MISC_COMM_EXEC ? TASK_EXEC : TASK_NAME,
+		.time_ns = time_ns,
+		.pid = record->pid,
+		.tid = record->tid,
+	};
+
+	memcpy(event.name, record->name, strnlen(record->name, sizeof(event.name) - 1));
+	sink->task(sink, &event);
+	if (event.kind == TASK_EXEC)
+		perf_places_exec(&tracked->places, &event, sink);
+}
+
+static void fork_report(struct perf_tracked *tracked, const struct fork_record *record,
+			uint64_t time_ns, struct source_sink *sink)
+{
+	bool is_fork = record->header.type == PERF_RECORD_FORK;
+	struct task_event event = {
+		.kind = is_fork ? TASK_FORK : TASK_EXIT,
+		.time_ns = time_ns,
+		.pid = record->pid,
+		.tid = record->tid,
+		.parent_pid = is_fork ? record->parent_pid : 0,
+		.parent_tid = is_fork ? record->parent_tid : 0,
+	};
+
+	sink->task(sink, &event);
+	if (is_fork)
+		perf_places_fork(&tracked->places, &event, sink);
+}
+
+static void symbol_report(struct perf_tracked *tracked, const struct symbol_record *record,
+			  uint64_t time_ns, struct source_sink *sink)
+{
+	if (record->type != PERF_RECORD_KSYMBOL_TYPE_BPF)
+		return;
+	if (record->flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER)
+		perf_bpf_unloaded(&tracked->bpf, record->start, time_ns);
+	else
+		perf_bpf_loaded(&tracked->bpf, record->start, record->size, record->name, time_ns);
+	sink->task(sink, &(struct task_event){ .kind = TASK_KERNEL_MODULE, .time_ns = time_ns });
+}
+
+static void task_loss_report(struct perf_tracked *tracked, const struct perf_task_ring *tasks,
+			     uint64_t end_ns, uint64_t count, struct source_sink *sink)
+{
+	struct task_event event = {
+		.kind = TASK_LOST,
+		.time_ns = tasks->last_ns,
+		.end_ns = end_ns,
+		.lost = { tasks->cpu, count },
+	};
+
+	perf_places_forget(&tracked->places, UINT64_MAX);
+	perf_bpf_free(&tracked->bpf);
+	sink->task(sink, &event);
+}
+
+static void task_record_report(struct perf_task_ring *tasks, const struct perf_event_header *record,
+			       struct perf_tracked *tracked, struct source_sink *sink)
+{
+	uint64_t time_ns = perf_record_word(record, 0);
+	/* Those of a task go on with a pid, which is 0 for a task outside our namespace. */
+	bool is_visible = ((const struct comm_record *)record)->pid != 0;
+
+	if (record->type == PERF_RECORD_LOST) {
+		if (tasks->last_ns > tasks->reported_until_ns)
+			task_loss_report(tracked, tasks, time_ns,
+					 ((const struct perf_lost_record *)record)->count, sink);
+	} else if (record->type == PERF_RECORD_CGROUP) {
+		const struct cgroup_record *cgroup = (const void *)record;
+
+		perf_cgroups_created(&tracked->places.cgroups, cgroup->id, cgroup->path);
+	} else if (record->type == PERF_RECORD_KSYMBOL) {
+		symbol_report(tracked, (const struct symbol_record *)record, time_ns, sink);
+	} else if (is_visible && record->type == PERF_RECORD_MMAP2) {
+		mapping_report(tracked, (const struct mmap2_record *)record, time_ns, sink);
+	} else if (is_visible && record->type == PERF_RECORD_COMM) {
+		name_report(tracked, (const struct comm_record *)record, time_ns, sink);
+	} else if (is_visible &&
+		   (record->type == PERF_RECORD_FORK || record->type == PERF_RECORD_EXIT)) {
+		fork_report(tracked, (const struct fork_record *)record, time_ns, sink);
+	}
+	tasks->last_ns = time_ns;
+}
+
+/* Returns whether the ring was so full that a record may not have fitted. */
+static bool task_ring_empty(struct perf_task_ring *tasks, struct perf_tracked *tracked,
+			    struct source_sink *sink)
+{
+	struct perf_ring *ring = &tasks->ring;
+	const struct perf_event_header *record;
+	uint64_t first = ring->tail;
+	struct perf_scratch scratch;
+
+	perf_ring_begin(ring);
+	for (; (record = perf_ring_peek(ring, &scratch)); ring->tail += record->size)
+		task_record_report(tasks, record, tracked, sink);
+	perf_ring_end(ring);
+	perf_ring_begin(ring);
+	return ring->head - first > ring->size - TASK_RECORD_MAX;
+}
+
+/* The kernel tells of a loss only with its next record: too late for the samples in between. */
+void perf_tasks_drain(struct perf_task_ring *tasks, struct perf_tracked *tracked,
+		      struct source_sink *sink)
+{
+	if (!task_ring_empty(tasks, tracked, sink))
+		return;
+	tasks->reported_until_ns = clock_ns(CLOCK_MONOTONIC);
+	task_loss_report(tracked, tasks, tasks->reported_until_ns, 0, sink);
+}
