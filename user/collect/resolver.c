@@ -179,16 +179,21 @@ static inline bool place_has(const struct place *place, const struct source_samp
 	       sample->time_ns - place->from_ns < place->span_ns;
 }
 
-static inline void place_want_name(struct resolver *resolver, const struct place *place,
-				   uint64_t address)
+/* Whether naming has yet to be told of the address. It is expected to be, then. */
+static inline bool place_is_news(struct resolver *resolver, const struct place *place,
+				 uint64_t address)
 {
 	uint64_t tag = address + place->seen_bias;
 
-	if (resolver->seen[tag % SEEN_OFFSETS] != tag && place->image) {
-		resolver->seen[tag % SEEN_OFFSETS] = tag;
-		naming_want(resolver->naming, place->image,
-			    address - place->start + place->mapping->file_offset);
-	}
+	if (resolver->seen[tag % SEEN_OFFSETS] == tag || !place->image)
+		return false;
+	resolver->seen[tag % SEEN_OFFSETS] = tag;
+	return true;
+}
+
+static inline uint64_t place_offset(const struct place *place, uint64_t address)
+{
+	return address - place->start + place->mapping->file_offset;
 }
 
 static inline struct trace_mapping *user_resolve(struct resolver *resolver,
@@ -198,7 +203,8 @@ static inline struct trace_mapping *user_resolve(struct resolver *resolver,
 
 	if (!place_has(place, sample))
 		user_place_find(resolver, sample);
-	place_want_name(resolver, place, sample->ip);
+	if (place_is_news(resolver, place, sample->ip))
+		naming_want(resolver->naming, place->image, place_offset(place, sample->ip));
 	return place->mapping;
 }
 
@@ -245,6 +251,7 @@ void resolver_write(struct resolver *resolver, uint32_t cpu, const struct source
 		size_t part = MIN(count - done, BATCH_SAMPLES);
 
 		batch_resolve(resolver, cpu, samples + done, part);
+		naming_count(resolver->naming, resolver->batch, part);
 		trace_write_samples(resolver->naming->writer, resolver->batch, part);
 	}
 }
@@ -255,6 +262,7 @@ struct trace_sample resolver_sample(struct resolver *resolver, uint32_t cpu,
 {
 	resolver->kernel_place.size = 0;
 	batch_resolve(resolver, cpu, sample, 1);
+	naming_count(resolver->naming, resolver->batch, 1);
 	*view = &resolver->view;
 	return resolver->batch[0];
 }
@@ -276,9 +284,12 @@ struct trace_frame resolver_kernel_frame(struct resolver *resolver, uint64_t add
 struct trace_frame resolver_user_frame(struct resolver *resolver, const struct mapping *mapping,
 				       uint64_t address)
 {
-	struct place place = place_of_mapping(resolver, mapping);
+	struct place place = { .mapping = &resolver->hidden };
 
-	place_want_name(resolver, &place, address);
+	if (mapping)
+		place = place_of_mapping(resolver, mapping);
+	if (place_is_news(resolver, &place, address))
+		naming_want_frame(resolver->naming, place.image, place_offset(&place, address));
 	return (struct trace_frame){ address, place.mapping, TRACE_MODE_USER };
 }
 

@@ -22,7 +22,7 @@ struct trace_sample resolver_sample(struct resolver *resolver, uint32_t cpu,
 /* The address is a return address, as the kernel's unwinder gave it. */
 struct trace_frame resolver_kernel_frame(struct resolver *resolver, uint64_t address,
 					 uint64_t time_ns);
-/* The address is the frame's own, inside the mapping. */
+/* The address is the frame's own, inside the mapping. Without one it stands for skipped callers. */
 struct trace_frame resolver_user_frame(struct resolver *resolver, const struct mapping *mapping,
 				       uint64_t address);
 

@@ -63,6 +63,15 @@ void space_copy(struct space *space, const struct space *parent)
 	}
 }
 
+void space_copy_with_past(struct space *space, const struct space *original)
+{
+	space_copy(space, original);
+	vec_for_each(mapping, &original->replaced) {
+		vec_push(&space->replaced, *mapping);
+		image_get(mapping->image);
+	}
+}
+
 static bool mapping_has(const struct mapping *mapping, uint64_t address, uint64_t time_ns)
 {
 	return mapping->start <= address && address < mapping->end && mapping->from_ns <= time_ns &&

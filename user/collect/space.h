@@ -21,6 +21,8 @@ struct space {
 /* Takes over the mapping's reference. It replaces whatever was at its addresses. */
 void space_map(struct space *space, const struct mapping *mapping);
 void space_copy(struct space *space, const struct space *parent);
+/* The same, with what was replaced. */
+void space_copy_with_past(struct space *space, const struct space *original);
 /* The mapping that had this address at this time, or NULL. */
 const struct mapping *space_find(const struct space *space, uint64_t address, uint64_t time_ns);
 /* Forgets what was replaced before a time. */

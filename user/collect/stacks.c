@@ -1,57 +1,104 @@
 // SPDX-License-Identifier: MIT
 #include "collect/stacks.h"
 
+#include "collect/backlog.h"
+#include "collect/rule_cache.h"
+
+/* For working out new rules in one drain, and for pending stacks between two. */
+#define SLICE_NS (10 * NS_PER_MS)
+
 struct stacks {
+	struct walk_code code;
 	struct resolver *resolver;
 	struct naming *naming;
+	struct rule_cache *rules;
+	struct backlog backlog;
+	struct spool_record record;
+	bool by_copy, has_overflowed;
 
 	/* The stack at hand */
-	const struct space *space;
-	uint64_t time_ns;
-	uint32_t count;
+	struct stack_owner owner;
+	const struct mapping *mapping; /* the last that was found, or NULL */
+	const struct image *awaited;
+	struct walk_result result;
 	struct trace_frame frames[TRACE_MAX_FRAMES];
 };
 
-static bool user_frame_add(struct stacks *stacks, uint64_t address)
+static const struct mapping *mapping_find(struct stacks *stacks, uint64_t address)
 {
-	const struct mapping *mapping = space_find(stacks->space, address, stacks->time_ns);
+	const struct mapping *last = stacks->mapping;
 
-	if (mapping)
-		stacks->frames[stacks->count++] =
-			resolver_user_frame(stacks->resolver, mapping, address);
-	return mapping;
+	if (!last || address < last->start || address >= last->end)
+		stacks->mapping = space_find(stacks->owner.space, address, stacks->owner.time_ns);
+	return stacks->mapping;
 }
 
-static enum trace_stack_end stack_build(struct stacks *stacks, const struct source_sample *sample,
-					const struct source_stack *found)
+static enum code_kind code_find(struct walk_code *code, uint64_t address, const struct rule **rule)
 {
-	if (sample->flags & SOURCE_SAMPLE_GUEST)
-		return TRACE_STACK_DENIED;
-	for (uint32_t i = 0; i < found->kernel_count; i++) {
-		if (stacks->count == TRACE_MAX_FRAMES - 1)
-			return TRACE_STACK_TOO_DEEP;
-		stacks->frames[stacks->count++] =
-			resolver_kernel_frame(stacks->resolver, found->kernel[i], sample->time_ns);
+	struct stacks *stacks = container_of(code, struct stacks, code);
+	const struct mapping *mapping = mapping_find(stacks, address);
+
+	if (!mapping)
+		return CODE_NONE;
+	if (mapping->image->kind == IMAGE_ANONYMOUS)
+		return CODE_ANONYMOUS;
+	if (!rule || rule_cache_find(stacks->rules, mapping->image,
+				     address - mapping->start + mapping->file_offset, rule))
+		return CODE_FILE;
+	/* Sealing can find the file only if the trace says what it is. */
+	resolver_user_frame(stacks->resolver, mapping, address);
+	stacks->awaited = mapping->image;
+	return CODE_LATER;
+}
+
+static enum trace_stack_end stacks_walk(struct stacks *stacks, const struct stack_owner *owner,
+					const struct walk_input *input)
+{
+	stacks->owner = *owner;
+	stacks->mapping = NULL;
+	walk_run(input, &stacks->code, &stacks->result);
+	return stacks->result.end;
+}
+
+/* Adds the callers that the last walk found, from number first on. */
+static void user_frames_add(struct stacks *stacks, uint32_t first, struct trace_stack *stack)
+{
+	for (uint32_t i = first; i < stacks->result.count; i++) {
+		uint64_t address = stacks->result.addresses[i];
+		const struct mapping *mapping =
+			address == WALK_SKIPPED ? NULL : mapping_find(stacks, address);
+
+		stacks->frames[stack->count++] =
+			resolver_user_frame(stacks->resolver, mapping, address);
 	}
-	if (found->flags & SOURCE_STACK_KERNEL_CUT)
-		return found->flags & SOURCE_STACK_TOO_DEEP ? TRACE_STACK_TOO_DEEP :
-							      TRACE_STACK_BROKEN;
-	if (found->flags & SOURCE_STACK_NO_USER)
-		return TRACE_STACK_WHOLE;
-	if (!stacks->space)
-		return TRACE_STACK_NO_RULE;
-	if (sample->flags & SOURCE_SAMPLE_KERNEL &&
-	    !user_frame_add(stacks, found->registers[SOURCE_IP]))
-		return TRACE_STACK_BROKEN;
-	for (uint32_t i = 0; i < found->user_count; i++) {
-		if (stacks->count == TRACE_MAX_FRAMES)
-			return TRACE_STACK_TOO_DEEP;
-		if (!user_frame_add(stacks, found->user[i] - 1))
-			return TRACE_STACK_BROKEN;
-	}
-	if (found->flags & SOURCE_STACK_DENIED)
-		return TRACE_STACK_DENIED;
-	return found->flags & SOURCE_STACK_TOO_DEEP ? TRACE_STACK_TOO_DEEP : TRACE_STACK_BROKEN;
+}
+
+static void overflow_note(struct stacks *stacks)
+{
+	static const struct trace_note note = {
+		.text = "some stacks were cut, since there was no room for them to wait in",
+		.remedy = "Try a lower -F, or a trace on a file system with more free space.",
+	};
+
+	if (!stacks->has_overflowed)
+		trace_write_note(stacks->naming->writer, &note);
+	stacks->has_overflowed = true;
+}
+
+static enum trace_stack_end user_part_add(struct stacks *stacks, const struct stack_owner *owner,
+					  const struct walk_input *input, struct trace_stack *stack)
+{
+	enum trace_stack_end end = stacks_walk(stacks, owner, input);
+
+	user_frames_add(stacks, 0, stack);
+	if (end != TRACE_STACK_PENDING)
+		return end;
+	stack->ticket =
+		backlog_add(&stacks->backlog, owner, input, stacks->result.count, stacks->awaited);
+	if (stack->ticket)
+		return end;
+	overflow_note(stacks);
+	return TRACE_STACK_NO_RULE;
 }
 
 void stacks_write(struct stacks *stacks, uint32_t cpu, const struct source_sample *sample,
@@ -59,21 +106,113 @@ void stacks_write(struct stacks *stacks, uint32_t cpu, const struct source_sampl
 {
 	const struct task_view *view;
 	struct trace_sample out = resolver_sample(stacks->resolver, cpu, sample, &view);
+	struct stack_owner owner = { view->space, view->process_id, sample->time_ns, sample->pid };
 	struct trace_stack stack = { .frames = stacks->frames };
+	bool is_guest = sample->flags & SOURCE_SAMPLE_GUEST;
 
-	stacks->space = view->space;
-	stacks->time_ns = sample->time_ns;
-	stacks->count = 0;
-	stack.end = stack_build(stacks, sample, found);
-	stack.count = stacks->count;
+	for (; !is_guest && stack.count < MIN(found->kernel_count, TRACE_MAX_FRAMES); stack.count++)
+		stacks->frames[stack.count] = resolver_kernel_frame(
+			stacks->resolver, found->kernel[stack.count], sample->time_ns);
+
+	if (is_guest)
+		stack.end = TRACE_STACK_DENIED;
+	else if (stack.count < found->kernel_count)
+		stack.end = TRACE_STACK_TOO_DEEP;
+	else if (found->flags & SOURCE_STACK_KERNEL_CUT)
+		stack.end = found->flags & SOURCE_STACK_TOO_DEEP ? TRACE_STACK_TOO_DEEP :
+								   TRACE_STACK_BROKEN;
+	else if (found->flags & SOURCE_STACK_NO_USER)
+		stack.end = out.mode == TRACE_MODE_KERNEL ? TRACE_STACK_WHOLE : TRACE_STACK_BROKEN;
+	else if (!owner.space)
+		stack.end = TRACE_STACK_NO_RULE;
+	else
+		stack.end = user_part_add(stacks, &owner,
+					  &(struct walk_input){
+						  .stack = *found,
+						  .by_copy = stacks->by_copy,
+						  .in_kernel = out.mode == TRACE_MODE_KERNEL,
+						  .limit = TRACE_MAX_FRAMES - stack.count,
+					  },
+					  &stack);
 	out.stack = &stack;
 	trace_write_samples(stacks->naming->writer, &out, 1);
+}
+
+static void waiting_retry(struct stacks *stacks, struct waiting_stack *waiting)
+{
+	struct trace_stack stack = { .frames = stacks->frames, .end = TRACE_STACK_NO_RULE };
+	const struct spool_record *record = &stacks->record;
+
+	if (spool_read(stacks->backlog.spool, waiting->place, &stacks->record) && record->stack) {
+		stack.end = stacks_walk(stacks, &waiting->owner, &record->stack->input);
+		if (stack.end == TRACE_STACK_PENDING) {
+			waiting->awaited = stacks->awaited;
+			return;
+		}
+		user_frames_add(stacks, record->stack->written, &stack);
+	}
+	trace_write_later_stack(stacks->naming->writer, waiting->ticket, &stack);
+	waiting->place = 0;
+}
+
+/* True if the deadline came first. */
+static bool stacks_retry(struct stacks *stacks, uint64_t deadline_ns)
+{
+	bool late = false;
+
+	vec_for_each(waiting, &stacks->backlog.stacks) {
+		if (rule_cache_is_reading(stacks->rules, waiting->awaited))
+			continue;
+		waiting_retry(stacks, waiting);
+		late = clock_ns(CLOCK_MONOTONIC) > deadline_ns;
+		if (late)
+			break;
+	}
+	backlog_sweep(&stacks->backlog);
+	return late;
+}
+
+bool stacks_run(struct stacks *stacks)
+{
+	bool late;
+
+	if (!stacks->rules)
+		return false;
+	rule_cache_update(stacks->rules, false, UINT64_MAX);
+	late = stacks_retry(stacks, clock_ns(CLOCK_MONOTONIC) + SLICE_NS);
+	rule_cache_update(stacks->rules, false, SLICE_NS);
+	return late;
+}
+
+void stacks_finish(struct stacks *stacks)
+{
+	while (stacks->backlog.stacks.count) {
+		rule_cache_update(stacks->rules, true, UINT64_MAX);
+		stacks_retry(stacks, UINT64_MAX);
+	}
+}
+
+void stacks_flushed(struct stacks *stacks)
+{
+	if (stacks->rules && !stacks->backlog.stacks.count)
+		spool_clear(stacks->backlog.spool);
+}
+
+void stacks_start(struct stacks *stacks, enum source_stacks kind, const char *trace_path,
+		  uint64_t start_ns)
+{
+	if (kind == SOURCE_STACKS_NONE)
+		return;
+	stacks->by_copy = kind == SOURCE_STACKS_COPY;
+	stacks->rules = rule_cache_create();
+	stacks->backlog.spool = spool_create(trace_path, start_ns);
 }
 
 struct stacks *stacks_create(struct resolver *resolver, struct naming *naming)
 {
 	struct stacks *stacks = xcalloc(1, sizeof(*stacks));
 
+	stacks->code.find = code_find;
 	stacks->resolver = resolver;
 	stacks->naming = naming;
 	return stacks;
@@ -81,5 +220,9 @@ struct stacks *stacks_create(struct resolver *resolver, struct naming *naming)
 
 void stacks_destroy(struct stacks *stacks)
 {
+	if (stacks->rules)
+		rule_cache_destroy(stacks->rules);
+	backlog_free(&stacks->backlog);
+	vec_free(&stacks->record.bytes);
 	free(stacks);
 }

@@ -10,8 +10,19 @@ struct stacks;
 struct stacks *stacks_create(struct resolver *resolver, struct naming *naming);
 void stacks_destroy(struct stacks *stacks);
 
-/* Writes the sample, with its stack. */
+/* Before any sample. trace_path is NULL unless the trace is a file; start_ns is its session's. */
+void stacks_start(struct stacks *stacks, enum source_stacks kind, const char *trace_path,
+		  uint64_t start_ns);
+
+/* Writes the sample, with as much of its stack as can be found at once. */
 void stacks_write(struct stacks *stacks, uint32_t cpu, const struct source_sample *sample,
 		  const struct source_stack *found);
+
+/* After each drain: finishes pending stacks for a short time. True if more are ready. */
+bool stacks_run(struct stacks *stacks);
+/* After the last drain: finishes them all. */
+void stacks_finish(struct stacks *stacks);
+/* The trace has been flushed, so the spool need not keep what was finished. */
+void stacks_flushed(struct stacks *stacks);
 
 #endif

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: MIT */
+/* The unwinding rules of the files that are in stacks, which a thread of its own reads. */
+#ifndef SEP_COLLECT_RULE_CACHE_H
+#define SEP_COLLECT_RULE_CACHE_H
+
+#include "collect/images.h"
+#include "unwind/cfi.h"
+
+struct rule_cache;
+
+struct rule_cache *rule_cache_create(void);
+void rule_cache_destroy(struct rule_cache *cache);
+
+/*
+ * The rule at an offset of an image, or NULL; it holds until the next call. False if that has to
+ * wait: for the file to be read, or because the time for new rules is used up.
+ */
+bool rule_cache_find(struct rule_cache *cache, struct image *image, uint64_t offset,
+		     const struct rule **rule);
+bool rule_cache_is_reading(const struct rule_cache *cache, const struct image *image);
+
+/*
+ * Takes the files that were read, or with wait all that were asked for, and forgets those that are
+ * out of use. New rules may then take budget_ns, until the next call.
+ */
+void rule_cache_update(struct rule_cache *cache, bool wait, uint64_t budget_ns);
+
+#endif
