@@ -177,9 +177,10 @@ struct error *collector_step(struct collector *collector, uint64_t stop_ns, bool
 		error = collector_repair(collector);
 	if (error)
 		return error;
-	*busy = false;
+	*busy = stacks_run(collector->stacks);
 	if (watermark_ns + NAMING_MARGIN_NS < stop_ns)
-		*busy = naming_run(&collector->naming, clock_ns(CLOCK_MONOTONIC) + NAMING_SLICE_NS);
+		*busy |=
+			naming_run(&collector->naming, clock_ns(CLOCK_MONOTONIC) + NAMING_SLICE_NS);
 	else
 		naming_run(&collector->naming, 0);
 	if (watermark_ns >= collector->next_prune_ns)
@@ -190,16 +191,19 @@ struct error *collector_step(struct collector *collector, uint64_t stop_ns, bool
 			collector_store_times(collector);
 		error = trace_writer_flush(collector->writer);
 		resolver_reset(collector->resolver);
+		stacks_flushed(collector->stacks);
 	}
 	return error;
 }
 
-struct error *collector_start(struct collector *collector, uint64_t *start_ns)
+struct error *collector_start(struct collector *collector, enum source_stacks stacks,
+			      const char *trace_path, uint64_t *start_ns)
 {
 	struct error *error = collector_list_all(collector);
 
 	*start_ns = clock_ns(CLOCK_MONOTONIC);
 	collector->next_flush_ns = *start_ns + FLUSH_INTERVAL_NS;
+	stacks_start(collector->stacks, stacks, trace_path, *start_ns);
 	return error ? error : collector->source->ops->start(collector->source);
 }
 
@@ -212,6 +216,7 @@ struct error *collector_stop(struct collector *collector)
 	error = collector_drain(collector, UINT64_MAX);
 	if (error)
 		return error;
+	stacks_finish(collector->stacks);
 	naming_run(&collector->naming, UINT64_MAX);
 	collector->counts.lost = 0;
 	for (size_t i = 0; i < source->cpu_count; i++) {

@@ -23,8 +23,9 @@ struct collector *collector_create(struct source *source, struct trace_writer *w
 				   const char *idle_name);
 void collector_destroy(struct collector *collector);
 
-/* Lists the tasks and starts the source, at *start_ns. */
-struct error *collector_start(struct collector *collector, uint64_t *start_ns);
+/* Lists the tasks and starts the source, at *start_ns. trace_path is NULL for a pipe. */
+struct error *collector_start(struct collector *collector, enum source_stacks stacks,
+			      const char *trace_path, uint64_t *start_ns);
 /*
  * Drains, names, and flushes when it is due. With *busy, call again without waiting. Close to
  * stop_ns, when the caller means to stop, it leaves new files for collector_stop() to read.

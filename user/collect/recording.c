@@ -80,7 +80,8 @@ static struct error *recording_start(struct recording *recording)
 	struct error *error;
 
 	backend_announce(&recording->backend, &recording->plan->events, recording->plan->quiet);
-	error = collector_start(recording->collector, &recording->start_ns);
+	error = collector_start(recording->collector, recording->plan->stacks,
+				recording->output.path, &recording->start_ns);
 	if (!error)
 		error = meter_start(&recording->meter, recording->writer, recording->plan->quiet);
 	if (error)
