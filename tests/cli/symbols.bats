@@ -20,7 +20,7 @@ build() {
 	done
 }
 
-names() { "$TOOLS/symbolize" program debug "${offsets[@]}" | tail -n +2 | xargs; }
+names() { "$TOOLS/symbolize" program debug "${offsets[@]}" 2>why | tail -n +2 | xargs; }
 
 debug_file_keep() {
 	mkdir -p "debug/.build-id/${ID:0:2}"

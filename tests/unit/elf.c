@@ -10,7 +10,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "symbols/elf.h"
+#include "symbols/binary.h"
 
 /* 16 bytes of outer with inner in their middle, 4 of nothing, and a function of many names. */
 __asm__(".pushsection .text\n"
@@ -24,6 +24,7 @@ __asm__(".pushsection .text\n"
 	".type many, @function; .size many, 4; many: .ascii \"!!!!\"\n"
 	".popsection");
 
+static const struct elf_identity no_identity;
 static char *file;
 static size_t file_size;
 
@@ -47,9 +48,9 @@ static int file_free(void **state)
 	return 0;
 }
 
-static const char *name_at(const struct elf_symbols *symbols, uint64_t offset)
+static const char *name_at(struct binary *binary, uint64_t offset)
 {
-	const struct elf_symbol *symbol = elf_symbols_find(symbols, offset);
+	const struct elf_symbol *symbol = binary_function(binary, offset);
 
 	return symbol ? symbol->name : "(none)";
 }
@@ -57,14 +58,14 @@ static const char *name_at(const struct elf_symbols *symbols, uint64_t offset)
 /* The errno of loading it, or 0. */
 static int load_result(struct elf_reader reader)
 {
-	struct elf_symbols *symbols = NULL;
+	struct binary *binary = NULL;
 	struct elf_identity identity;
-	struct error *error =
-		elf_identify(&reader, &identity) ?: elf_symbols_load(&reader, NULL, &symbols);
+	struct error *error = elf_identify(&reader, &identity) ?:
+				      binary_open(&reader, "", &no_identity, NULL, &binary);
 	int number = error ? error->number : 0;
 
 	error_destroy(error);
-	elf_symbols_destroy(symbols);
+	binary_destroy(binary);
 	return number;
 }
 
@@ -72,17 +73,17 @@ static void nested_functions_gaps_and_aliases_get_the_right_names(void **state)
 {
 	struct elf_reader reader = elf_reader_of_memory(file, file_size);
 	uint64_t at = (uint64_t)((char *)memmem(file, file_size, "onlyonce", 8) - file);
-	struct elf_symbols *symbols;
+	struct binary *binary;
 
 	(void)state;
-	assert_null(elf_symbols_load(&reader, NULL, &symbols));
-	assert_string_equal(name_at(symbols, at + 3), "outer");
-	assert_string_equal(name_at(symbols, at + 4), "inner");
-	assert_string_equal(name_at(symbols, at + 8), "outer");
-	assert_string_equal(name_at(symbols, at + 15), "outer");
-	assert_string_equal(name_at(symbols, at + 16), "(none)");
-	assert_string_equal(name_at(symbols, at + 20), "many");
-	elf_symbols_destroy(symbols);
+	assert_null(binary_open(&reader, "", &no_identity, NULL, &binary));
+	assert_string_equal(name_at(binary, at + 3), "outer");
+	assert_string_equal(name_at(binary, at + 4), "inner");
+	assert_string_equal(name_at(binary, at + 8), "outer");
+	assert_string_equal(name_at(binary, at + 15), "outer");
+	assert_string_equal(name_at(binary, at + 16), "(none)");
+	assert_string_equal(name_at(binary, at + 20), "many");
+	binary_destroy(binary);
 }
 
 static void a_truncated_file_is_refused(void **state)
@@ -154,18 +155,18 @@ static void an_enormous_file_is_refused_unread(void **state)
 
 static void the_vdso_has_functions(void **state)
 {
-	struct elf_symbols *symbols;
+	struct binary *binary;
 	struct elf_reader reader;
 	bool found = false;
 
 	(void)state;
 	if (!elf_reader_of_vdso(&reader))
 		skip();
-	assert_null(elf_symbols_load(&reader, NULL, &symbols));
+	assert_null(binary_open(&reader, "", &no_identity, NULL, &binary));
 	for (uint64_t offset = 0; offset < reader.size; offset++)
-		found = found || !strcmp(name_at(symbols, offset), "clock_gettime");
+		found = found || !strcmp(name_at(binary, offset), "clock_gettime");
 	assert_true(found);
-	elf_symbols_destroy(symbols);
+	binary_destroy(binary);
 }
 
 int main(void)

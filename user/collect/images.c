@@ -27,7 +27,7 @@ struct image *images_get(struct images *images, const struct task_event *event)
 {
 	enum image_kind kind = image_kind_of(event);
 	const char *path = image_path_of(kind, event->mapping.path);
-	uint64_t file_id = kind == IMAGE_FILE ? event->mapping.file_id : 0;
+	uint64_t file_id = kind == IMAGE_FILE || kind == IMAGE_VDSO_32 ? event->mapping.file_id : 0;
 	struct u64map_entry *entry;
 	struct image *image;
 
@@ -67,10 +67,8 @@ bool image_reader(struct image *image, struct elf_reader *reader)
 
 static void image_destroy(const struct images *images, struct image *image)
 {
-	if (images->forget)
-		images->forget(image);
-	vec_free(&image->unnamed);
-	u64map_free(&image->named);
+	if (images->hooks)
+		images->hooks->forget(image);
 	free(image->path);
 	free(image);
 }
@@ -81,9 +79,13 @@ static void table_release(const struct images *images, struct u64map *table, str
 	VEC(uint64_t) unused = { 0 };
 
 	u64map_for_each(entry, table) {
-		const struct image *image = entry->pointer;
+		struct image *image = entry->pointer;
 
-		if (image->references || image->kind != IMAGE_FILE)
+		if (image->kind != IMAGE_FILE && !image->file_id)
+			continue;
+		if (!image->references && images->hooks)
+			images->hooks->last_call(image);
+		if (image->references)
 			continue;
 		if (!image->file_id ||
 		    source->ops->release_file(source, image->file_id, seen_until_ns))
@@ -104,6 +106,8 @@ void images_release(struct images *images, struct source *source, uint64_t seen_
 
 void images_free(struct images *images)
 {
+	if (images->hooks)
+		images->hooks->quiesce(images);
 	u64map_for_each(entry, &images->by_file)
 		image_destroy(images, entry->pointer);
 	u64map_for_each(entry, &images->by_path)

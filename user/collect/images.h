@@ -15,7 +15,8 @@ enum image_kind {
 	IMAGE_VDSO_32,
 };
 
-struct content;
+struct naming;
+struct subject;
 
 struct image {
 	enum image_kind kind;
@@ -26,18 +27,26 @@ struct image {
 
 	/* For naming.c */
 	uint32_t module; /* its id in the trace; 0 until it is sampled */
-	bool examined, in_stacks;
-	struct content *content; /* its functions, or NULL */
-	VEC(uint64_t) unnamed; /* offsets that were sampled since the last naming */
-	struct u64map named; /* the starts of the functions that are in the trace */
+	struct subject *subject; /* if it has an id and can be read */
+};
+
+struct images;
+
+struct image_hooks {
+	/* Before an unused image's file is let go. It may take a reference. */
+	void (*last_call)(struct image *image);
+	/* Before an image is freed. */
+	void (*forget)(struct image *image);
+	/* Before all are freed. It ends every other thread's use of them. */
+	void (*quiesce)(struct images *images);
 };
 
 /* All zeros is an empty set. */
 struct images {
 	struct u64map by_file, by_path;
 	struct source *source;
-	/* Called before an image is freed, if set. */
-	void (*forget)(struct image *image);
+	struct naming *naming;
+	const struct image_hooks *hooks; /* or NULL */
 };
 
 /* The image of a mapping event, with a new reference. */

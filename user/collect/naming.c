@@ -1,186 +1,253 @@
 // SPDX-License-Identifier: MIT
 #include "collect/naming.h"
 
-#include <errno.h>
 #include <string.h>
 
-#include "symbols/elf.h"
+#include "collect/lookups.h"
+#include "symbols/debuginfod.h"
 
-/* Tables kept for programs that have ended, since a build runs the same few over and over. */
-#define UNUSED_CONTENTS_MAX 32
+/* Large debug information takes seconds to read, which a few samples do not justify. */
+#define LINES_SAMPLES_ENOUGH 500
+#define LINES_SAMPLES_MIN 8 /* with this share of all, once no more can come: */
+#define LINES_SHARE_MIN 100
+#define LINELESS_MAX (1U << 18)
 
-/* The functions of one content, however many files have it. */
-struct content {
-	struct elf_identity identity;
-	uint64_t size; /* a stripped copy has the same build ID */
-	struct elf_symbols *symbols;
-	size_t references;
+/* How long the end of a recording waits. Functions from local files are always waited for. */
+#define END_FETCH_NS (5 * NS_PER_S)
+#define END_LINES_NS (60 * NS_PER_S)
+#define END_POLL_NS (20 * NS_PER_MS)
+
+#define NOTES_MAX 8
+#define COUNT_EXACT_SAMPLES 256
+#define COUNT_STRIDE_MAX 127
+
+/* An image that is being named. A job on a worker holds a reference to the image. */
+struct subject {
+	struct naming *naming;
+	struct image *image;
+	struct offsets unnamed, lineless;
+	bool listed, unreadable, in_stacks, last_call, noted;
+
+	struct job job;
+	struct lookup lookup; /* the worker's while busy */
+	bool busy;
+
+	struct job fetch_job;
+	struct fetched fetched; /* the fetcher's while fetching */
+	bool fetching, fetch_tried;
 };
 
-struct held_file {
-	struct source *source;
-	uint64_t id;
-};
-
-static ssize_t held_file_read(void *context, uint64_t offset, void *buffer, size_t size)
+static void offsets_move(struct offsets *to, struct offsets *from)
 {
-	const struct held_file *file = context;
-
-	return file->source->ops->read_file(file->source, file->id, buffer, size, offset);
-}
-
-static void content_destroy(struct content *content)
-{
-	elf_symbols_destroy(content->symbols);
-	free(content);
-}
-
-static void contents_trim(struct naming *naming)
-{
-	size_t unused = 0, kept = 0;
-
-	vec_for_each(content, &naming->contents)
-		unused += !(*content)->references;
-	vec_for_each(content, &naming->contents) {
-		if (!(*content)->references && unused > UNUSED_CONTENTS_MAX) {
-			content_destroy(*content);
-			unused--;
-		} else {
-			naming->contents.items[kept++] = *content;
-		}
+	if (!to->all.count) {
+		vec_free(&to->all);
+		*to = *from;
+		*from = (struct offsets){ 0 };
 	}
-	naming->contents.count = kept;
+	vec_for_each(offset, &from->all)
+		vec_push(&to->all, *offset);
+	vec_free(&from->all);
 }
 
-static struct error *content_get(struct naming *naming, const struct elf_reader *reader,
-				 const struct elf_identity *identity, struct content **found)
+static void subject_list(struct naming *naming, struct subject *subject)
 {
-	struct elf_symbols *symbols;
-	struct error *error;
-
-	vec_for_each(content, &naming->contents) {
-		if ((*content)->size == reader->size &&
-		    !memcmp(&(*content)->identity, identity, sizeof(*identity))) {
-			*found = *content;
-			(*found)->references++;
-			return NULL;
-		}
-	}
-	error = elf_symbols_load(reader, ELF_DEBUG_ROOT, &symbols);
-	if (error)
-		return error;
-	contents_trim(naming);
-	*found = xcalloc(1, sizeof(**found));
-	**found = (struct content){ *identity, reader->size, symbols, 1 };
-	vec_push(&naming->contents, *found);
-	return NULL;
-}
-
-static void image_forget(struct image *image)
-{
-	if (image->content)
-		image->content->references--;
-}
-
-static struct trace_module image_describe(const struct image *image)
-{
-	struct trace_module module = { .id = image->module, .path = image->path };
-
-	switch (image->kind) {
-	case IMAGE_FILE:
-		module.kind = TRACE_MODULE_FILE;
-		if (!image->file_id)
-			module.why_unnamed = "the file that was mapped could not be opened";
-		break;
-	case IMAGE_ANONYMOUS:
-		module.kind = TRACE_MODULE_ANONYMOUS;
-		module.why_unnamed = "the code was made at run time";
-		break;
-	case IMAGE_VDSO:
-		module.kind = TRACE_MODULE_VDSO;
-		break;
-	case IMAGE_VDSO_32:
-		module.kind = TRACE_MODULE_VDSO;
-		module.why_unnamed = "it belongs to a 32-bit process";
-		break;
-	}
-	return module;
-}
-
-static const char *failure_describe(const struct error *error)
-{
-	if (error->number == ESTALE)
-		return "the file was changed after it was mapped";
-	if (error->number == EACCES)
-		return "the user who recorded may not read the file";
-	return error->cause;
-}
-
-/* Loads the image's functions, and states its module again with what that showed. */
-static void image_examine(struct naming *naming, struct image *image)
-{
-	struct held_file file = { naming->source, image->file_id };
-	struct elf_reader reader = { held_file_read, &file, image->file_size };
-	struct trace_module module = image_describe(image);
-	struct elf_identity identity = { 0 };
-	struct error *error;
-
-	image->examined = true;
-	if (image->kind == IMAGE_VDSO && !elf_reader_of_vdso(&reader))
-		error = error_create("the collector has no vDSO to compare it with");
-	else
-		error = elf_identify(&reader, &identity);
-	if (!error) {
-		module.identity_kind = identity.kind == ELF_IDENTITY_BUILD_ID ?
-					       TRACE_IDENTITY_BUILD_ID :
-					       TRACE_IDENTITY_HASH;
-		module.identity_size = identity.size;
-		memcpy(module.identity, identity.bytes, identity.size);
-		error = content_get(naming, &reader, &identity, &image->content);
-	}
-	if (error)
-		module.why_unnamed = failure_describe(error);
-	else if (!elf_symbols_count(image->content->symbols))
-		module.why_unnamed = "the file is stripped";
-	trace_write_module(naming->writer, &module);
-	error_destroy(error);
-}
-
-static void image_name_offset(struct naming *naming, struct image *image, uint64_t offset)
-{
-	const struct elf_symbol *symbol = elf_symbols_find(image->content->symbols, offset);
-
-	if (!symbol || u64map_find(&image->named, symbol->start))
+	if (subject->listed)
 		return;
-	u64map_insert(&image->named, symbol->start);
-	trace_write_symbol(naming->writer, &(struct trace_symbol){
-						   .module = image->module,
-						   .start = symbol->start,
-						   .size = symbol->end - symbol->start,
-						   .name = symbol->name,
-					   });
+	subject->listed = true;
+	vec_push(&naming->waiting, subject);
+}
+
+static void subject_write(struct subject *subject)
+{
+	struct naming *naming = subject->naming;
+	struct lookup *lookup = &subject->lookup;
+	uint32_t module = lookup->module.id;
+
+	if (lookup->module_changed)
+		trace_write_module(naming->writer, &lookup->module);
+	vec_for_each(f, &lookup->functions)
+		trace_write_symbol(
+			naming->writer,
+			&(struct trace_symbol){ module, f->start, f->end - f->start, f->name });
+	vec_for_each(l, &lookup->locations)
+		trace_write_location(naming->writer,
+				     &(struct trace_location){ module, l->offset,
+							       lookup->lines.items + l->first_line,
+							       l->count });
+	lookup_clear_answers(lookup);
+	if (lookup->why_no_lines && !subject->noted && naming->notes++ < NOTES_MAX) {
+		CLEANUP_FREE char *text =
+			xasprintf("%s lacks lines: %s", subject->image->path, lookup->why_no_lines);
+
+		subject->noted = true;
+		trace_write_note(naming->writer, &(struct trace_note){ .text = text });
+	}
+}
+
+static void fetch_run(struct job *job)
+{
+	struct subject *subject = container_of(job, struct subject, fetch_job);
+
+	/* No job changes the identity once the file has been read. */
+	fetch_debug_files(&subject->lookup.identity, &subject->naming->stop_fetching,
+			  &subject->fetched);
+}
+
+static void fetch_finish(struct job *job)
+{
+	struct subject *subject = container_of(job, struct subject, fetch_job);
+
+	subject->fetching = false;
+	subject_list(subject->naming, subject);
+	image_put(subject->image);
+}
+
+static void functions_run(struct job *job)
+{
+	struct subject *subject = container_of(job, struct subject, job);
+
+	lookup_functions(&subject->lookup, &subject->naming->contents);
+}
+
+static void lines_run(struct job *job)
+{
+	struct subject *subject = container_of(job, struct subject, job);
+
+	if (!subject->naming->stop_lines)
+		lookup_lines(&subject->lookup);
+}
+
+static bool subject_deserves_lines(const struct subject *subject)
+{
+	const struct naming *naming = subject->naming;
+	const struct u64map_entry *entry = u64map_find(&naming->samples, subject->image->module);
+	uint64_t samples = entry ? entry->value : 0;
+
+	return !subject->lookup.lines_are_dear || subject->in_stacks ||
+	       samples >= LINES_SAMPLES_ENOUGH || subject->lineless.all.count > LINELESS_MAX ||
+	       ((subject->last_call || naming->ending) && samples >= LINES_SAMPLES_MIN &&
+		samples * LINES_SHARE_MIN >= naming->all_samples);
+}
+
+static void subject_submit(struct subject *subject, void (*run)(struct job *job),
+			   struct offsets *offsets)
+{
+	subject->busy = true;
+	subject->job.run = run;
+	subject->job.urgent = run == functions_run;
+	offsets_move(&subject->lookup.offsets, offsets);
+	image_get(subject->image);
+	worker_submit(subject->naming->worker, &subject->job);
+}
+
+/* Starts the next job that it needs. Functions come before lines, unless they just had a turn. */
+static void subject_advance(struct subject *subject, bool lines_first)
+{
+	struct lookup *lookup = &subject->lookup;
+	bool wants_lines;
+
+	if (subject->busy)
+		return;
+	if (!subject->fetching && subject->fetched.debug) {
+		lookup->fetched = subject->fetched;
+		subject->fetched = (struct fetched){ 0 };
+		offsets_move(&subject->unnamed, &subject->lineless);
+	}
+	if (subject->unreadable)
+		vec_free(&subject->unnamed.all);
+	if (!subject->fetching && !lookup->has_dwarf)
+		vec_free(&subject->lineless.all);
+	wants_lines = lookup->has_dwarf && subject->lineless.all.count &&
+		      !subject->naming->stop_lines && subject_deserves_lines(subject);
+	if (subject->unnamed.all.count && !(wants_lines && lines_first))
+		subject_submit(subject, functions_run, &subject->unnamed);
+	else if (wants_lines)
+		subject_submit(subject, lines_run, &subject->lineless);
+}
+
+static void job_finish(struct job *job)
+{
+	struct subject *subject = container_of(job, struct subject, job);
+	struct lookup *lookup = &subject->lookup;
+
+	subject->busy = false;
+	subject->unreadable = !lookup->content;
+	subject_write(subject);
+	offsets_move(&subject->lineless, &lookup->offsets);
+	if (lookup->content && !lookup->has_dwarf && !subject->fetch_tried && fetch_is_enabled()) {
+		subject->fetching = subject->fetch_tried = true;
+		image_get(subject->image);
+		worker_submit(subject->naming->fetcher, &subject->fetch_job);
+	}
+	subject_advance(subject, job->run == functions_run);
+	if (subject->lineless.all.count)
+		subject_list(subject->naming, subject);
+	image_put(subject->image);
+}
+
+static void subjects_advance(struct naming *naming)
+{
+	size_t kept = 0;
+
+	vec_for_each(waiting, &naming->waiting) {
+		struct subject *subject = *waiting;
+
+		subject_advance(subject, false);
+		subject->listed = subject->lineless.all.count;
+		if (subject->listed)
+			naming->waiting.items[kept++] = subject;
+	}
+	naming->waiting.count = kept;
+}
+
+void naming_step(struct naming *naming)
+{
+	worker_collect(naming->fetcher, 0);
+	worker_collect(naming->worker, 0);
+	subjects_advance(naming);
+}
+
+static bool naming_is_busy(const struct naming *naming)
+{
+	return worker_is_busy(naming->worker) || worker_is_busy(naming->fetcher);
+}
+
+/* Tells the jobs of one kind to give up. */
+static void naming_cut_short(struct naming *naming, atomic_bool *stop, const char *text)
+{
+	if (atomic_exchange(stop, true))
+		return;
+	trace_write_note(
+		naming->writer,
+		&(struct trace_note){ .text = text,
+				      .remedy = "Run sep seal on the trace to add the rest." });
+}
+
+void naming_finish(struct naming *naming)
+{
+	uint64_t start_ns = clock_ns(CLOCK_MONOTONIC), now_ns;
+
+	naming->ending = true;
+	for (naming_step(naming); naming_is_busy(naming); naming_step(naming)) {
+		now_ns = clock_ns(CLOCK_MONOTONIC);
+		if (worker_is_busy(naming->fetcher) && now_ns - start_ns > END_FETCH_NS)
+			naming_cut_short(naming, &naming->stop_fetching,
+					 "The recording ended before debuginfod had answered");
+		if (worker_is_busy(naming->worker) && now_ns - start_ns > END_LINES_NS)
+			naming_cut_short(naming, &naming->stop_lines,
+					 "The recording ended before all lines were read");
+		worker_collect(worker_is_busy(naming->worker) ? naming->worker : naming->fetcher,
+			       now_ns + END_POLL_NS);
+	}
 }
 
 bool naming_run(struct naming *naming, uint64_t deadline_ns)
 {
-	size_t left = 0;
-
-	vec_for_each(waiting, &naming->waiting) {
-		struct image *image = *waiting;
-
-		if (!image->examined && clock_ns(CLOCK_MONOTONIC) > deadline_ns) {
-			naming->waiting.items[left++] = image;
-			continue;
-		}
-		if (!image->examined)
-			image_examine(naming, image);
-		for (size_t i = 0; image->content && i < image->unnamed.count; i++)
-			image_name_offset(naming, image, image->unnamed.items[i]);
-		vec_free(&image->unnamed);
-		image_put(image);
-	}
-	naming->waiting.count = left;
-	return left;
+	if (deadline_ns == UINT64_MAX)
+		naming_finish(naming);
+	else
+		naming_step(naming);
+	return false;
 }
 
 uint32_t naming_new_module(struct naming *naming)
@@ -188,41 +255,70 @@ uint32_t naming_new_module(struct naming *naming)
 	return ++naming->last_module;
 }
 
+/* Returns why the image will have no names, or NULL if it has a subject now. */
+static const char *subject_create(struct naming *naming, struct image *image,
+				  const struct trace_module *module)
+{
+	struct elf_reader reader;
+	struct subject *subject;
+
+	if (image->kind == IMAGE_ANONYMOUS)
+		return "the code was made at run time";
+	if (!image_reader(image, &reader))
+		return image->kind == IMAGE_FILE ? "the file that was mapped could not be opened" :
+						   "the collector has no copy of this vDSO";
+	image->subject = subject = xcalloc(1, sizeof(*subject));
+	subject->naming = naming;
+	subject->image = image;
+	subject->job.finish = job_finish;
+	subject->fetch_job = (struct job){ .run = fetch_run, .finish = fetch_finish };
+	subject->lookup.reader = reader;
+	subject->lookup.module = *module;
+	return NULL;
+}
+
 uint32_t naming_module(struct naming *naming, struct image *image)
 {
+	static const enum trace_module_kind kinds[] = {
+		[IMAGE_FILE] = TRACE_MODULE_FILE,
+		[IMAGE_ANONYMOUS] = TRACE_MODULE_ANONYMOUS,
+		[IMAGE_VDSO] = TRACE_MODULE_VDSO,
+		[IMAGE_VDSO_32] = TRACE_MODULE_VDSO,
+	};
 	struct trace_module module;
 
 	if (image->module)
 		return image->module;
 	image->module = naming_new_module(naming);
-	module = image_describe(image);
-	image->examined = module.why_unnamed;
-	if (!image->examined)
-		module.why_unnamed = "the recording ended before the file was read";
+	module = (struct trace_module){ .id = image->module,
+					.kind = kinds[image->kind],
+					.path = image->path };
+	module.why_unnamed = subject_create(naming, image, &module) ?:
+				     "the recording ended before the file was read";
 	trace_write_module(naming->writer, &module);
 	return image->module;
 }
 
 void naming_want(struct naming *naming, struct image *image, uint64_t offset)
 {
-	if (image->examined && !image->content)
+	struct subject *subject = image->subject;
+
+	if (!subject || subject->unreadable)
 		return;
-	if (!image->unnamed.count) {
-		image_get(image);
-		vec_push(&naming->waiting, image);
-	}
-	vec_push(&image->unnamed, offset);
+	vec_push(&subject->unnamed.all, offset);
+	subject_list(naming, subject);
 }
 
 void naming_want_frame(struct naming *naming, struct image *image, uint64_t offset)
 {
-	image->in_stacks = true;
+	if (image->subject)
+		image->subject->in_stacks = true;
 	naming_want(naming, image, offset);
 }
 
 void naming_count(struct naming *naming, const struct trace_sample *samples, size_t count)
 {
-	size_t stride = MIN(naming->all_samples / 256, 126) | 1, i;
+	size_t stride = MIN(naming->all_samples / COUNT_EXACT_SAMPLES, COUNT_STRIDE_MAX) | 1, i;
 
 	for (i = naming->uncounted; i < count; i += stride)
 		if (samples[i].thread->pid != naming->own_pid)
@@ -232,21 +328,69 @@ void naming_count(struct naming *naming, const struct trace_sample *samples, siz
 	naming->all_samples += count;
 }
 
+/* Nothing maps the image any more. A job that starts here keeps it for a little longer. */
+static void image_last_call(struct image *image)
+{
+	if (!image->subject)
+		return;
+	image->subject->last_call = true;
+	subject_advance(image->subject, false);
+}
+
+static void image_forget(struct image *image)
+{
+	struct subject *subject = image->subject;
+	struct naming *naming;
+
+	if (!subject)
+		return;
+	naming = subject->naming;
+	for (size_t i = 0; subject->listed && i < naming->waiting.count; i++)
+		if (naming->waiting.items[i] == subject)
+			naming->waiting.items[i] = naming->waiting.items[--naming->waiting.count];
+	u64map_remove(&naming->samples, image->module);
+	vec_free(&subject->unnamed.all);
+	vec_free(&subject->lineless.all);
+	fetched_free(&subject->fetched);
+	lookup_free(&subject->lookup);
+	free(subject);
+}
+
+/* After a failure, jobs may be left. Their answers still go to the writer. */
+static void images_quiesce(struct images *images)
+{
+	struct naming *naming = images->naming;
+
+	naming->stop_fetching = true;
+	naming->stop_lines = true;
+	while (naming_is_busy(naming)) {
+		worker_collect(naming->worker, UINT64_MAX);
+		worker_collect(naming->fetcher, UINT64_MAX);
+	}
+}
+
 void naming_init(struct naming *naming, struct images *images, struct source *source,
 		 struct trace_writer *writer)
 {
-	*naming = (struct naming){ .source = source,
-				   .writer = writer,
-				   .own_pid = (uint32_t)getpid() };
+	static const struct image_hooks hooks = { image_last_call, image_forget, images_quiesce };
+
+	*naming = (struct naming){
+		.source = source,
+		.writer = writer,
+		.worker = worker_create("sep-names"),
+		.fetcher = worker_create("sep-fetch"),
+		.own_pid = (uint32_t)getpid(),
+	};
 	images->source = source;
-	images->forget = image_forget;
+	images->naming = naming;
+	images->hooks = &hooks;
 }
 
 void naming_free(struct naming *naming)
 {
-	vec_for_each(content, &naming->contents)
-		content_destroy(*content);
-	vec_free(&naming->contents);
+	worker_destroy(naming->fetcher);
+	worker_destroy(naming->worker);
+	contents_free(&naming->contents);
 	vec_free(&naming->waiting);
 	u64map_free(&naming->samples);
 }

@@ -1,17 +1,24 @@
 /* SPDX-License-Identifier: MIT */
-/* Puts the modules and functions of sampled user code into the trace, between drains. */
+/* Puts the modules, functions and lines of sampled user code into the trace. A worker reads them. */
 #ifndef SEP_COLLECT_NAMING_H
 #define SEP_COLLECT_NAMING_H
 
+#include "collect/contents.h"
 #include "collect/images.h"
+#include "collect/worker.h"
 #include "trace/writer.h"
 
 struct naming {
 	struct source *source;
 	struct trace_writer *writer;
 	uint32_t last_module;
-	VEC(struct image *) waiting; /* those with unnamed offsets; each holds a reference */
-	VEC(struct content *) contents;
+	VEC(struct subject *) waiting; /* those that may have offsets left */
+	struct worker *worker, *fetcher;
+	struct contents contents; /* the worker's */
+	atomic_bool stop_lines, stop_fetching;
+	bool ending;
+	unsigned int notes;
+
 	struct u64map samples; /* by module: an estimate, without the collector's own */
 	uint64_t all_samples;
 	size_t uncounted; /* samples to pass before the next one is looked at */
@@ -34,7 +41,10 @@ void naming_want_frame(struct naming *naming, struct image *image, uint64_t offs
 /* Notes which modules have the samples, from a few of them. Their mappings must be resolved. */
 void naming_count(struct naming *naming, const struct trace_sample *samples, size_t count);
 
-/* Names what was noted, but starts on no further file after the deadline. True if any is left. */
+/* Writes the answers that are ready, and asks for what was noted. Never waits. */
+void naming_step(struct naming *naming);
+/* The same until nothing is left, except that lines and servers get a limited time. */
+void naming_finish(struct naming *naming);
 bool naming_run(struct naming *naming, uint64_t deadline_ns);
 
 #endif

@@ -112,6 +112,11 @@ bool worker_collect(struct worker *worker, uint64_t deadline_ns)
 	return worker->unfinished;
 }
 
+bool worker_is_busy(const struct worker *worker)
+{
+	return worker->unfinished;
+}
+
 struct worker *worker_create(const char *name)
 {
 	struct worker *worker = xcalloc(1, sizeof(*worker));

@@ -28,5 +28,7 @@ void worker_submit(struct worker *worker, struct job *job);
  * no waiting, UINT64_MAX for no limit. True if any is left.
  */
 bool worker_collect(struct worker *worker, uint64_t deadline_ns);
+/* Whether a job is still to be finished. */
+bool worker_is_busy(const struct worker *worker);
 
 #endif

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The identity and the functions of an ELF file that can only be read in pieces. */
+/* The identity and the layout of an ELF file that can only be read in pieces. */
 #ifndef SEP_SYMBOLS_ELF_H
 #define SEP_SYMBOLS_ELF_H
 
@@ -87,24 +87,10 @@ static inline bool elf_layout_offset(const struct elf_layout *layout, uint64_t a
 	return false;
 }
 
-/* The bytes at file offsets start <= offset < end. Names are as in the file: not demangled. */
+/* The bytes at file offsets start <= offset < end. */
 struct elf_symbol {
 	uint64_t start, end;
 	const char *name;
 };
-
-struct elf_symbols;
-
-/*
- * Loads the functions of the file and of its debug file under debug_root (ELF_DEBUG_ROOT, or NULL
- * for none). The table does not use the reader afterwards. A stripped file gives an empty one.
- */
-struct error *elf_symbols_load(const struct elf_reader *reader, const char *debug_root,
-			       struct elf_symbols **symbols);
-void elf_symbols_destroy(struct elf_symbols *symbols);
-
-/* The function at a file offset, or NULL. Ranges never overlap. It lives as long as the table. */
-const struct elf_symbol *elf_symbols_find(const struct elf_symbols *symbols, uint64_t offset);
-size_t elf_symbols_count(const struct elf_symbols *symbols);
 
 #endif

@@ -44,7 +44,7 @@ static struct error *notes_read(struct elf_image *image, uint64_t offset, uint64
 		return NULL;
 	*budget -= size + charge;
 	/* GNU ld leaves out the padding after a build ID of odd length, and libelf insists on it. */
-	if (offset <= image->reader->size && roundup(size, 4) <= image->reader->size - offset)
+	if (offset <= image->reader.size && roundup(size, 4) <= image->reader.size - offset)
 		size = roundup(size, 4);
 	error = elf_image_load(image, offset, size);
 	if (error)

@@ -9,6 +9,7 @@
 
 #define FILE_SIZE_MAX (UINT64_C(64) << 30)
 #define SECTIONS_MAX (1U << 17)
+#define SECTION_NAMES_MAX (16U << 20)
 
 /* Where the two tables of headers are, whatever the file's class. */
 struct tables {
@@ -67,13 +68,13 @@ struct error *elf_image_load(struct elf_image *image, uint64_t offset, uint64_t 
 
 	if (!size)
 		return NULL;
-	error = range_check(image->reader, offset, size);
+	error = range_check(&image->reader, offset, size);
 	if (error)
 		return error;
 	/* Only writable pages count against the limit on committed memory. */
 	if (mprotect(image->memory + offset - slack, size + slack, PROT_READ | PROT_WRITE))
 		return error_system(errno, "no memory for the file");
-	return elf_read(image->reader, offset, image->memory + offset, size);
+	return elf_read(&image->reader, offset, image->memory + offset, size);
 }
 
 #define TABLES_OF(bits, header)                           \
@@ -99,7 +100,7 @@ static struct error *tables_load(struct elf_image *image)
 			Elf32_Shdr narrow;
 			Elf64_Shdr wide;
 		} first = { 0 };
-		struct error *error = elf_read(image->reader, tables.sections_offset, &first,
+		struct error *error = elf_read(&image->reader, tables.sections_offset, &first,
 					       tables.section_size);
 
 		if (error)
@@ -145,7 +146,7 @@ struct error *elf_image_open(struct elf_image *image, const struct elf_reader *r
 	struct error *error;
 	void *memory;
 
-	*image = (struct elf_image){ .reader = reader };
+	*image = (struct elf_image){ .reader = *reader };
 	if (reader->size < sizeof(Elf64_Ehdr))
 		return error_too_small(reader);
 	if (reader->size > FILE_SIZE_MAX)
@@ -168,6 +169,86 @@ void elf_image_close(struct elf_image *image)
 {
 	elf_end(image->elf);
 	if (image->memory)
-		munmap(image->memory, image->reader->size);
+		munmap(image->memory, image->reader.size);
 	*image = (struct elf_image){ 0 };
+}
+
+const char *elf_image_bytes(struct elf_image *image, const GElf_Shdr *header, uint64_t size_max)
+{
+	struct error *error;
+
+	if (header->sh_type == SHT_NOBITS || !header->sh_size || header->sh_size > size_max)
+		return NULL;
+	error = elf_image_load(image, header->sh_offset, header->sh_size);
+	if (!error)
+		return image->memory + header->sh_offset;
+	error_destroy(error);
+	return NULL;
+}
+
+static void section_names_load(struct elf_image *image)
+{
+	const char *names = NULL, *last = NULL;
+	GElf_Shdr header;
+	size_t index;
+
+	if (!elf_getshdrstrndx(image->elf, &index) &&
+	    gelf_getshdr(elf_getscn(image->elf, index), &header) &&
+	    !(header.sh_flags & SHF_COMPRESSED))
+		names = elf_image_bytes(image, &header, SECTION_NAMES_MAX);
+	if (names)
+		last = memrchr(names, 0, header.sh_size);
+	image->section_names = last ? names : "";
+	image->section_names_size = last ? (size_t)(last - names) : 0;
+}
+
+const char *elf_image_section_name(struct elf_image *image, const GElf_Shdr *header)
+{
+	if (!image->section_names)
+		section_names_load(image);
+	if (header->sh_name >= image->section_names_size)
+		return "";
+	return image->section_names + header->sh_name;
+}
+
+Elf_Scn *elf_image_section(struct elf_image *image, const char *name, GElf_Shdr *header)
+{
+	Elf_Scn *section = NULL;
+
+	while ((section = elf_nextscn(image->elf, section)))
+		if (gelf_getshdr(section, header) && header->sh_type != SHT_NOBITS &&
+		    header->sh_size && !strcmp(elf_image_section_name(image, header), name))
+			break;
+	return section;
+}
+
+Elf_Scn *elf_image_section_of_type(struct elf_image *image, GElf_Word type, GElf_Shdr *header)
+{
+	Elf_Scn *section = NULL;
+
+	while ((section = elf_nextscn(image->elf, section)))
+		if (gelf_getshdr(section, header) && header->sh_type == type && header->sh_size)
+			break;
+	return section;
+}
+
+struct error *elf_image_layout(struct elf_image *image, struct elf_layout *layout)
+{
+	layout->count = 0;
+	for (size_t i = 0; i < image->segment_count; i++) {
+		GElf_Phdr segment;
+
+		if (!gelf_getphdr(image->elf, (int)i, &segment))
+			return elf_error_corrupt("its program headers");
+		if (segment.p_type != PT_LOAD || !(segment.p_flags & PF_X))
+			continue;
+		if (segment.p_offset > image->reader.size ||
+		    segment.p_filesz > image->reader.size - segment.p_offset)
+			return elf_error_corrupt("its code lies beyond its end");
+		if (layout->count == ELF_SEGMENTS_MAX)
+			return elf_error_corrupt("too many segments of code");
+		layout->segments[layout->count++] =
+			(struct elf_segment){ segment.p_offset, segment.p_vaddr, segment.p_filesz };
+	}
+	return NULL;
 }

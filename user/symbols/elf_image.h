@@ -8,10 +8,12 @@
 #include "symbols/elf.h"
 
 struct elf_image {
-	const struct elf_reader *reader;
+	struct elf_reader reader;
 	char *memory;
 	Elf *elf;
 	size_t segment_count;
+	const char *section_names; /* once a section was sought by name */
+	size_t section_names_size;
 };
 
 #define CLEANUP_IMAGE CLEANUP(elf_image_close)
@@ -23,6 +25,16 @@ void elf_image_close(struct elf_image *image);
 /* Reads another part, before libelf is asked for it. */
 struct error *elf_image_load(struct elf_image *image, uint64_t offset, uint64_t size);
 
+/* "" if it has none. */
+const char *elf_image_section_name(struct elf_image *image, const GElf_Shdr *header);
+/* The first section of this name that has bytes in the file, or NULL. */
+Elf_Scn *elf_image_section(struct elf_image *image, const char *name, GElf_Shdr *header);
+/* The first section of this type that is not empty, or NULL. */
+Elf_Scn *elf_image_section_of_type(struct elf_image *image, GElf_Word type, GElf_Shdr *header);
+/* Reads a section. NULL if it cannot be read, or is larger than size_max. */
+const char *elf_image_bytes(struct elf_image *image, const GElf_Shdr *header, uint64_t size_max);
+
+struct error *elf_image_layout(struct elf_image *image, struct elf_layout *layout);
 struct error *elf_image_build_id(struct elf_image *image, struct elf_identity *identity);
 
 /* Reads exactly size bytes. */

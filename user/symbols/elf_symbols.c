@@ -1,20 +1,20 @@
 // SPDX-License-Identifier: MIT
-/* An ELF file's functions, by file offset. */
-#include <fcntl.h>
+#include "symbols/elf_symbols.h"
+
 #include <string.h>
-#include <sys/stat.h>
 
 #include "symbols/alias.h"
-#include "symbols/elf_image.h"
+#include "symbols/mini_debug.h"
 
 #define SYMBOL_TABLE_MAX (UINT64_C(256) << 20)
 #define STRING_TABLE_MAX (UINT64_C(1) << 30)
-#define CODE_SEGMENTS_MAX 256
 #define INSERTION_SORT_MAX 16
 
 struct elf_symbols {
 	VEC(struct elf_symbol) ranges;
+	VEC(struct elf_symbol) resolvers;
 	VEC(char *) string_tables;
+	bool stripped, resolvers_sorted;
 };
 
 /* Among aliases, the lowest wins. */
@@ -32,29 +32,10 @@ struct candidate {
 
 struct loader {
 	struct elf_symbols *symbols;
-	VEC(GElf_Phdr) code_segments; /* of the mapped file: a debug file's have no offsets */
+	const struct elf_layout *layout;
 	VEC(struct candidate) candidates;
 	uint64_t most_globals; /* in any one table that has been read */
 };
-
-static struct error *code_segments_read(struct loader *loader, struct elf_image *image)
-{
-	for (size_t i = 0; i < image->segment_count; i++) {
-		GElf_Phdr segment;
-
-		if (!gelf_getphdr(image->elf, (int)i, &segment))
-			return elf_error_corrupt("its program headers");
-		if (segment.p_type != PT_LOAD || !(segment.p_flags & PF_X))
-			continue;
-		if (segment.p_offset > image->reader->size ||
-		    segment.p_filesz > image->reader->size - segment.p_offset)
-			return elf_error_corrupt("its code lies beyond its end");
-		if (loader->code_segments.count == CODE_SEGMENTS_MAX)
-			return elf_error_corrupt("too many segments of code");
-		vec_push(&loader->code_segments, segment);
-	}
-	return NULL;
-}
 
 static bool symbol_rank(const GElf_Sym *symbol, enum rank *rank)
 {
@@ -105,17 +86,14 @@ static void symbol_add(struct loader *loader, const GElf_Sym *symbol, const char
 	if (!*name || !symbol->st_size || symbol->st_shndx == SHN_UNDEF ||
 	    symbol->st_shndx == SHN_ABS || !symbol_rank(symbol, &candidate.rank))
 		return;
-	vec_for_each(segment, &loader->code_segments) {
-		uint64_t within = symbol->st_value - segment->p_vaddr;
-
-		if (within >= segment->p_filesz || symbol->st_size > segment->p_filesz - within)
-			continue;
-		candidate.symbol.start = segment->p_offset + within;
-		candidate.symbol.end = candidate.symbol.start + symbol->st_size;
-		candidate.symbol.name = name;
-		vec_push(&loader->candidates, candidate);
+	if (!elf_layout_offset(loader->layout, symbol->st_value, symbol->st_size,
+			       &candidate.symbol.start))
 		return;
-	}
+	candidate.symbol.end = candidate.symbol.start + symbol->st_size;
+	candidate.symbol.name = name;
+	vec_push(&loader->candidates, candidate);
+	if (candidate.rank == RANK_RESOLVER)
+		vec_push(&loader->symbols->resolvers, candidate.symbol);
 }
 
 static struct error *table_read(struct loader *loader, struct elf_image *image, Elf_Scn *section,
@@ -128,10 +106,10 @@ static struct error *table_read(struct loader *loader, struct elf_image *image, 
 	char *strings;
 
 	if (!gelf_getshdr(elf_getscn(image->elf, header->sh_link), &names) ||
-	    names.sh_type != SHT_STRTAB || names.sh_size > image->reader->size ||
+	    names.sh_type != SHT_STRTAB || names.sh_size > image->reader.size ||
 	    (names.sh_flags | header->sh_flags) & SHF_COMPRESSED)
 		return elf_error_corrupt("its table of names");
-	if (header->sh_size > image->reader->size)
+	if (header->sh_size > image->reader.size)
 		return elf_error_corrupt("its symbol table");
 	if (header->sh_size > SYMBOL_TABLE_MAX)
 		return elf_error_too_large("the symbol table", SYMBOL_TABLE_MAX);
@@ -140,7 +118,7 @@ static struct error *table_read(struct loader *loader, struct elf_image *image, 
 	strings = xreallocarray(NULL, names.sh_size + 1, 1);
 	strings[names.sh_size] = '\0';
 	vec_push(&loader->symbols->string_tables, strings);
-	error = elf_read(image->reader, names.sh_offset, strings, names.sh_size) ?:
+	error = elf_read(&image->reader, names.sh_offset, strings, names.sh_size) ?:
 			elf_image_load(image, header->sh_offset, header->sh_size);
 	if (error)
 		return error;
@@ -161,49 +139,28 @@ static struct error *table_read(struct loader *loader, struct elf_image *image, 
 static struct error *table_find_and_read(struct loader *loader, struct elf_image *image,
 					 GElf_Word type)
 {
-	Elf_Scn *section = NULL;
 	GElf_Shdr header;
+	Elf_Scn *section = elf_image_section_of_type(image, type, &header);
 
-	while ((section = elf_nextscn(image->elf, section))) {
-		if (!gelf_getshdr(section, &header) || header.sh_type != type || !header.sh_size)
-			continue;
-		if (type == SHT_DYNSYM && loader->most_globals &&
-		    loader->most_globals >= globals_count(&header))
-			return NULL;
-		return table_read(loader, image, section, &header);
-	}
-	return NULL;
+	if (!section || (type == SHT_DYNSYM && loader->most_globals &&
+			 loader->most_globals >= globals_count(&header)))
+		return NULL;
+	return table_read(loader, image, section, &header);
 }
 
-static int debug_file_open(const char *debug_root, const struct elf_identity *identity)
+/* It has only the functions that the dynamic table lacks. A damaged one adds nothing. */
+static void mini_debug_read(struct loader *loader, struct elf_image *image)
 {
-	char hex[2 * ELF_IDENTITY_MAX + 1] = "";
-	CLEANUP_FREE char *path = NULL;
+	size_t size;
+	CLEANUP_FREE void *bytes = mini_debug_unpack(image, &size);
+	struct elf_reader reader = elf_reader_of_memory(bytes, size);
+	CLEANUP_IMAGE struct elf_image inner = { 0 };
 
-	for (size_t i = 0; i < identity->size; i++)
-		snprintf(hex + 2 * i, 3, "%02x", identity->bytes[i]);
-	path = xasprintf("%s/.build-id/%.2s/%s.debug", debug_root, hex, hex + 2);
-	return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-}
-
-/* A debug file that is absent, damaged or another build's adds nothing. */
-static void debug_file_read(struct loader *loader, const char *debug_root,
-			    const struct elf_identity *identity)
-{
-	CLEANUP_CLOSE int fd = debug_file_open(debug_root, identity);
-	struct elf_reader reader;
-	CLEANUP_IMAGE struct elf_image image = { 0 };
-	struct elf_identity found = { 0 };
-	struct error *error;
-	struct stat status;
-
-	if (fd < 0 || fstat(fd, &status) || !S_ISREG(status.st_mode))
+	if (!bytes)
 		return;
-	reader = elf_reader_of_fd(fd, (uint64_t)status.st_size);
-	error = elf_image_open(&image, &reader) ?: elf_image_build_id(&image, &found);
-	if (!error && !memcmp(&found, identity, sizeof(found)))
-		error = table_find_and_read(loader, &image, SHT_SYMTAB);
-	error_destroy(error);
+	error_destroy(elf_image_open(&inner, &reader) ?:
+			      table_find_and_read(loader, &inner, SHT_SYMTAB));
+	loader->most_globals = 0;
 }
 
 /* By start; an enclosing function before those inside it; the best alias first. */
@@ -235,7 +192,7 @@ static void bucket_sort(struct candidate *items, size_t count)
 	}
 }
 
-/* The rings wait meanwhile, and qsort() alone would be four fifths of loading a library. */
+/* qsort() alone would be four fifths of loading a library. */
 static void candidates_sort(struct loader *loader)
 {
 	size_t count = loader->candidates.count, first = 0;
@@ -293,31 +250,38 @@ static void ranges_build(struct loader *loader)
 	vec_free(&open);
 }
 
-static struct error *loader_run(struct loader *loader, const struct elf_reader *reader,
-				const char *debug_root)
+static int resolver_compare(const void *left, const void *right)
 {
-	CLEANUP_IMAGE struct elf_image image = { 0 };
-	struct elf_identity identity = { 0 };
-	struct error *error = elf_image_open(&image, reader);
+	const struct elf_symbol *a = left, *b = right;
 
-	error = error ?: code_segments_read(loader, &image);
-	error = error ?: elf_image_build_id(&image, &identity);
-	error = error ?: table_find_and_read(loader, &image, SHT_SYMTAB);
-	if (!error && debug_root && identity.size)
-		debug_file_read(loader, debug_root, &identity);
-	error = error ?: table_find_and_read(loader, &image, SHT_DYNSYM);
+	return COMPARE(a->start, b->start) ?: alias_compare(b->name, a->name);
+}
+
+static struct error *loader_run(struct loader *loader, struct elf_image *image,
+				struct elf_image *debug)
+{
+	struct error *error = image ? table_find_and_read(loader, image, SHT_SYMTAB) : NULL;
+
+	if (error)
+		return error;
+	/* A damaged debug file adds nothing. */
+	if (debug)
+		error_destroy(table_find_and_read(loader, debug, SHT_SYMTAB));
+	if (image && !loader->candidates.count)
+		mini_debug_read(loader, image);
+	loader->symbols->stripped = !loader->candidates.count;
+	error = image ? table_find_and_read(loader, image, SHT_DYNSYM) : NULL;
 	if (!error)
 		ranges_build(loader);
 	return error;
 }
 
-struct error *elf_symbols_load(const struct elf_reader *reader, const char *debug_root,
-			       struct elf_symbols **symbols)
+struct error *elf_symbols_load(const struct elf_layout *layout, struct elf_image *image,
+			       struct elf_image *debug, struct elf_symbols **symbols)
 {
-	struct loader loader = { .symbols = xcalloc(1, sizeof(*loader.symbols)) };
-	struct error *error = loader_run(&loader, reader, debug_root);
+	struct loader loader = { .symbols = xcalloc(1, sizeof(*loader.symbols)), .layout = layout };
+	struct error *error = loader_run(&loader, image, debug);
 
-	vec_free(&loader.code_segments);
 	vec_free(&loader.candidates);
 	if (error)
 		elf_symbols_destroy(TAKE(loader.symbols));
@@ -333,26 +297,27 @@ void elf_symbols_destroy(struct elf_symbols *symbols)
 		free(*strings);
 	vec_free(&symbols->string_tables);
 	vec_free(&symbols->ranges);
+	vec_free(&symbols->resolvers);
 	free(symbols);
-}
-
-static int range_compare(const void *key, const void *item)
-{
-	const struct elf_symbol *range = item;
-	uint64_t offset = *(const uint64_t *)key;
-
-	return offset < range->start ? -1 : offset >= range->end;
 }
 
 const struct elf_symbol *elf_symbols_find(const struct elf_symbols *symbols, uint64_t offset)
 {
-	if (!symbols->ranges.count)
-		return NULL;
-	return bsearch(&offset, symbols->ranges.items, symbols->ranges.count,
-		       sizeof(*symbols->ranges.items), range_compare);
+	return elf_symbol_search(symbols->ranges.items, symbols->ranges.count, offset);
 }
 
-size_t elf_symbols_count(const struct elf_symbols *symbols)
+const char *elf_symbols_indirect(struct elf_symbols *symbols, uint64_t offset)
 {
-	return symbols->ranges.count;
+	const struct elf_symbol *found;
+
+	if (!symbols->resolvers_sorted)
+		vec_sort(&symbols->resolvers, resolver_compare);
+	symbols->resolvers_sorted = true;
+	found = elf_symbol_search(symbols->resolvers.items, symbols->resolvers.count, offset);
+	return found && found->start == offset ? found->name : NULL;
+}
+
+bool elf_symbols_are_stripped(const struct elf_symbols *symbols)
+{
+	return symbols->stripped;
 }

@@ -1,0 +1,198 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Linkers differ in the size and order of entries, but each entry jumps through a slot of the GOT.
+ * So the jump is decoded, and the slot's relocation gives the name.
+ */
+#include "symbols/plt.h"
+
+#include <string.h>
+
+#include "util/u64map.h"
+
+#define TABLE_MAX (4U << 20)
+#define RELOCATIONS_MAX (128U << 20) /* bytes, in all */
+#define SYMBOLS_MAX (128U << 20)
+#define NAMES_MAX (64U << 20) /* bytes of the targets' names, in all */
+#define SHORT_ENTRY 8
+#define LONG_ENTRY 16
+
+#define OPCODE_PUSH 0x68
+
+struct scan {
+	struct plt *plt;
+	struct elf_image *image;
+	const struct elf_layout *layout;
+	struct elf_symbols *symbols;
+	bool is_i386;
+	GElf_Shdr got; /* where an i386 entry's %ebx points */
+	struct u64map slots; /* by address, each with an entry's start, times two, plus 1 if long */
+	Elf_Data *dynamic_symbols;
+	const char *names;
+	size_t names_size, names_copied;
+};
+
+/* The size of the entry at code, which has LONG_ENTRY bytes; or 0 if it is none. */
+static size_t entry_decode(const struct scan *scan, const uint8_t *code, uint64_t address,
+			   uint64_t *slot)
+{
+	/* endbr64, endbr32, and mold's index in %r11d or %ecx; then bnd. */
+	size_t at = !memcmp(code, "\xf3\x0f\x1e", 3) ? 4 : 0;
+	int32_t operand;
+
+	if (code[at] == 0x41 && code[at + 1] == 0xbb)
+		at += 6;
+	else if (code[at] == 0xb9)
+		at += 5;
+	else if (code[at] == 0xf2)
+		at++;
+	if (code[at] != 0xff)
+		return 0;
+	memcpy(&operand, code + at + 2, sizeof(operand));
+	if (code[at + 1] == 0x25)
+		*slot = scan->is_i386 ? (uint32_t)operand : address + at + 6 + (uint64_t)operand;
+	else if (code[at + 1] == 0xa3 && scan->is_i386)
+		*slot = (uint32_t)(scan->got.sh_addr + (uint64_t)operand);
+	else
+		return 0;
+	return at + 6 > SHORT_ENTRY || code[at + 6] == OPCODE_PUSH ? LONG_ENTRY : SHORT_ENTRY;
+}
+
+static void table_scan(struct scan *scan, const char *name)
+{
+	const char *bytes = NULL;
+	GElf_Shdr header;
+
+	if (elf_image_section(scan->image, name, &header))
+		bytes = elf_image_bytes(scan->image, &header, TABLE_MAX);
+	for (uint64_t at = 0, size; bytes && at < header.sh_size; at += MAX(size, SHORT_ENTRY)) {
+		uint8_t code[LONG_ENTRY] = { 0 };
+		uint64_t slot, start;
+
+		memcpy(code, bytes + at, MIN(sizeof(code), header.sh_size - at));
+		size = entry_decode(scan, code, header.sh_addr + at, &slot);
+		if (size && size <= header.sh_size - at &&
+		    elf_layout_offset(scan->layout, header.sh_addr + at, size, &start))
+			u64map_insert(&scan->slots, slot)->value = start * 2 + (size == LONG_ENTRY);
+	}
+}
+
+static void dynamic_symbols_load(struct scan *scan)
+{
+	GElf_Shdr header, names;
+	Elf_Scn *section = elf_image_section_of_type(scan->image, SHT_DYNSYM, &header);
+
+	if (!section || !gelf_getshdr(elf_getscn(scan->image->elf, header.sh_link), &names) ||
+	    !elf_image_bytes(scan->image, &header, SYMBOLS_MAX))
+		return;
+	scan->names = elf_image_bytes(scan->image, &names, SYMBOLS_MAX);
+	if (!scan->names || scan->names[names.sh_size - 1])
+		return;
+	scan->names_size = names.sh_size;
+	scan->dynamic_symbols = elf_getdata(section, NULL);
+}
+
+/* i386 has no addends: the slot itself holds the resolver's address. */
+static uint64_t slot_read(const struct scan *scan, uint64_t slot)
+{
+	uint32_t value = 0;
+
+	if (slot - scan->got.sh_addr < scan->got.sh_size)
+		error_destroy(elf_read(&scan->image->reader,
+				       slot - scan->got.sh_addr + scan->got.sh_offset, &value,
+				       sizeof(value)));
+	return value;
+}
+
+static const char *target_name(const struct scan *scan, const GElf_Rela *relocation)
+{
+	uint64_t type = GELF_R_TYPE(relocation->r_info), address, offset;
+	GElf_Sym symbol;
+
+	if (type == (scan->is_i386 ? R_386_IRELATIVE : R_X86_64_IRELATIVE)) {
+		address = (uint64_t)relocation->r_addend ?: slot_read(scan, relocation->r_offset);
+		if (!elf_layout_offset(scan->layout, address, 1, &offset))
+			return NULL;
+		return elf_symbols_indirect(scan->symbols, offset);
+	}
+	/* i386 has the same numbers for these two. */
+	if ((type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT) || !scan->dynamic_symbols ||
+	    !gelf_getsym(scan->dynamic_symbols, (int)GELF_R_SYM(relocation->r_info), &symbol) ||
+	    symbol.st_name >= scan->names_size)
+		return NULL;
+	return scan->names + symbol.st_name;
+}
+
+static void relocation_apply(struct scan *scan, const GElf_Rela *relocation)
+{
+	const struct u64map_entry *slot = u64map_find(&scan->slots, relocation->r_offset);
+	const char *name = slot ? target_name(scan, relocation) : NULL;
+	struct elf_symbol entry;
+
+	if (!name || !*name || scan->names_copied > NAMES_MAX)
+		return;
+	scan->names_copied += strlen(name);
+	entry.start = slot->value / 2;
+	entry.end = entry.start + (slot->value % 2 ? LONG_ENTRY : SHORT_ENTRY);
+	entry.name = xstrdup(name);
+	vec_push(&scan->plt->entries, entry);
+	u64map_remove(&scan->slots, relocation->r_offset);
+}
+
+static void relocations_scan(struct scan *scan)
+{
+	uint64_t budget = RELOCATIONS_MAX;
+	Elf_Scn *section = NULL;
+	GElf_Rela with_addend;
+	GElf_Shdr header;
+	GElf_Rel plain;
+	Elf_Data *data;
+
+	while ((section = elf_nextscn(scan->image->elf, section))) {
+		if (!gelf_getshdr(section, &header) || !(header.sh_flags & SHF_ALLOC) ||
+		    (header.sh_type != SHT_RELA && header.sh_type != SHT_REL) ||
+		    !elf_image_bytes(scan->image, &header, budget))
+			continue;
+		budget -= header.sh_size;
+		data = elf_getdata(section, NULL);
+		/* Each of these refuses the other's type of section. */
+		for (int i = 0; gelf_getrela(data, i, &with_addend); i++)
+			relocation_apply(scan, &with_addend);
+		for (int i = 0; gelf_getrel(data, i, &plain); i++)
+			relocation_apply(scan, &(GElf_Rela){ plain.r_offset, plain.r_info, 0 });
+	}
+}
+
+static int entry_compare(const void *left, const void *right)
+{
+	const struct elf_symbol *a = left, *b = right;
+
+	return COMPARE(a->start, b->start);
+}
+
+void plt_load(struct plt *plt, struct elf_image *image, const struct elf_layout *layout,
+	      struct elf_symbols *symbols)
+{
+	static const char *const tables[] = { ".plt", ".plt.sec", ".plt.got", ".iplt" };
+	struct scan scan = { .plt = plt, .image = image, .layout = layout, .symbols = symbols };
+	GElf_Ehdr header;
+
+	scan.is_i386 = gelf_getehdr(image->elf, &header) && header.e_machine == EM_386;
+	if (scan.is_i386 && !elf_image_section(image, ".got.plt", &scan.got) &&
+	    !elf_image_section(image, ".got", &scan.got))
+		scan.got = (GElf_Shdr){ 0 };
+	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
+		table_scan(&scan, tables[i]);
+	if (scan.slots.count) {
+		dynamic_symbols_load(&scan);
+		relocations_scan(&scan);
+	}
+	u64map_free(&scan.slots);
+	vec_sort(&plt->entries, entry_compare);
+}
+
+void plt_free(struct plt *plt)
+{
+	vec_for_each(entry, &plt->entries)
+		free((char *)entry->name);
+	vec_free(&plt->entries);
+}
