@@ -6,9 +6,7 @@
 /* With a step every 100 ms, a flush comes every half second. */
 #define FLUSH_INTERVAL_NS (400 * NS_PER_MS)
 #define PRUNE_INTERVAL_NS (500 * NS_PER_MS)
-#define NAMING_SLICE_NS (10 * NS_PER_MS)
-/* Reading a big file cannot be interrupted, and would make a timed recording overrun. */
-#define NAMING_MARGIN_NS (500 * NS_PER_MS)
+#define LISTING_SLICE_NS (10 * NS_PER_MS)
 /* Listing may take one part in this many of the time, so that repairs do not cause losses. */
 #define LISTING_SHARE 10
 #define LISTING_PAUSE_NS (50 * NS_PER_MS)
@@ -130,7 +128,7 @@ static struct error *collector_repair(struct collector *collector)
 		error = collector_list_all(collector);
 		now_ns = clock_ns(CLOCK_MONOTONIC);
 	}
-	while (!error && now_ns - start_ns < NAMING_SLICE_NS &&
+	while (!error && now_ns - start_ns < LISTING_SLICE_NS &&
 	       (pid = tasks_next_doubted(collector->tasks))) {
 		error = source->ops->list_tasks(source, pid, &collector->sink);
 		now_ns = clock_ns(CLOCK_MONOTONIC);
@@ -168,7 +166,7 @@ static void collector_store_times(struct collector *collector)
 	}
 }
 
-struct error *collector_step(struct collector *collector, uint64_t stop_ns, bool *busy)
+struct error *collector_step(struct collector *collector, bool *busy)
 {
 	uint64_t watermark_ns = clock_ns(CLOCK_MONOTONIC);
 	struct error *error = collector_drain(collector, watermark_ns);
@@ -178,11 +176,7 @@ struct error *collector_step(struct collector *collector, uint64_t stop_ns, bool
 	if (error)
 		return error;
 	*busy = stacks_run(collector->stacks);
-	if (watermark_ns + NAMING_MARGIN_NS < stop_ns)
-		*busy |=
-			naming_run(&collector->naming, clock_ns(CLOCK_MONOTONIC) + NAMING_SLICE_NS);
-	else
-		naming_run(&collector->naming, 0);
+	naming_step(&collector->naming);
 	if (watermark_ns >= collector->next_prune_ns)
 		collector_prune(collector, watermark_ns);
 	if (watermark_ns >= collector->next_flush_ns) {
@@ -217,7 +211,7 @@ struct error *collector_stop(struct collector *collector)
 	if (error)
 		return error;
 	stacks_finish(collector->stacks);
-	naming_run(&collector->naming, UINT64_MAX);
+	naming_finish(&collector->naming);
 	collector->counts.lost = 0;
 	for (size_t i = 0; i < source->cpu_count; i++) {
 		struct trace_cpu_totals totals = collector_totals(collector, i);

@@ -26,11 +26,8 @@ void collector_destroy(struct collector *collector);
 /* Lists the tasks and starts the source, at *start_ns. trace_path is NULL for a pipe. */
 struct error *collector_start(struct collector *collector, enum source_stacks stacks,
 			      const char *trace_path, uint64_t *start_ns);
-/*
- * Drains, names, and flushes when it is due. With *busy, call again without waiting. Close to
- * stop_ns, when the caller means to stop, it leaves new files for collector_stop() to read.
- */
-struct error *collector_step(struct collector *collector, uint64_t stop_ns, bool *busy);
+/* Drains, names, and flushes when it is due. With *busy, call again without waiting. */
+struct error *collector_step(struct collector *collector, bool *busy);
 /* Stops the source, and flushes all that is left with the totals. */
 struct error *collector_stop(struct collector *collector);
 

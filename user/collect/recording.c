@@ -127,8 +127,6 @@ static void recording_wait(struct recording *recording, uint64_t until_ns)
 static struct error *recording_loop(struct recording *recording)
 {
 	bool shows_progress = !recording->plan->quiet && isatty(STDERR_FILENO);
-	uint64_t duration_ns = recording->plan->duration_ns;
-	uint64_t stop_ns = duration_ns ? recording->start_ns + duration_ns : UINT64_MAX;
 	uint64_t shown_ns = recording->start_ns, cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
 	struct error *error = NULL;
 
@@ -142,7 +140,7 @@ static struct error *recording_loop(struct recording *recording)
 			summary_show_progress(&summary);
 			shown_ns = now_ns;
 		}
-		error = collector_step(recording->collector, stop_ns, &busy);
+		error = collector_step(recording->collector, &busy);
 		if (!error)
 			recording_wait(recording, busy ? 0 :
 							 clock_ns(CLOCK_MONOTONIC) +
