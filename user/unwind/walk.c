@@ -15,6 +15,7 @@ struct walk {
 	bool interrupted; /* IP is that of an instruction, not a return address */
 	bool on_chain; /* BP points at the frame from which the source read the address at link */
 	uint32_t link;
+	bool is_raised; /* if IP is a restorer's, it is one too high */
 	bool linked; /* the last step passed a link */
 	bool skips, has_skipped; /* callers are missing before this frame, or before any */
 };
@@ -62,8 +63,9 @@ static bool step_by_bp(struct walk *walk, enum trace_stack_end failure)
 	struct registers *registers = &walk->registers;
 	uint64_t bp = registers->values[SOURCE_BP], word_size = walk->memory.word_size;
 	bool has_bp = walk_knows(walk, REGISTER_BIT(SOURCE_BP));
+	bool has_link = walk->on_chain && walk->link < stack->user_count;
 
-	if (walk->on_chain && walk->link < stack->user_count)
+	if (has_link)
 		registers->values[SOURCE_IP] = stack->user[walk->link++];
 	else if (walk->on_chain && stack->flags & SOURCE_STACK_TOO_DEEP)
 		return walk_end(walk, TRACE_STACK_TOO_DEEP);
@@ -77,7 +79,8 @@ static bool step_by_bp(struct walk *walk, enum trace_stack_end failure)
 		registers->known |= BP_AND_SP;
 	}
 	walk->interrupted = false;
-	walk->linked = walk->on_chain;
+	walk->linked = has_link;
+	walk->is_raised = has_link && stack->flags & SOURCE_STACK_SIGNALS;
 	return true;
 }
 
@@ -180,8 +183,10 @@ static bool walk_step(struct walk *walk, bool is_caller)
 	if (kind == CODE_NONE || kind == CODE_LATER)
 		return walk_end(walk, kind == CODE_NONE ? TRACE_STACK_BROKEN : TRACE_STACK_PENDING);
 	/* A handler returns to the first instruction of a function that never called it. */
-	if (rule && rule->is_signal && walk->code->find(walk->code, ip, NULL) != CODE_NONE)
+	if (rule && rule->is_signal && !walk->is_raised &&
+	    walk->code->find(walk->code, ip, NULL) != CODE_NONE)
 		address = ip;
+	walk->is_raised = false;
 	if (is_caller && !walk_add(walk, address))
 		return false;
 	if (!rule)
