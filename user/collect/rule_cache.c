@@ -24,7 +24,7 @@ static void file_rules_read(struct job *job)
 {
 	struct file_rules *rules = container_of(job, struct file_rules, job);
 
-	rules->cfi = cfi_load(&rules->reader);
+	rules->cfi = cfi_load(&rules->reader, rules->image->path);
 }
 
 static void file_rules_finish(struct job *job)

@@ -5,21 +5,20 @@
 #include <string.h>
 #include <xxhash.h>
 
+#include "symbols/debug_file.h"
 #include "unwind/frame_table.h"
 #include "unwind/landmarks.h"
 #include "unwind/rule_reader.h"
 #include "util/u64map.h"
 
 #define SECTION_SIZE_MAX (UINT64_C(128) << 20)
-#define NAMES_SIZE_MAX (UINT64_C(16) << 20)
-#define SECTIONS_MAX 256 /* that are looked at: a linked file has a few dozen */
 #define OFFSETS_MAX (1U << 19)
 #define RULES_MAX (1U << 14)
 
 struct cfi {
 	uint16_t machine;
 	bool is_narrow, is_go;
-	VEC(GElf_Phdr) code; /* the executable segments */
+	struct elf_layout layout;
 	struct frame_table eh_frame, debug_frame;
 	struct landmarks landmarks;
 	struct u64map by_offset; /* to a rule or NULL */
@@ -32,128 +31,102 @@ struct loading {
 	struct cfi *cfi;
 	struct elf_image image;
 	struct code_ranges functions;
-	size_t names; /* the section that has the sections' names, or 0 */
 };
 
-static bool part_load(struct loading *loading, uint64_t offset, uint64_t size, uint64_t size_max)
+static bool succeeds(struct error *error)
 {
-	struct error *error;
-
-	if (!size || size > size_max)
-		return false;
-	error = elf_image_load(&loading->image, offset, size);
 	error_destroy(error);
 	return !error;
 }
 
-static void table_open(struct loading *loading, struct frame_table *table, void *bytes, size_t size,
-		       uint64_t address)
+static void table_open(struct loading *loading, struct frame_table *table, const void *bytes,
+		       size_t size, uint64_t address)
 {
 	const struct cfi *cfi = loading->cfi;
-	struct frame_section section = { bytes, size, address, table == &cfi->eh_frame,
+	struct frame_section section = { (uint8_t *)bytes, size, address, table == &cfi->eh_frame,
 					 cfi->is_narrow };
 
 	frame_table_open(table, &section, cfi->machine, &loading->functions);
 }
 
-static void table_load(struct loading *loading, struct frame_table *table, Elf_Scn *section)
+static bool table_load(struct loading *loading, struct frame_table *table, struct elf_image *image,
+		       const char *name)
 {
-	GElf_Chdr compression;
 	GElf_Shdr header;
+	Elf_Scn *section = elf_image_section(image, name, &header);
+	const char *bytes = section ? elf_image_bytes(image, &header, SECTION_SIZE_MAX) : NULL;
+	GElf_Chdr compression;
 	Elf_Data *data;
 
-	if (table->file || !gelf_getshdr(section, &header) || header.sh_type == SHT_NOBITS ||
-	    !part_load(loading, header.sh_offset, header.sh_size, SECTION_SIZE_MAX))
-		return;
+	if (!bytes)
+		return false;
 	if (!(header.sh_flags & SHF_COMPRESSED)) {
-		table_open(loading, table, loading->image.memory + header.sh_offset, header.sh_size,
-			   header.sh_addr);
-		return;
+		table_open(loading, table, bytes, header.sh_size, header.sh_addr);
+		return true;
 	}
 	if (!gelf_getchdr(section, &compression) || compression.ch_size > SECTION_SIZE_MAX ||
 	    elf_compress(section, 0, 0) < 0)
-		return;
+		return false;
 	data = elf_getdata(section, NULL);
 	if (data && data->d_buf)
 		table_open(loading, table, data->d_buf, data->d_size, 0);
+	return table->file;
 }
 
-/* The next section after *section, or NULL. */
-static const char *section_next(const struct loading *loading, Elf_Scn **section)
+static bool segment_find(const struct loading *loading, GElf_Word type, uint64_t address,
+			 GElf_Phdr *segment)
 {
-	GElf_Shdr header;
-
-	*section = elf_nextscn(loading->image.elf, *section);
-	if (!loading->names || !*section || elf_ndxscn(*section) > SECTIONS_MAX ||
-	    !gelf_getshdr(*section, &header))
-		return NULL;
-	return elf_strptr(loading->image.elf, loading->names, header.sh_name) ?: "";
-}
-
-static void sections_load(struct loading *loading)
-{
-	Elf *elf = loading->image.elf;
-	Elf_Scn *section = NULL;
-	const char *name;
-	GElf_Shdr header;
-	size_t names;
-
-	if (elf_getshdrstrndx(elf, &names) || !gelf_getshdr(elf_getscn(elf, names), &header) ||
-	    header.sh_flags & SHF_COMPRESSED ||
-	    !part_load(loading, header.sh_offset, header.sh_size, NAMES_SIZE_MAX))
-		return;
-	loading->names = names;
-	while ((name = section_next(loading, &section))) {
-		if (!strcmp(name, ".eh_frame"))
-			table_load(loading, &loading->cfi->eh_frame, section);
-		else if (!strcmp(name, ".debug_frame"))
-			table_load(loading, &loading->cfi->debug_frame, section);
-		else if (!strcmp(name, ".go.buildinfo"))
-			loading->cfi->is_go = true;
-	}
+	for (int i = 0; gelf_getphdr(loading->image.elf, i, segment); i++)
+		if (segment->p_type == type &&
+		    (type != PT_LOAD || address - segment->p_vaddr < segment->p_filesz))
+			return true;
+	return false;
 }
 
 /* Without section headers, the index says where .eh_frame starts, and it ends by itself. */
-static void eh_frame_find(struct loading *loading, const GElf_Phdr *index)
+static void eh_frame_find(struct loading *loading)
 {
+	struct elf_image *image = &loading->image;
 	struct {
 		uint8_t version, encoding, table_encodings[2];
 		int32_t distance;
-	} start;
-	uint64_t address;
+	} index;
+	uint64_t address, offset, size;
 	GElf_Phdr segment;
 
-	if (!part_load(loading, index->p_offset, sizeof(start), sizeof(start)))
+	if (!segment_find(loading, PT_GNU_EH_FRAME, 0, &segment) ||
+	    !succeeds(elf_read(&image->reader, segment.p_offset, &index, sizeof(index))) ||
+	    index.encoding != (DW_EH_PE_pcrel | DW_EH_PE_sdata4))
 		return;
-	memcpy(&start, loading->image.memory + index->p_offset, sizeof(start));
-	if (start.encoding != (DW_EH_PE_pcrel | DW_EH_PE_sdata4))
+	address = segment.p_vaddr + offsetof(typeof(index), distance) + (uint64_t)index.distance;
+	if (!segment_find(loading, PT_LOAD, address, &segment))
 		return;
-	address = index->p_vaddr + offsetof(typeof(start), distance) + (uint64_t)start.distance;
-	for (int i = 0; gelf_getphdr(loading->image.elf, i, &segment); i++) {
-		uint64_t skipped = address - segment.p_vaddr, size = segment.p_filesz - skipped;
-
-		if (segment.p_type != PT_LOAD || skipped >= segment.p_filesz)
-			continue;
-		if (part_load(loading, segment.p_offset + skipped, size, SECTION_SIZE_MAX))
-			table_open(loading, &loading->cfi->eh_frame,
-				   loading->image.memory + segment.p_offset + skipped, size,
-				   address);
-		return;
-	}
+	offset = segment.p_offset + (address - segment.p_vaddr);
+	size = MIN(segment.p_filesz - (address - segment.p_vaddr), SECTION_SIZE_MAX);
+	if (succeeds(elf_image_load(image, offset, size)))
+		table_open(loading, &loading->cfi->eh_frame, image->memory + offset, size, address);
 }
 
-static void segments_load(struct loading *loading)
+static bool most_code_has_rules(const struct loading *loading)
 {
-	GElf_Phdr segment, index = { 0 };
+	const struct elf_layout *layout = &loading->cfi->layout;
+	uint64_t code_size = 0, covered = 0;
 
-	for (int i = 0; gelf_getphdr(loading->image.elf, i, &segment); i++) {
-		if (segment.p_type == PT_LOAD && segment.p_flags & PF_X)
-			vec_push(&loading->cfi->code, segment);
-		else if (segment.p_type == PT_GNU_EH_FRAME)
-			index = segment;
-	}
-	if (index.p_type && !loading->cfi->eh_frame.file)
-		eh_frame_find(loading, &index);
+	for (size_t i = 0; i < layout->count; i++)
+		code_size += layout->segments[i].size;
+	vec_for_each(function, &loading->functions.all)
+		covered += function->end - function->start;
+	return covered >= code_size / 2;
+}
+
+static void debug_frame_find(struct loading *loading, const char *path)
+{
+	struct debug_search search = { .path = path };
+	CLEANUP_ELF_FILE struct elf_file file = { 0 };
+
+	if (succeeds(elf_image_build_id(&loading->image, &search.identity)) &&
+	    debug_file_find(&search, &loading->image, &file) == DEBUG_FOUND)
+		table_load(loading, &loading->cfi->debug_frame, &file.image, ".debug_frame");
 }
 
 static int range_compare(const void *left, const void *right)
@@ -163,35 +136,35 @@ static int range_compare(const void *left, const void *right)
 	return COMPARE(a->start, b->start);
 }
 
-static void file_load(struct loading *loading)
+static void file_load(struct loading *loading, const char *path)
 {
+	struct elf_image *image = &loading->image;
 	struct cfi *cfi = loading->cfi;
-	Elf_Scn *section = NULL;
-	const char *name;
+	GElf_Shdr section;
 	GElf_Ehdr header;
 
-	if (!gelf_getehdr(loading->image.elf, &header) ||
+	if (!gelf_getehdr(image->elf, &header) ||
+	    !succeeds(elf_image_layout(image, &cfi->layout)) ||
 	    (header.e_machine != EM_X86_64 && header.e_machine != EM_386))
 		return;
 	cfi->machine = header.e_machine;
 	cfi->is_narrow = header.e_ident[EI_CLASS] == ELFCLASS32;
-	sections_load(loading);
-	segments_load(loading);
+	cfi->is_go = elf_image_section(image, ".go.buildinfo", &section);
+	if (!table_load(loading, &cfi->eh_frame, image, ".eh_frame"))
+		eh_frame_find(loading);
+	if (!table_load(loading, &cfi->debug_frame, image, ".debug_frame") &&
+	    !most_code_has_rules(loading))
+		debug_frame_find(loading, path);
 	vec_sort(&loading->functions.all, range_compare);
-	landmarks_add_entry(&cfi->landmarks, header.e_entry, &loading->functions);
-	while ((name = section_next(loading, &section)))
-		landmarks_add_section(&cfi->landmarks, &loading->image, section, name,
-				      &loading->functions);
+	landmarks_load(&cfi->landmarks, image, header.e_entry, &loading->functions);
 }
 
-struct cfi *cfi_load(const struct elf_reader *reader)
+struct cfi *cfi_load(const struct elf_reader *reader, const char *path)
 {
 	struct loading loading = { .cfi = xcalloc(1, sizeof(*loading.cfi)) };
-	struct error *error = elf_image_open(&loading.image, reader);
 
-	if (!error)
-		file_load(&loading);
-	error_destroy(error);
+	if (succeeds(elf_image_open(&loading.image, reader)))
+		file_load(&loading, path);
 	elf_image_close(&loading.image);
 	vec_free(&loading.functions.all);
 	return loading.cfi;
@@ -212,7 +185,6 @@ void cfi_destroy(struct cfi *cfi)
 	rules_forget(cfi);
 	frame_table_close(&cfi->eh_frame);
 	frame_table_close(&cfi->debug_frame);
-	vec_free(&cfi->code);
 	free(cfi);
 }
 
@@ -271,18 +243,14 @@ const struct rule *cfi_rule(struct cfi *cfi, uint64_t offset)
 {
 	struct rule made, *kept = NULL;
 	const struct rule *cached;
+	uint64_t address;
 
 	if (cfi_rule_cached(cfi, offset, &cached))
 		return cached;
 	if (cfi->by_offset.count >= OFFSETS_MAX || cfi->by_content.count >= RULES_MAX)
 		rules_forget(cfi);
-	vec_for_each(segment, &cfi->code) {
-		if (offset - segment->p_offset >= segment->p_filesz)
-			continue;
-		if (rule_make(cfi, offset - segment->p_offset + segment->p_vaddr, &made))
-			kept = rule_keep(cfi, &made);
-		break;
-	}
+	if (elf_layout_address(&cfi->layout, offset, &address) && rule_make(cfi, address, &made))
+		kept = rule_keep(cfi, &made);
 	u64map_insert(&cfi->by_offset, offset)->pointer = kept;
 	return kept;
 }

@@ -10,9 +10,9 @@ struct rule;
 
 /*
  * Any thread may call it, and the reader is not used afterwards. Never NULL: a file that cannot be
- * read, or is corrupt, has few rules or none.
+ * read, or is corrupt, has few rules or none. path, which may be "", is where to seek a debug link.
  */
-struct cfi *cfi_load(const struct elf_reader *reader);
+struct cfi *cfi_load(const struct elf_reader *reader, const char *path);
 /* NULL is allowed. */
 void cfi_destroy(struct cfi *cfi);
 

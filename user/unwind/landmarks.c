@@ -20,8 +20,8 @@ static void landmark_add(struct landmarks *landmarks, enum landmark_kind kind, u
 }
 
 /* The dynamic loader's first instructions have no rules, and are followed by code that has. */
-void landmarks_add_entry(struct landmarks *landmarks, uint64_t entry,
-			 const struct code_ranges *functions)
+static void entry_add(struct landmarks *landmarks, uint64_t entry,
+		      const struct code_ranges *functions)
 {
 	size_t next = vec_count_upto(&functions->all, start, entry);
 
@@ -31,36 +31,26 @@ void landmarks_add_entry(struct landmarks *landmarks, uint64_t entry,
 		landmark_add(landmarks, LANDMARK_ENTRY, entry, functions->all.items[next].start);
 }
 
-static bool section_load(struct elf_image *image, Elf_Scn *section)
-{
-	struct error *error;
-	GElf_Shdr header;
-
-	if (!gelf_getshdr(section, &header) || header.sh_size > SYMBOLS_SIZE_MAX ||
-	    header.sh_flags & SHF_COMPRESSED)
-		return false;
-	error = elf_image_load(image, header.sh_offset, header.sh_size);
-	error_destroy(error);
-	return !error;
-}
-
-static void start_up_add(struct landmarks *landmarks, struct elf_image *image, Elf_Scn *section,
-			 const GElf_Shdr *header, const struct code_ranges *functions)
+static void start_up_add(struct landmarks *landmarks, struct elf_image *image, GElf_Word type,
+			 const struct code_ranges *functions)
 {
 	uint64_t neighbours[ARRAY_SIZE(neighbour_names)] = { 0 };
+	GElf_Shdr header, strings;
+	Elf_Scn *section = elf_image_section_of_type(image, type, &header);
 	bool is_glibc = false;
+	const char *names;
 	Elf_Data *data;
 	GElf_Sym symbol;
 
-	if (!section_load(image, section) ||
-	    !section_load(image, elf_getscn(image->elf, header->sh_link)))
+	if (!section || !elf_image_bytes(image, &header, SYMBOLS_SIZE_MAX) ||
+	    !gelf_getshdr(elf_getscn(image->elf, header.sh_link), &strings) || !strings.sh_size)
 		return;
-	data = elf_getdata(section, NULL);
-	for (int i = 0; gelf_getsym(data, i, &symbol); i++) {
-		const char *name = elf_strptr(image->elf, header->sh_link, symbol.st_name);
+	names = elf_image_bytes(image, &strings, SYMBOLS_SIZE_MAX);
+	data = names && !names[strings.sh_size - 1] ? elf_getdata(section, NULL) : NULL;
+	for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
+		const char *name = names + MIN(symbol.st_name, strings.sh_size - 1);
 
-		if (!name || symbol.st_shndx == SHN_UNDEF ||
-		    GELF_ST_TYPE(symbol.st_info) != STT_FUNC)
+		if (symbol.st_shndx == SHN_UNDEF || GELF_ST_TYPE(symbol.st_info) != STT_FUNC)
 			continue;
 		is_glibc |= !strcmp(name, "gnu_get_libc_version");
 		for (size_t n = 0; n < ARRAY_SIZE(start_up_names); n++)
@@ -74,28 +64,26 @@ static void start_up_add(struct landmarks *landmarks, struct elf_image *image, E
 	for (size_t n = 0; is_glibc && n < ARRAY_SIZE(neighbours); n++) {
 		size_t count = vec_count_upto(&functions->all, start, neighbours[n]);
 
-		if (header->sh_type == SHT_DYNSYM && count >= 2)
+		if (type == SHT_DYNSYM && count >= 2)
 			landmark_add(landmarks, LANDMARK_START_UP,
 				     functions->all.items[count - 2].start,
 				     functions->all.items[count - 2].end);
 	}
 }
 
-void landmarks_add_section(struct landmarks *landmarks, struct elf_image *image, Elf_Scn *section,
-			   const char *name, const struct code_ranges *functions)
+void landmarks_load(struct landmarks *landmarks, struct elf_image *image, uint64_t entry,
+		    const struct code_ranges *functions)
 {
+	static const char *const tables[] = { ".plt", ".plt.sec", ".plt.got", ".iplt" };
 	GElf_Shdr header;
-	uint64_t end;
 
-	if (!gelf_getshdr(section, &header))
-		return;
-	end = header.sh_addr + header.sh_size;
-	if (!strcmp(name, ".dynsym") || !strcmp(name, ".symtab"))
-		start_up_add(landmarks, image, section, &header, functions);
-	else if (!strcmp(name, ".plt"))
-		landmark_add(landmarks, LANDMARK_STUB, header.sh_addr + STUB_SIZE, end);
-	else if (!strcmp(name, ".plt.sec") || !strcmp(name, ".plt.got") || !strcmp(name, ".iplt"))
-		landmark_add(landmarks, LANDMARK_STUB, header.sh_addr, end);
+	entry_add(landmarks, entry, functions);
+	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
+		if (elf_image_section(image, tables[i], &header))
+			landmark_add(landmarks, LANDMARK_STUB, header.sh_addr + (i ? 0 : STUB_SIZE),
+				     header.sh_addr + header.sh_size);
+	start_up_add(landmarks, image, SHT_DYNSYM, functions);
+	start_up_add(landmarks, image, SHT_SYMTAB, functions);
 }
 
 /*

@@ -22,12 +22,9 @@ struct landmarks {
 	} items[16];
 };
 
-/* For each section of the file. functions are those with rules, in order. */
-void landmarks_add_section(struct landmarks *landmarks, struct elf_image *image, Elf_Scn *section,
-			   const char *name, const struct code_ranges *functions);
-void landmarks_add_entry(struct landmarks *landmarks, uint64_t entry,
-			 const struct code_ranges *functions);
-
+/* functions are those that have rules, in order. */
+void landmarks_load(struct landmarks *landmarks, struct elf_image *image, uint64_t entry,
+		    const struct code_ranges *functions);
 enum landmark_kind landmarks_find(const struct landmarks *landmarks, uint64_t address);
 
 #endif

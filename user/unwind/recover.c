@@ -71,7 +71,7 @@ static struct cfi *rules_get(struct recoverer *recoverer, uint32_t module)
 	if (known)
 		return known->pointer;
 	if (module && recovery->module_open(recovery->context, module, &reader))
-		cfi = cfi_load(&reader);
+		cfi = cfi_load(&reader, "");
 	u64map_insert(&recoverer->rules, module)->pointer = cfi;
 	return cfi;
 }
