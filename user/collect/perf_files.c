@@ -115,10 +115,12 @@ static struct held_file *file_hold(const struct lookup *lookup, uint64_t key, in
 }
 
 /* What the kernel said of a mapping's file, and the state of the candidate; or 0 if that is young. */
-static uint64_t proof_key(const struct perf_mapping *mapping, const struct statx *status)
+static uint64_t proof_key(const struct perf_mapping *mapping, const struct statx *status,
+			  bool is_direct)
 {
-	uint64_t numbers[] = { mapping->device, mapping->inode, mapping->generation,
-			       status->stx_size, (uint64_t)statx_ns(status->stx_ctime) };
+	uint64_t numbers[] = { mapping->device,	    mapping->inode,
+			       mapping->generation, is_direct,
+			       status->stx_size,    (uint64_t)statx_ns(status->stx_ctime) };
 	uint64_t age_ns = clock_ns(CLOCK_MONOTONIC) - mapping->time_ns + SETTLE_NS;
 
 	if (statx_ns(status->stx_ctime) > (int64_t)(clock_ns(CLOCK_REALTIME) - age_ns))
@@ -128,7 +130,7 @@ static uint64_t proof_key(const struct perf_mapping *mapping, const struct statx
 }
 
 /* The mount is part of the key, so that one container does not keep another's mount busy. */
-static int candidate_judge(void *context, int handle, const struct statx *status)
+static int candidate_judge(void *context, int handle, const struct statx *status, bool is_direct)
 {
 	struct lookup *lookup = context;
 	const struct perf_mapping *mapping = lookup->mapping;
@@ -136,11 +138,11 @@ static int candidate_judge(void *context, int handle, const struct statx *status
 			       status->stx_mask & STATX_MNT_ID ? status->stx_mnt_id : 0 };
 	uint64_t key = XXH3_64bits_withSeed(numbers, sizeof(numbers), lookup->path_key);
 	struct held_file *file = u64map_pointer(&lookup->files->by_key, key);
-	uint64_t proof = proof_key(mapping, status);
+	uint64_t proof = proof_key(mapping, status, is_direct);
 
 	if (!file || !proof || file->proof != proof) {
 		CLEANUP_CLOSE int fd = perf_file_reopen(handle);
-		int failure = fd < 0 ? -fd : perf_mapping_prove(mapping, fd, status);
+		int failure = fd < 0 ? -fd : perf_mapping_prove(mapping, fd, status, is_direct);
 
 		if (failure)
 			return failure;
@@ -159,16 +161,19 @@ static struct held_file *file_get(struct perf_files *files, const struct perf_ma
 	struct lookup lookup = { files, mapping, XXH3_64bits(mapping->path, strlen(mapping->path)),
 				 NULL };
 	uint64_t build_key = XXH3_64bits_withSeed(&mapping->build_id, sizeof(mapping->build_id),
-						  lookup.path_key);
+						  lookup.path_key + mapping->inode +
+							  ((uint64_t)mapping->generation << 32));
 	int failure = perf_candidates_offer(mapping, candidate_judge, &lookup);
 	struct held_file *file = lookup.found;
 
-	if (file && mapping->build_id.size && (!file->build_key || file->build_key == build_key)) {
+	if (file && mapping->build_id.size && mapping->inode &&
+	    (!file->build_key || file->build_key == build_key)) {
 		file->build_key = build_key;
 		u64map_insert(&files->by_build, build_key)->pointer = file;
 	}
-	/* Another process may have lived long enough to show the same build at this path. */
-	file = file ?: u64map_pointer(&files->by_build, build_key);
+	/* Another process may have lived long enough to show the same inode and build. */
+	if (!file && failure != ESTALE)
+		file = u64map_pointer(&files->by_build, build_key);
 	file = file ?: u64map_pointer(&files->by_key, build_key + (uint64_t)failure);
 	if (!file) {
 		file = file_add(files, build_key + (uint64_t)failure);

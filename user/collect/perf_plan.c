@@ -240,7 +240,11 @@ static void tracker_plan(struct perf_plan *plan, const struct source_config *con
 	tracker->sample_type = PERF_SAMPLE_TIME;
 	tracker->task = tracker->comm = tracker->comm_exec = tracker->mmap = tracker->mmap2 = 1;
 	trial.build_id = 1;
-	tracker->build_id = !attr_try(plan, &trial, 0);
+	if (!attr_try(plan, &trial, 0)) {
+		plan->twin = *tracker;
+		plan->twin.task = plan->twin.comm = plan->twin.comm_exec = 0;
+		plan->twin.build_id = 1;
+	}
 	trial.read_format = PERF_READ_LOST;
 	if (!attr_try(plan, &trial, 0))
 		for (size_t i = 0; i < plan->event_count; i++)

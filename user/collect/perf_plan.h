@@ -37,6 +37,8 @@ struct perf_plan {
 	size_t leaders[EVENTS_MAX]; /* the first event of each one's group, or else itself */
 	size_t event_count;
 	struct perf_event_attr tracker; /* reports tasks and mappings */
+	/* Reports mappings again, with a build ID in place of the inode; size 0 if it cannot. */
+	struct perf_event_attr twin;
 	/* Where tasks are followed, reports the machine's cgroups and BPF code; size 0 if it may not. */
 	struct perf_event_attr herald;
 	bool follows_bpf;

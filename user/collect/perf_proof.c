@@ -5,10 +5,12 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <linux/fs.h>
+#include <linux/magic.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/sysmacros.h>
+#include <sys/vfs.h>
 
 #include "collect/perf_pids.h"
 #include "collect/perf_proc.h"
@@ -84,20 +86,44 @@ static bool written_since(const struct statx *status, uint64_t time_ns)
 	return changed_ns > then_ns && changed_ns <= now_ns + (int64_t)NS_PER_S;
 }
 
-int perf_mapping_prove(const struct perf_mapping *mapping, int fd, const struct statx *status)
+static bool inode_matches(int fd, const struct statx *status, const struct perf_mapping *mapping)
 {
 	dev_t device = makedev(status->stx_dev_major, status->stx_dev_minor);
 	long generation = 0;
 
-	if (mapping->build_id.size)
-		return build_id_matches(fd, status, mapping) ? 0 : ENOENT;
 	if ((device != mapping->device || status->stx_ino != mapping->inode) &&
 	    !maps_alike(fd, mapping))
+		return false;
+	return !mapping->generation || ioctl(fd, FS_IOC_GETVERSION, &generation) ||
+	       (uint32_t)generation == mapping->generation;
+}
+
+/* In some kernels perf gives the inode below an overlay, which nothing else shows. */
+static bool overlay_may_match(int fd, const struct statx *status,
+			      const struct perf_mapping *mapping, bool is_direct)
+{
+	struct statfs system;
+
+	return (is_direct || status->stx_ino == mapping->inode) && !fstatfs(fd, &system) &&
+	       system.f_type == OVERLAYFS_SUPER_MAGIC;
+}
+
+/* A build ID alone is not enough: it leaves out the symbol table, so the names may differ. */
+int perf_mapping_prove(const struct perf_mapping *mapping, int fd, const struct statx *status,
+		       bool is_direct)
+{
+	bool is_build = mapping->build_id.size && build_id_matches(fd, status, mapping);
+
+	if (!mapping->inode)
+		return is_build && is_direct ? 0 : ENOENT;
+	if (!inode_matches(fd, status, mapping) &&
+	    !(is_build && overlay_may_match(fd, status, mapping, is_direct)))
 		return ENOENT;
-	if (mapping->generation && !ioctl(fd, FS_IOC_GETVERSION, &generation) &&
-	    (uint32_t)generation != mapping->generation)
-		return ENOENT;
-	return !mapping->is_growing && written_since(status, mapping->time_ns) ? ESTALE : 0;
+	if (mapping->build_id.size && !is_build)
+		return ESTALE;
+	if (mapping->is_growing || (is_build && is_direct))
+		return 0;
+	return written_since(status, mapping->time_ns) ? ESTALE : 0;
 }
 
 /* Candidates */
@@ -106,6 +132,7 @@ struct search {
 	const struct perf_mapping *mapping;
 	perf_candidate_judge *judge;
 	void *context;
+	bool is_direct;
 	int failure; /* the most telling so far */
 };
 
@@ -122,7 +149,7 @@ static bool handle_offer(struct search *search, int handle)
 	if (held < 0 || !perf_file_status(held, &status) || !S_ISREG(status.stx_mode) ||
 	    (!status.stx_size && !search->mapping->is_growing))
 		return false;
-	failure = search->judge(search->context, held, &status);
+	failure = search->judge(search->context, held, &status, search->is_direct);
 	if (failure && failure != ENOENT && !search->failure)
 		search->failure = failure;
 	return !failure;
@@ -191,10 +218,12 @@ int perf_candidates_offer(const struct perf_mapping *mapping, perf_candidate_jud
 			  void *context)
 {
 	CLEANUP_CLOSE int folder = perf_pid_open(mapping->pid);
-	struct search search = { mapping, judge, context, 0 };
+	struct search search = { mapping, judge, context, true, 0 };
 
-	if ((folder >= 0 && process_offer(&search, folder)) || parent_offer(&search) ||
-	    link_offer(&search, AT_FDCWD, mapping->path))
+	if (folder >= 0 && process_offer(&search, folder))
+		return 0;
+	search.is_direct = false;
+	if (parent_offer(&search) || link_offer(&search, AT_FDCWD, mapping->path))
 		return 0;
 	return search.failure ?: failure_explain(folder);
 }

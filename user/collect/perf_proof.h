@@ -17,21 +17,23 @@ struct perf_mapping {
 	bool is_growing; /* a jitdump, which is written while it is mapped */
 	uint64_t start, end, file_offset;
 	const char *path;
-	struct elf_identity build_id; /* or else the next three */
+	struct elf_identity build_id; /* size 0 if unknown */
 	dev_t device;
-	uint64_t inode;
+	uint64_t inode; /* 0 if only the build ID is known */
 	uint32_t generation; /* 0 if unknown */
 };
 
-/* Judges an O_PATH descriptor of a regular file, and returns 0 to take it, or an errno. */
-typedef int perf_candidate_judge(void *context, int handle, const struct statx *status);
+/* Judges an O_PATH descriptor of a regular file, and returns 0 to take it, or an errno. It is direct if it was found through the process itself. */
+typedef int perf_candidate_judge(void *context, int handle, const struct statx *status,
+				 bool is_direct);
 
 /* Offers each file that may be the mapped one, until one is taken. 0, or as read_file's errno. */
 int perf_candidates_offer(const struct perf_mapping *mapping, perf_candidate_judge *judge,
 			  void *context);
 
 /* 0 if the open file is the mapped one, ESTALE if it was and has been written to, else ENOENT. */
-int perf_mapping_prove(const struct perf_mapping *mapping, int fd, const struct statx *status);
+int perf_mapping_prove(const struct perf_mapping *mapping, int fd, const struct statx *status,
+		       bool is_direct);
 
 /* The status of any descriptor, with its mount's id if the kernel tells that. */
 bool perf_file_status(int fd, struct statx *status);

@@ -21,7 +21,7 @@
 #define STACK_RING_MAX (32U << 20)
 #define STACK_RINGS_MAX (512U << 20)
 #define TASK_RING_MIN (16U << 10)
-#define TASK_RING_MAX (1U << 20)
+#define TASK_RING_MAX (2U << 20)
 
 void descriptor_limit_raise(void)
 {
@@ -116,8 +116,10 @@ static struct error *rings_open(struct perf_session *session, size_t asked_size)
 	cpus_for_each(cpu, &session->plan.sampled)
 		vec_push(&session->sample_rings,
 			 (struct perf_sample_ring){ .ring.fd = -1, .totals.cpu = cpu });
-	cpus_for_each(cpu, &session->plan.online) vec_push(
-		&session->task_rings, (struct perf_task_ring){ .ring.fd = -1, .cpu = cpu });
+	cpus_for_each(cpu, &session->plan.online)
+		vec_push(&session->task_rings,
+			 (struct perf_task_ring){
+				 .ring.fd = -1, .cpu = cpu, .has_twins = session->plan.twin.size });
 	size = MAX(asked_size ?: ring_size_default(session), least);
 	enough = MIN(asked_size ?: enough, size);
 	while ((error = rings_open_sized(session, size)) && size > least &&
@@ -170,15 +172,28 @@ static struct error *sampler_open(struct perf_session *session, size_t event, pi
 	return NULL;
 }
 
+static struct error *trackers_open(struct perf_session *session, pid_t tid,
+				   const struct perf_task_ring *tasks)
+{
+	struct error *error = counter_open(session, &session->plan.tracker, "the mappings", tid,
+					   tasks->cpu, -1, &tasks->ring);
+
+	if (error || !session->plan.twin.size)
+		return error;
+	error = counter_open(session, &session->plan.twin, "the build IDs", tid, tasks->cpu, -1,
+			     &tasks->ring);
+	if (!error)
+		session->counters.items[session->counters.count - 1].is_twin = true;
+	return error;
+}
+
 static struct error *thread_attach(void *context, pid_t tid)
 {
 	struct perf_session *session = context;
 	struct error *error = NULL;
 
 	vec_for_each(tasks, &session->task_rings)
-		error = error ?:
-				counter_open(session, &session->plan.tracker, "the mappings", tid,
-					     tasks->cpu, -1, &tasks->ring);
+		error = error ?: trackers_open(session, tid, tasks);
 	vec_for_each(samples, &session->sample_rings)
 		for (size_t event = 0; !error && event < session->plan.event_count; event++)
 			error = sampler_open(session, event, tid, samples);
@@ -243,7 +258,7 @@ static bool counter_is_reference(const struct perf_session *session,
 {
 	const struct perf_plan *plan = &session->plan;
 
-	return !counter->ring && counter->tid >= 0 &&
+	return !counter->ring && !counter->is_twin && counter->tid >= 0 &&
 	       session->sample_rings.count < session->task_rings.count &&
 	       cpus_has(&plan->sampled, counter->cpu);
 }

@@ -22,6 +22,8 @@ struct perf_task_ring {
 	struct perf_ring ring;
 	uint32_t cpu;
 	uint64_t last_ns;
+	bool has_twins;
+	uint32_t last_type, last_tid; /* of the newest fork or exit, until its twin is read */
 	uint64_t reported_until_ns; /* a loss up to here was reported before the kernel could */
 };
 
@@ -30,6 +32,7 @@ struct perf_counter {
 	pid_t tid; /* or -1 for every task; those of one thread are neighbours */
 	uint32_t cpu;
 	struct perf_sample_ring *ring; /* NULL for a tracker */
+	bool is_twin;
 	size_t event;
 	struct perf_reading reading; /* the latest */
 	uint64_t early_ns; /* that a tracker ran before sampling began */

@@ -49,8 +49,48 @@ struct symbol_record {
 	char name[];
 };
 
-static void mapping_report(struct perf_tracked *tracked, const struct mmap2_record *record,
-			   uint64_t time_ns, struct source_sink *sink)
+static void identity_add(struct perf_mapping *mapping, const struct mmap2_record *record)
+{
+	if (record->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
+		mapping->build_id.kind = ELF_IDENTITY_BUILD_ID;
+		mapping->build_id.size = MIN(record->build_id_size, sizeof(record->build_id));
+		memcpy(mapping->build_id.bytes, record->build_id, mapping->build_id.size);
+	} else {
+		mapping->device = makedev(record->major, record->minor);
+		mapping->inode = record->inode;
+		mapping->generation = (uint32_t)record->generation;
+	}
+}
+
+/* The two trackers write one after the other. Consumes the second record if it is there already. */
+static void twin_add(struct perf_mapping *mapping, const struct mmap2_record *record,
+		     struct perf_ring *ring)
+{
+	struct perf_ring ahead = *ring;
+	const struct mmap2_record *twin;
+	struct perf_scratch scratch;
+
+	ahead.tail += record->header.size;
+	perf_ring_begin(&ahead);
+	twin = (const void *)perf_ring_peek(&ahead, &scratch);
+	if (!twin || twin->header.type != PERF_RECORD_MMAP2 ||
+	    twin->header.size != record->header.size || twin->tid != record->tid ||
+	    twin->start != record->start || twin->size != record->size ||
+	    twin->file_offset != record->file_offset || strcmp(twin->path, record->path) != 0)
+		return;
+	/* Two of a kind that differ are two mappings. */
+	if (twin->header.misc == record->header.misc &&
+	    memcmp(&twin->major, &record->major,
+		   offsetof(struct mmap2_record, protection) -
+			   offsetof(struct mmap2_record, major)) != 0)
+		return;
+	identity_add(mapping, twin);
+	ring->tail += twin->header.size;
+}
+
+static void mapping_report(struct perf_tracked *tracked, struct perf_ring *ring,
+			   const struct mmap2_record *record, uint64_t time_ns,
+			   struct source_sink *sink)
 {
 	struct perf_mapping mapping = {
 		.time_ns = time_ns,
@@ -62,17 +102,20 @@ static void mapping_report(struct perf_tracked *tracked, const struct mmap2_reco
 		.path = record->path,
 	};
 
-	if (record->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
-		mapping.build_id.kind = ELF_IDENTITY_BUILD_ID;
-		mapping.build_id.size = MIN(record->build_id_size, sizeof(record->build_id));
-		memcpy(mapping.build_id.bytes, record->build_id, mapping.build_id.size);
-	} else {
-		mapping.device = makedev(record->major, record->minor);
-		mapping.inode = record->inode;
-		mapping.generation = (uint32_t)record->generation;
-	}
+	identity_add(&mapping, record);
+	twin_add(&mapping, record, ring);
 	if (perf_files_report(&tracked->files, &mapping, sink) == MAPPING_ANONYMOUS)
 		perf_jit_prepare(&tracked->jit, record->pid);
+}
+
+/* Whatever reports mappings also reports forks and exits. */
+static bool fork_is_twin(struct perf_task_ring *tasks, const struct fork_record *record)
+{
+	bool is_twin = tasks->last_type == record->header.type && tasks->last_tid == record->tid;
+
+	tasks->last_type = is_twin ? 0 : record->header.type;
+	tasks->last_tid = record->tid;
+	return is_twin && tasks->has_twins;
 }
 
 static void name_report(struct perf_tracked *tracked, const struct comm_record *record,
@@ -154,11 +197,13 @@ static void task_record_report(struct perf_task_ring *tasks, const struct perf_e
 	} else if (record->type == PERF_RECORD_KSYMBOL) {
 		symbol_report(tracked, (const struct symbol_record *)record, time_ns, sink);
 	} else if (is_visible && record->type == PERF_RECORD_MMAP2) {
-		mapping_report(tracked, (const struct mmap2_record *)record, time_ns, sink);
+		mapping_report(tracked, &tasks->ring, (const struct mmap2_record *)record, time_ns,
+			       sink);
 	} else if (is_visible && record->type == PERF_RECORD_COMM) {
 		name_report(tracked, (const struct comm_record *)record, time_ns, sink);
 	} else if (is_visible &&
-		   (record->type == PERF_RECORD_FORK || record->type == PERF_RECORD_EXIT)) {
+		   (record->type == PERF_RECORD_FORK || record->type == PERF_RECORD_EXIT) &&
+		   !fork_is_twin(tasks, (const struct fork_record *)record)) {
 		fork_report(tracked, (const struct fork_record *)record, time_ns, sink);
 	}
 	tasks->last_ns = time_ns;
