@@ -25,4 +25,10 @@ $(BUILD)/workloads/%: tests/workloads/%.c
 	@mkdir -p $(@D)
 	$(CC) -D_GNU_SOURCE -I. $(SEP_CFLAGS) -O0 -g -fno-omit-frame-pointer -MMD -MP -o $@ $< -pthread
 
+# Without the C library, so that no 32-bit one has to be installed.
+$(BUILD)/workloads/%-32: tests/workloads/%-32.c
+	@mkdir -p $(@D)
+	$(CC) -I. $(SEP_CFLAGS) -m32 -O0 -g -fno-omit-frame-pointer -fno-stack-protector -fno-pie \
+		-no-pie -ffreestanding -nostdlib -static -MMD -MP -o $@ $<
+
 -include $(addsuffix .d,$(UNIT_TESTS) $(TEST_TOOLS) $(WORKLOADS))
