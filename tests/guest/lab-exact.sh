@@ -6,11 +6,11 @@
 # boot: --exact
 
 test_an_instruction_takes_a_nanosecond() {
-	local start_us
-	split 1 # while a guest waits for its disk, exact time leaps ahead
-	start_us=${EPOCHREALTIME/./}
-	split 5000
-	assert_near $((${EPOCHREALTIME/./} - start_us)) 1000100 2 microseconds
+	# The program's own time: the clock also runs for other tasks, and leaps while all wait.
+	local TIMEFORMAT='%3U %3S' user system
+	split 1
+	read -r user system < <({ time split 5000; } 2>&1)
+	assert_near $((10#${user/./} + 10#${system/./})) 1000 2 milliseconds
 }
 
 test_page_tables_are_isolated() {
