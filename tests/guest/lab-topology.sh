@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=bash
-# Threads and sockets.
+# Threads, sockets and the clock.
 # machines: cascadelake zen4
 # kernels: 6.12
 # boot: --sockets 2 --threads 2
@@ -21,4 +21,11 @@ test_any_thread_counts_the_sibling_too() {
 	read -r own _ sibling stranger < <(awk -F , '/^CPU/ { printf "%s ", $2 } END { print "" }' counts)
 	assert_near $((sibling - own)) 400040000 2 "what CPU 0 saw of CPU 1"
 	assert_between "$stranger" 0 20000000 "what CPU 2 saw"
+}
+
+# The battery clock is the host's, in whole seconds. The guest's was set by it while booting.
+test_the_guests_clock_keeps_the_hosts_time() {
+	local rtc=/sys/class/rtc/rtc0/since_epoch before now
+	before=$(<$rtc) now=$EPOCHSECONDS
+	assert_between "$now" $((before - 4)) $(($(<$rtc) + 4)) seconds
 }
