@@ -55,7 +55,7 @@ test_vendor_names_and_raw_codes_count_what_they_name() {
 	assert_near "${weights[1]}" 25000000 3 "$raw"
 }
 
-test_a_frequency_is_followed() {
+test_full_a_frequency_is_followed_in_the_hosts_time() {
 	taskset -c 0 split 1000000 &
 	work_await $!
 	record_load -C 0 -F 200 -d 3

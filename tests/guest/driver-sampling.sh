@@ -12,7 +12,7 @@ HALF_A_ROUND=100015
 setup() { driver_load; }
 
 test_the_default_recording_finds_70_30() {
-	record -a -- split 8000
+	record -a -- split 12000
 	assert_equal "$(field backend source complete lost)" "driver pmu true 0"
 	assert_between "$(share seventy thirty)" 67 73
 }

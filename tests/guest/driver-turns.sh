@@ -89,6 +89,11 @@ test_a_throttle_keeps_the_rest_of_each_period() {
 	assert_near "${samples[1]}" $((samples[0] / 4000)) 35 "samples of branches"
 }
 
+test_a_frequency_is_followed() {
+	record --backend driver -F 2000 -- split 2000
+	assert_near "$(field samples)" 800 10 "samples in 0.4 s"
+}
+
 test_a_frequency_holds_for_the_time_on_a_counter() {
 	local counters
 	counters=$(($(msr knob counters)))

@@ -21,4 +21,5 @@ test_the_drivers_timer_finds_70_30_at_half_the_loops_length() {
 	record -a -F 10000 -- split 3000
 	assert_equal "$(field backend source complete lost)" "driver timer true 0"
 	assert_between "$(share seventy thirty)" 67 73
+	assert_near "$(field samples)" $(($(field duration_ns) / 100000)) 10 "samples at 10 kHz"
 }
