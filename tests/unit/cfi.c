@@ -86,7 +86,7 @@ static struct cfi *rules_load(void)
 {
 	struct elf_reader reader = elf_reader_of_memory(file, file_size);
 
-	return cfi_load(&reader);
+	return cfi_load(&reader, "");
 }
 
 static enum rule_result rule_try(const struct rule *rule)
