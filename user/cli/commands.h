@@ -9,6 +9,7 @@ int command_list(int argc, char **argv);
 int command_pax(int argc, char **argv);
 int command_record(int argc, char **argv);
 int command_report(int argc, char **argv);
+int command_seal(int argc, char **argv);
 int command_stat(int argc, char **argv);
 
 #endif

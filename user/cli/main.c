@@ -20,6 +20,7 @@ static const struct command commands[] = {
 	{ "record", command_record, "Sample a command, processes or the whole machine" },
 	{ "report", command_report, "Show where a trace's samples fell" },
 	{ "info", command_info, "Show a trace's machine, events and health" },
+	{ "seal", command_seal, "Finish a trace's names and stacks, or add debug files to it" },
 	{ "stat", command_stat, "Count core and uncore events, and derive metrics" },
 	{ "bandwidth", command_bandwidth, "Show the machine's memory bandwidth as it happens" },
 	{ "list", command_list, "List the events that can be sampled or counted" },

@@ -29,6 +29,13 @@ void block_writer_init(struct block_writer *out, int fd, const char *path)
 	ZSTD_CCtx_setParameter(out->zstd, ZSTD_c_minMatch, 7);
 }
 
+void block_writer_resume(struct block_writer *out, const struct trace_seam *seam)
+{
+	out->bytes = seam->offset;
+	out->trace_id = seam->trace_id;
+	out->sequence = seam->sequence;
+}
+
 void block_writer_free(struct block_writer *out)
 {
 	ZSTD_freeCCtx(out->zstd);

@@ -21,6 +21,8 @@ struct block_writer {
 };
 
 void block_writer_init(struct block_writer *out, int fd, const char *path);
+/* Has the next block follow on from a seam. */
+void block_writer_resume(struct block_writer *out, const struct trace_seam *seam);
 void block_writer_free(struct block_writer *out);
 
 /* The bytes must add up to body_size. Each part is coded by its own statistics; the last writes. */

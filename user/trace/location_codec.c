@@ -126,11 +126,11 @@ static size_t encoder_size(const struct location_encoder *encoder)
 	return streams_size(RECORD_LOCATION_STREAMS, encoder->streams, NR_LOCATION_STREAMS);
 }
 
-void location_encoder_add(struct location_encoder *encoder, const struct trace_location *location,
+bool location_encoder_add(struct location_encoder *encoder, const struct trace_location *location,
 			  struct block_writer *out)
 {
 	if (!location_fits(location))
-		return;
+		return false;
 	buffer_put_number(&encoder->streams[STREAM_OFFSETS],
 			  zigzag_encode(location->offset - encoder->last.offset));
 	encoder->last.offset = location->offset;
@@ -138,6 +138,7 @@ void location_encoder_add(struct location_encoder *encoder, const struct trace_l
 	if (encoder_size(encoder) >= FULL_BYTES ||
 	    encoder->strings.count > BLOCK_MAX_STRINGS - 2 * TRACE_MAX_INLINED)
 		location_encoder_write(encoder, out);
+	return true;
 }
 
 void location_encoder_write(struct location_encoder *encoder, struct block_writer *out)

@@ -12,8 +12,8 @@ struct location_encoder;
 struct location_encoder *location_encoder_create(void);
 void location_encoder_destroy(struct location_encoder *encoder);
 
-/* Writes the block when that is full. */
-void location_encoder_add(struct location_encoder *encoder, const struct trace_location *location,
+/* Writes the block when that is full. False if the location is past a limit. */
+bool location_encoder_add(struct location_encoder *encoder, const struct trace_location *location,
 			  struct block_writer *out);
 /* Writes the block, unless it is empty, and begins the next. */
 void location_encoder_write(struct location_encoder *encoder, struct block_writer *out);

@@ -313,6 +313,12 @@ static inline bool trace_times_are_uncounted(const struct trace_event_times *tim
 	return times->enabled_ns && !times->running_ns;
 }
 
+/* Where further blocks can go: before the end block, or else after the last sound one. */
+struct trace_seam {
+	uint64_t offset;
+	uint32_t trace_id, sequence;
+};
+
 /* Any may be TRACE_UNKNOWN. */
 struct trace_end {
 	uint64_t end_ns; /* when sampling stopped */

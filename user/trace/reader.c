@@ -150,6 +150,11 @@ static void block_accept(struct reader *reader, const struct block *block)
 	reader->next_sequence = (uint64_t)block->sequence + 1;
 	reader->sound_until = reader->in.offset;
 	reader->ended = block->kind == BLOCK_END;
+	reader->extent->seam = (struct trace_seam){
+		.offset = reader->ended ? block->offset : reader->sound_until,
+		.trace_id = block->trace_id,
+		.sequence = block->sequence + !reader->ended,
+	};
 }
 
 static struct error *blocks_read(struct reader *reader)

@@ -51,6 +51,7 @@ struct trace_extent {
 	uint32_t version;
 	uint64_t bytes, blocks;
 	uint64_t skipped_blocks; /* sound, but of a kind that this reader does not know */
+	struct trace_seam seam;
 };
 
 /*

@@ -47,6 +47,14 @@ struct trace_writer *trace_writer_create(int fd, const char *path)
 	return writer;
 }
 
+struct trace_writer *trace_writer_resume(int fd, const char *path, const struct trace_seam *seam)
+{
+	struct trace_writer *writer = trace_writer_create(fd, path);
+
+	block_writer_resume(&writer->out, seam);
+	return writer;
+}
+
 void trace_writer_destroy(struct trace_writer *writer)
 {
 	if (!writer)
@@ -192,9 +200,9 @@ void trace_write_symbol(struct trace_writer *writer, const struct trace_symbol *
 	name_end(writer, start);
 }
 
-void trace_write_location(struct trace_writer *writer, const struct trace_location *location)
+bool trace_write_location(struct trace_writer *writer, const struct trace_location *location)
 {
-	location_encoder_add(writer->locations, location, &writer->out);
+	return location_encoder_add(writer->locations, location, &writer->out);
 }
 
 void trace_write_jit_code(struct trace_writer *writer, const struct trace_jit_code *code)
@@ -348,4 +356,9 @@ struct error *trace_writer_finish(struct trace_writer *writer, const struct trac
 uint64_t trace_writer_bytes(const struct trace_writer *writer)
 {
 	return writer->out.bytes;
+}
+
+struct trace_seam trace_writer_seam(const struct trace_writer *writer)
+{
+	return (struct trace_seam){ writer->out.bytes, writer->out.trace_id, writer->out.sequence };
 }

@@ -15,6 +15,8 @@ struct trace_writer;
 
 /* The caller opens and closes fd, which may be a pipe. path is for messages. Writes nothing yet. */
 struct trace_writer *trace_writer_create(int fd, const char *path);
+/* The same, for blocks that belong at the seam of a trace. Only they are written to fd. */
+struct trace_writer *trace_writer_resume(int fd, const char *path, const struct trace_seam *seam);
 /* Drops what was not flushed. NULL is allowed. */
 void trace_writer_destroy(struct trace_writer *writer);
 
@@ -26,8 +28,8 @@ void trace_write_uncore(struct trace_writer *writer, const struct trace_uncore *
 /* Each once. They hold for the whole trace, so they may come before or after their samples. */
 void trace_write_module(struct trace_writer *writer, const struct trace_module *module);
 void trace_write_symbol(struct trace_writer *writer, const struct trace_symbol *symbol);
-/* One that is past the limits in model.h is dropped. */
-void trace_write_location(struct trace_writer *writer, const struct trace_location *location);
+/* False if it is past the limits in model.h, and so is dropped. */
+bool trace_write_location(struct trace_writer *writer, const struct trace_location *location);
 void trace_write_jit_code(struct trace_writer *writer, const struct trace_jit_code *code);
 void trace_write_task(struct trace_writer *writer, const struct trace_task *task);
 
@@ -57,5 +59,6 @@ struct error *trace_writer_finish(struct trace_writer *writer, const struct trac
 
 /* How much has been written. */
 uint64_t trace_writer_bytes(const struct trace_writer *writer);
+struct trace_seam trace_writer_seam(const struct trace_writer *writer);
 
 #endif
