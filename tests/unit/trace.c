@@ -1,36 +1,10 @@
 // SPDX-License-Identifier: MIT
 /* What is written is what is read, and no cut or damage makes the reader say anything else. */
-#include <errno.h>
-#include <fcntl.h>
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <string.h>
-#include <sys/mman.h>
-#include <xxhash.h>
-
-#include <cmocka.h>
-
-#include "trace/block_reader.h"
-#include "trace/block_writer.h"
-#include "trace/reader.h"
-#include "trace/writer.h"
-#include "util/vec.h"
+#include "trace_content.h"
 
 #define POOL 300
 #define FLUSHES 4
 #define PER_FLUSH ((size_t)20)
-
-/* A hash of every field of each sample, and the sum of such hashes for all else. */
-struct content {
-	VEC(uint64_t) samples;
-	uint64_t facts;
-	size_t nr_symbols;
-	VEC(struct trace_damage) damage;
-	bool ended;
-	struct trace_extent extent;
-};
 
 struct fixture {
 	struct buffer file;
@@ -38,154 +12,10 @@ struct fixture {
 	uint64_t flushed_at[FLUSHES];
 };
 
-static uint64_t seed;
-
-static uint64_t random_next(void)
-{
-	seed++;
-	return XXH64(&seed, sizeof(seed), 0);
-}
-
-/* Of any magnitude, so that every length of a number occurs. */
-static uint64_t random_number(void)
-{
-	uint64_t shift = random_next() % 64;
-
-	return random_next() >> shift;
-}
-
-static const char *random_text(void)
-{
-	static const char *const texts[] = { "", "a", "kworker/0:1", "\xff\x1b[2J\n", "größe" };
-
-	return texts[random_next() % ARRAY_SIZE(texts)];
-}
-
-#define HASH(...) XXH64((uint64_t[]){ __VA_ARGS__ }, sizeof((uint64_t[]){ __VA_ARGS__ }), 0)
-
-static uint64_t text_hash(const char *text)
-{
-	return XXH64(text, strlen(text), 0);
-}
-
-static void on_samples(void *context, const struct trace_sample *samples, size_t count)
-{
-	struct content *content = context;
-
-	for (const struct trace_sample *s = samples; s < samples + count; s++)
-		vec_push(&content->samples,
-			 HASH(s->time_ns / NS_PER_US, s->address, s->weight, s->cpu, s->event,
-			      s->mode, s->thread->pid, s->thread->tid, s->thread->process,
-			      text_hash(s->thread->name), text_hash(s->thread->process_name),
-			      s->mapping->module, s->mapping->unmapped, s->mapping->start,
-			      s->mapping->file_offset));
-}
-
-static void on_symbol(void *context, const struct trace_symbol *s)
-{
-	struct content *content = context;
-
-	content->facts += HASH(s->module, s->start, s->size, text_hash(s->name));
-	content->nr_symbols++;
-}
-
-static void on_module(void *context, const struct trace_module *m)
-{
-	struct content *content = context;
-
-	content->facts += HASH(m->id, m->kind, text_hash(m->path), m->identity_kind,
-			       XXH64(m->identity, m->identity_size, 0), text_hash(m->why_unnamed));
-}
-
-static void on_gap(void *context, const struct trace_gap *g)
-{
-	((struct content *)context)->facts +=
-		HASH(g->cause, g->cpu, g->start_ns, g->end_ns, g->count);
-}
-
-static void on_cpu_totals(void *context, const struct trace_cpu_totals *t)
-{
-	((struct content *)context)->facts +=
-		HASH(t->cpu, t->taken, t->stored, t->lost, t->filtered, t->throttles,
-		     t->throttled_ns, t->handler_ns);
-}
-
-static void on_event_times(void *context, const struct trace_event_times *t)
-{
-	((struct content *)context)->facts += t->event + 3 * t->enabled_ns + 5 * t->running_ns;
-}
-
-static uint64_t figure_hash(double figure)
-{
-	return isnan(figure) ? 1 : (uint64_t)llround(figure * 1000);
-}
-
-static void on_traffic(void *context, const struct traffic_interval *interval)
-{
-	uint64_t hash = interval->start_ns + 3 * interval->end_ns + 5 * interval->planned_ns;
-
-	for (uint32_t i = 0; i < interval->nr_sockets; i++) {
-		const struct traffic *t = &interval->sockets[i].traffic;
-
-		hash = hash * 31 + interval->sockets[i].socket + 3 * (uint64_t)t->state +
-		       5 * figure_hash(t->total_mb_s) + 7 * figure_hash(t->read_mb_s) +
-		       11 * figure_hash(t->write_mb_s) + 13 * figure_hash(t->counted_percent);
-	}
-	((struct content *)context)->facts += hash;
-}
-
-static void on_end(void *context, const struct trace_end *e)
-{
-	struct content *content = context;
-
-	content->facts += HASH(e->end_ns, e->collector_cpu_ns, e->command_status);
-	content->ended = true;
-}
-
-static void on_damage(void *context, const struct trace_damage *damage)
-{
-	vec_push(&((struct content *)context)->damage, *damage);
-}
-
-static void content_free(struct content *content)
-{
-	vec_free(&content->samples);
-	vec_free(&content->damage);
-}
-
 static void fixture_free(struct fixture *fixture)
 {
 	vec_free(&fixture->file);
 	content_free(&fixture->written);
-}
-
-static struct error *content_try(struct content *content, const uint8_t *bytes, size_t size)
-{
-	CLEANUP_CLOSE int fd = memfd_create("trace", 0);
-	struct trace_visitor visitor = { .context = content,
-					 .samples = on_samples,
-					 .symbol = on_symbol,
-					 .module = on_module,
-					 .gap = on_gap,
-					 .cpu_totals = on_cpu_totals,
-					 .event_times = on_event_times,
-					 .traffic = on_traffic,
-					 .end = on_end,
-					 .damage = on_damage };
-
-	assert_int_equal(pwrite(fd, bytes, size, 0), size);
-	return trace_read(fd, "t.tb", &visitor, 1, &content->extent);
-}
-
-#define CONTENT_READ(name, bytes, size)                    \
-	CLEANUP(content_free) struct content name = { 0 }; \
-	assert_null(content_try(&(name), bytes, size))
-
-static void file_load(struct buffer *file, int fd)
-{
-	file->count = (size_t)lseek(fd, 0, SEEK_END);
-	vec_reserve(file, file->count);
-	assert_int_equal(pread(fd, file->items, file->count, 0), file->count);
 }
 
 /* Each form, in intervals that follow each other, jump, and change their sockets. */
@@ -209,6 +39,31 @@ static void traffic_write(struct trace_writer *writer, struct content *written)
 	}
 }
 
+/* Locations that share all, some or none of their lines with the one before. */
+static void sources_write(struct trace_writer *writer, struct content *written)
+{
+	struct trace_jit_code code = { random_number(), random_number(), random_number(),
+				       random_number(), TRACE_UNKNOWN,	 random_text() };
+	struct trace_task task = { 7, UINT32_MAX, random_number(), random_number(), random_text() };
+	struct trace_line lines[4] = { { NULL, NULL, UINT32_MAX } };
+
+	trace_write_jit_code(writer, &code);
+	on_jit_code(written, &code);
+	trace_write_task(writer, &task);
+	on_task(written, &task);
+	for (int i = 0; i < 8; i++) {
+		uint32_t count = 1 + random_next() % ARRAY_SIZE(lines);
+		struct trace_location location = { (uint32_t)random_number(), random_number(),
+						   lines + ARRAY_SIZE(lines) - count, count };
+
+		lines[random_next() % ARRAY_SIZE(lines)] =
+			(struct trace_line){ random_text(), random_text(),
+					     (uint32_t)random_number() };
+		assert_true(trace_write_location(writer, &location));
+		on_location(written, &location);
+	}
+}
+
 static void facts_write(struct trace_writer *writer, struct content *written)
 {
 	struct trace_symbol symbol = { (uint32_t)random_number(), random_number(), random_number(),
@@ -219,7 +74,9 @@ static void facts_write(struct trace_writer *writer, struct content *written)
 				       .identity_kind = random_next() % 3,
 				       .identity_size = random_next() % (TRACE_MAX_IDENTITY + 1),
 				       .identity = { 1, 0, (uint8_t)random_next() },
-				       .why_unnamed = random_text() };
+				       .why_unnamed = random_text(),
+				       .nr_segments = random_next() % (TRACE_MAX_SEGMENTS + 1),
+				       .segments = { { 1, random_number(), 3 } } };
 	struct trace_gap gap = { random_next() % 5, (uint32_t)random_number(), random_number(),
 				 TRACE_UNKNOWN, random_number() };
 	struct trace_cpu_totals totals = { 1099, random_number(), 1, 2, 3, 4, 5, TRACE_UNKNOWN };
@@ -236,12 +93,15 @@ static void facts_write(struct trace_writer *writer, struct content *written)
 	trace_write_event_times(writer, &times);
 	on_event_times(written, &times);
 	traffic_write(writer, written);
+	sources_write(writer, written);
 }
 
 /* Each field jumps once in calm samples, and otherwise behaves as in a real recording. */
 static void samples_write(struct trace_writer *writer, struct content *written, size_t count,
-			  uint64_t calm)
+			  uint64_t calm, bool with_stacks)
 {
+	static struct trace_frame frames[POOL];
+	static struct trace_stack stacks[POOL];
 	static struct trace_thread threads[POOL];
 	static struct trace_mapping mappings[POOL];
 	CLEANUP_FREE struct trace_sample *samples = xcalloc(count, sizeof(*samples));
@@ -257,6 +117,17 @@ static void samples_write(struct trace_writer *writer, struct content *written, 
 						      .unmapped = random_next() % 4,
 						      .start = random_number(),
 						      .file_offset = random_number() };
+		frames[i] = (struct trace_frame){ random_number(), &mappings[i / 8], i % 3 };
+		/* Sixteen at a time end in the same frames. */
+		stacks[i] = (struct trace_stack){ .frames = frames + i / 16 + 4 - i % 5,
+						  .count = i % 5,
+						  .end = i % 2 * (i / 16 % 6) };
+		if (i % 2) {
+			threads[i].inner_pid = (uint32_t)random_number();
+			threads[i].inner_tid = (uint32_t)random_number();
+			threads[i].cgroup = random_text();
+			threads[i].container = random_text();
+		}
 	}
 #define JUMP(field, value) (now.field = random_next() % calm ? now.field : (value))
 	for (size_t i = 0; i < count; i++) {
@@ -270,6 +141,8 @@ static void samples_write(struct trace_writer *writer, struct content *written, 
 		JUMP(cpu, (uint32_t)random_number());
 		JUMP(event, (uint8_t)random_number());
 		JUMP(mode, (uint8_t)(random_next() % 3));
+		if (with_stacks)
+			JUMP(stack, i % 9 ? &stacks[random_next() % POOL] : NULL);
 		samples[i] = now;
 	}
 	trace_write_samples(writer, samples, count / 3);
@@ -277,15 +150,19 @@ static void samples_write(struct trace_writer *writer, struct content *written, 
 	on_samples(written, samples, count);
 }
 
-static void fixture_make(struct fixture *fixture, size_t per_flush, uint64_t calm)
+static void fixture_make(struct fixture *fixture, size_t per_flush, uint64_t calm,
+			 enum trace_stacks stacks)
 {
 	CLEANUP_CLOSE int fd = memfd_create("trace", 0);
 	struct trace_writer *writer = trace_writer_create(fd, "t.tb");
 	struct trace_end end = { random_number(), TRACE_UNKNOWN, 137 };
+	struct trace_session session = { .stacks = stacks, .cgroup = random_text() };
 
+	trace_write_session(writer, &session);
+	on_session(&fixture->written, &session);
 	for (size_t i = 0; i < FLUSHES; i++) {
 		facts_write(writer, &fixture->written);
-		samples_write(writer, &fixture->written, per_flush, calm);
+		samples_write(writer, &fixture->written, per_flush, calm, stacks);
 		assert_null(trace_writer_flush(writer));
 		fixture->flushed_at[i] = trace_writer_bytes(writer);
 	}
@@ -298,14 +175,7 @@ static void fixture_make(struct fixture *fixture, size_t per_flush, uint64_t cal
 
 #define SMALL_FIXTURE(name)                                \
 	CLEANUP(fixture_free) struct fixture name = { 0 }; \
-	fixture_make(&(name), PER_FLUSH, 4)
-
-static int seed_reset(void **state)
-{
-	(void)state;
-	seed = 0;
-	return 0;
-}
+	fixture_make(&(name), PER_FLUSH, 4, TRACE_STACKS_DWARF)
 
 /* All that was read was written, in this order. */
 static void assert_nothing_invented(const struct content *read, const struct content *written)
@@ -327,12 +197,12 @@ static void what_is_written_is_what_is_read(void **state)
 	};
 
 	(void)state;
-	for (size_t i = 0; i < ARRAY_SIZE(shapes); i++) {
+	for (size_t i = 0; i < 2 * ARRAY_SIZE(shapes); i++) {
 		CLEANUP(fixture_free) struct fixture fixture = { 0 };
 
-		fixture_make(&fixture, shapes[i][0], shapes[i][1]);
+		fixture_make(&fixture, shapes[i / 2][0], shapes[i / 2][1], i % 2);
 		CONTENT_READ(read, fixture.file.items, fixture.file.count);
-		assert_int_equal(read.samples.count, FLUSHES * shapes[i][0]);
+		assert_int_equal(read.samples.count, FLUSHES * shapes[i / 2][0]);
 		assert_nothing_invented(&read, &fixture.written);
 		assert_int_equal(read.facts, fixture.written.facts);
 		assert_true(read.ended && !read.damage.count);
@@ -403,21 +273,6 @@ static void repeated_and_foreign_blocks_are_not_counted(void **state)
 	CONTENT_READ(read, file.items, file.count);
 	assert_int_equal(read.samples.count, PER_FLUSH);
 	assert_true(!read.ended && read.damage.count);
-	vec_free(&file);
-}
-
-static void block_read_back(struct content *read, uint32_t kind, const struct buffer *body)
-{
-	CLEANUP_CLOSE int fd = memfd_create("trace", 0);
-	struct buffer file = { 0 };
-	struct block_writer out;
-
-	block_writer_init(&out, fd, "t.tb");
-	block_begin(&out, body->count);
-	block_end(&out, kind, body->items, body->count);
-	block_writer_free(&out);
-	file_load(&file, fd);
-	assert_null(content_try(read, file.items, file.count));
 	vec_free(&file);
 }
 
@@ -530,7 +385,6 @@ static void a_failed_write_names_the_file_and_is_remembered(void **state)
 
 int main(void)
 {
-#define TEST(function) cmocka_unit_test_setup(function, seed_reset)
 	const struct CMUnitTest tests[] = {
 		TEST(what_is_written_is_what_is_read),
 		TEST(every_prefix_gives_what_was_flushed),

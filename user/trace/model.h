@@ -154,7 +154,10 @@ struct trace_location {
 	uint32_t count; /* at least 1 */
 };
 
-/* Names code that a process made at run time, for from_ns <= time < until_ns. */
+/*
+ * Names code that a process made at run time, for from_ns <= time < until_ns. Of several, the latest
+ * from_ns counts. An empty name, or a tie between two, gives the address no name.
+ */
 struct trace_jit_code {
 	uint64_t process; /* as in a thread */
 	uint64_t start, size; /* addresses */
