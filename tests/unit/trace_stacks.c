@@ -151,6 +151,7 @@ static void pending_stacks_are_joined_from_a_file_or_a_pipe(void **state)
 		{ 300, 1, 20 },
 		{ 5000, 200, 500 },
 		{ 70000, 70000, 70000 },
+		{ 250000, 500, 100000 },
 	};
 	const struct trace_end end = { 1, 2, 3 };
 

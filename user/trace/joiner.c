@@ -9,7 +9,11 @@
  * and samples looked at, and may be this many times what was held, plus a fixed allowance.
  */
 #define WORK_FACTOR 256
-#define WORK_ALLOWANCE (UINT64_C(1) << 28)
+#define WORK_ALLOWANCE (UINT64_C(1) << 30)
+
+/* Blocks of samples are joined in groups, so that a later block is read once for many of them. */
+#define GROUP_BYTES (32U << 20)
+#define GROUP_BLOCKS 1024
 
 #define BATCH_SAMPLES 8192
 #define BATCH_FRAMES (1U << 18)
@@ -18,6 +22,12 @@ struct held {
 	struct shelf_place place;
 	uint64_t lowest, highest; /* tickets */
 	uint64_t highest_so_far; /* of the later blocks up to this one, once they are sorted */
+};
+
+struct member {
+	const struct held *held;
+	struct buffer body;
+	struct sample_decoder decoded;
 };
 
 /* Joined samples on their way to the visitors. Neither stacks nor frames ever move. */
@@ -36,9 +46,9 @@ struct joiner {
 	VEC(struct held) waiting, later;
 	uint64_t work, work_limit;
 
-	struct buffer samples_body, later_body;
-	struct sample_decoder samples;
-	const struct held *loaded; /* the later block that the next two describe */
+	VEC(struct member) group;
+	const struct held *loaded; /* the later block that the next three describe */
+	struct buffer later_body;
 	struct stack_decoder rests;
 	struct u64map rest_by_ticket;
 
@@ -67,9 +77,8 @@ void joiner_destroy(struct joiner *joiner)
 	free(joiner->batch);
 	u64map_free(&joiner->rest_by_ticket);
 	stack_decoder_free(&joiner->rests);
-	sample_decoder_free(&joiner->samples);
 	vec_free(&joiner->later_body);
-	vec_free(&joiner->samples_body);
+	vec_free(&joiner->group);
 	vec_free(&joiner->later);
 	vec_free(&joiner->waiting);
 	shelf_free(&joiner->shelf);
@@ -172,12 +181,12 @@ static bool later_load(struct joiner *joiner, const struct held *later)
 }
 
 /* Passes on the samples whose rest is in the loaded block, and keeps the others. */
-static void samples_join(struct joiner *joiner)
+static void samples_join(struct joiner *joiner, struct sample_decoder *decoded)
 {
 	size_t kept = 0;
 
-	joiner->work += joiner->samples.samples.count;
-	vec_for_each(sample, &joiner->samples.samples) {
+	joiner->work += decoded->samples.count + 1;
+	vec_for_each(sample, &decoded->samples) {
 		const struct trace_stack *rest = NULL;
 
 		if (sample->stack && sample->stack->end == TRACE_STACK_PENDING)
@@ -185,32 +194,67 @@ static void samples_join(struct joiner *joiner)
 		if (rest)
 			batch_add(joiner, sample, rest);
 		else
-			joiner->samples.samples.items[kept++] = *sample;
+			decoded->samples.items[kept++] = *sample;
 	}
-	joiner->samples.samples.count = kept;
+	decoded->samples.count = kept;
 }
 
-static void block_join(struct joiner *joiner, const struct held *waiting)
+/* Decodes waiting blocks from the first on, until the group is full. Returns how many. */
+static size_t group_load(struct joiner *joiner, size_t first)
 {
-	size_t end = vec_count_upto(&joiner->later, lowest, waiting->highest);
-	size_t at = 0;
+	size_t most = MIN(joiner->waiting.count - first, GROUP_BLOCKS), bytes = 0, count = 0;
+	uint32_t nr_stacks = 0;
 
-	if (!shelf_get(&joiner->shelf, &waiting->place, joiner->zstd, &joiner->samples_body) ||
-	    !sample_decoder_run(&joiner->samples, cursor_over(&joiner->samples_body)))
-		return;
-	if (waiting->lowest)
-		at = vec_count_upto(&joiner->later, highest_so_far, waiting->lowest - 1);
-	for (; at < end; at++) {
+	for (; count < most && bytes < GROUP_BYTES; count++) {
+		struct member member = { .held = &joiner->waiting.items[first + count] };
+		struct sample_decoder *decoded = &member.decoded;
+
+		if (!shelf_get(&joiner->shelf, &member.held->place, joiner->zstd, &member.body) ||
+		    !sample_decoder_run(decoded, cursor_over(&member.body)))
+			decoded->samples.count = 0;
+		/* Indexes must differ throughout the group. */
+		vec_for_each(stack, &decoded->stacks.entries)
+			stack->index += nr_stacks;
+		nr_stacks += (uint32_t)decoded->stacks.entries.count;
+		bytes += sizeof(member) + member.body.count + sample_decoder_bytes(decoded);
+		vec_push(&joiner->group, member);
+	}
+	return count;
+}
+
+static void group_join(struct joiner *joiner)
+{
+	uint64_t lowest = UINT64_MAX, highest = 0;
+	size_t at, end;
+
+	vec_for_each(member, &joiner->group) {
+		lowest = MIN(lowest, member->held->lowest);
+		highest = MAX(highest, member->held->highest);
+	}
+	at = lowest ? vec_count_upto(&joiner->later, highest_so_far, lowest - 1) : 0;
+	end = vec_count_upto(&joiner->later, lowest, highest);
+	for (; at < end && joiner->work <= joiner->work_limit; at++) {
 		const struct held *later = &joiner->later.items[at];
 
-		if (++joiner->work > joiner->work_limit)
-			return;
-		if (later->highest >= waiting->lowest && later_load(joiner, later))
-			samples_join(joiner);
+		joiner->work += joiner->group.count;
+		vec_for_each(member, &joiner->group)
+			if (later->lowest <= member->held->highest &&
+			    later->highest >= member->held->lowest && later_load(joiner, later))
+				samples_join(joiner, &member->decoded);
 	}
-	vec_for_each(sample, &joiner->samples.samples)
-		batch_add(joiner, sample, NULL);
+}
+
+static void group_release(struct joiner *joiner)
+{
+	vec_for_each(member, &joiner->group)
+		vec_for_each(sample, &member->decoded.samples)
+			batch_add(joiner, sample, NULL);
 	batch_deliver(joiner);
+	vec_for_each(member, &joiner->group) {
+		sample_decoder_free(&member->decoded);
+		vec_free(&member->body);
+	}
+	joiner->group.count = 0;
 }
 
 static int held_compare(const void *left, const void *right)
@@ -233,8 +277,10 @@ struct error *joiner_deliver(struct joiner *joiner)
 		highest = MAX(highest, later->highest);
 		later->highest_so_far = highest;
 	}
-	vec_for_each(waiting, &joiner->waiting) {
-		block_join(joiner, waiting);
+	for (size_t done = 0; done < joiner->waiting.count;) {
+		done += group_load(joiner, done);
+		group_join(joiner);
+		group_release(joiner);
 		if (joiner->work > joiner->work_limit)
 			return error_remedy(
 				error_create("the stacks of %s are too scattered to join",

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * Joins pending stacks with their later parts. It notes where the blocks of either kind are, and
- * when all are known, reads them again, two at a time.
+ * when all are known, reads them again, a bounded number at a time.
  */
 #ifndef SEP_TRACE_JOINER_H
 #define SEP_TRACE_JOINER_H

@@ -14,6 +14,15 @@ void sample_decoder_free(struct sample_decoder *decoder)
 	vec_free(&decoder->samples);
 }
 
+size_t sample_decoder_bytes(const struct sample_decoder *decoder)
+{
+#define BYTES(vec) (decoder->vec.capacity * vec_item_size(&decoder->vec))
+	return BYTES(threads) + BYTES(mappings) + BYTES(sites) + BYTES(samples) +
+	       BYTES(stacks.entries) + BYTES(stacks.regions) + BYTES(stacks.frames) +
+	       BYTES(stacks.nodes) + BYTES(stacks.entry_nodes) + BYTES(stacks.paths);
+#undef BYTES
+}
+
 static void thread_decode(struct sample_decoder *decoder, struct cursor *fields)
 {
 	struct trace_thread thread = { .cgroup = "", .container = "" };

@@ -22,6 +22,8 @@ struct sample_decoder {
 
 /* False if the body is malformed. */
 bool sample_decoder_run(struct sample_decoder *decoder, struct cursor body);
+/* How much memory it holds. */
+size_t sample_decoder_bytes(const struct sample_decoder *decoder);
 void sample_decoder_free(struct sample_decoder *decoder);
 
 #endif

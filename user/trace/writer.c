@@ -10,7 +10,7 @@
 /* A block of records is written once it is this large. No record takes it past the limit. */
 #define RECORDS_FULL_BYTES (256U << 10)
 
-/* The reader decodes a block of later stacks again for each block of samples that needs it. */
+/* The reader decodes a block of later stacks whole, also to join only a few of them. */
 #define LATER_STACKS_FULL 16384
 
 /* Copies of names add about this part to a trace, within these bounds. */
