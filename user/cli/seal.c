@@ -97,6 +97,19 @@ static void unnamed_print(const struct sealing *sealing)
 		       COUNTED(sealing->fileless_samples, "sample", "samples"));
 }
 
+static void lineless_print(const struct sealing *sealing)
+{
+	vec_for_each(code, &sealing->codes) {
+		if (!code->why_no_lines)
+			continue;
+
+		CLEANUP_FREE char *label = code_label(code);
+		CLEANUP_FREE char *why = text_printable(code->why_no_lines);
+
+		printf("No lines for %s: %s.\n", label, why);
+	}
+}
+
 static void outcome_print(const struct sealing *sealing, const struct splice *splice)
 {
 	CLEANUP_FREE char *name = text_printable(splice->name);
@@ -104,6 +117,7 @@ static void outcome_print(const struct sealing *sealing, const struct splice *sp
 
 	additions_print(sealing, name);
 	unnamed_print(sealing);
+	lineless_print(sealing);
 	if (pending > sealing->new_stacks)
 		printf("Still unfinished: %s %s, for which %s.spool gave no copy.\n",
 		       COUNTED(pending - sealing->new_stacks, "stack", "stacks"), name);

@@ -61,6 +61,7 @@ struct error *sealing_finish_stacks(struct sealing *sealing, const char *trace_p
 struct lookup {
 	struct sealing *sealing;
 	struct sealed_code code;
+	const char **found; /* outlives the binary */
 	struct binary *binary;
 	bool searched;
 };
@@ -68,7 +69,6 @@ struct lookup {
 static void lookup_search(struct lookup *lookup)
 {
 	const struct trace_module *module = lookup->code.module;
-	CLEANUP_FREE const char **found = finder_list(lookup->sealing->finder, module);
 	const char *why = module->why_unnamed;
 	struct error *error = NULL;
 
@@ -80,7 +80,8 @@ static void lookup_search(struct lookup *lookup)
 			xasprintf("%s%sthe trace has no identity to check a file against", why,
 				  *why ? ", and " : "");
 	} else {
-		error = binary_of_module(module, found, &lookup->binary);
+		lookup->found = finder_list(lookup->sealing->finder, module);
+		error = binary_of_module(module, lookup->found, &lookup->binary);
 		why = error ? error->cause : binary_why_unnamed(lookup->binary);
 		lookup->code.why_unnamed = xstrdup(why ?: "no symbol covers them");
 	}
@@ -191,8 +192,13 @@ static size_t code_complete(struct sealing *sealing, void *const *modules, size_
 			break;
 		module_complete(&lookup, module);
 	}
-	if (lookup.binary)
+	if (lookup.binary) {
+		const char *why = binary_why_no_lines(lookup.binary);
+
+		lookup.code.why_no_lines = why ? xstrdup(why) : NULL;
 		binary_destroy(lookup.binary);
+	}
+	free(lookup.found);
 	vec_push(&sealing->codes, lookup.code);
 	return taken;
 }
@@ -220,7 +226,9 @@ void sealing_add_names(struct sealing *sealing)
 
 void sealing_free(struct sealing *sealing)
 {
-	vec_for_each(code, &sealing->codes)
+	vec_for_each(code, &sealing->codes) {
+		free(code->why_no_lines);
 		free(code->why_unnamed);
+	}
 	vec_free(&sealing->codes);
 }

@@ -12,6 +12,7 @@ struct sealed_code {
 	uint64_t new_functions, new_lines;
 	uint64_t unnamed_addresses, unnamed_samples;
 	char *why_unnamed; /* a clause */
+	char *why_no_lines; /* the same, if it has debug information that is of no use; else NULL */
 };
 
 /* Set the first three, and leave the rest zero. */

@@ -291,8 +291,12 @@ struct error *splice_commit(struct splice *splice)
 	struct error *error = trace_writer_flush(splice->writer);
 	sigset_t stops, before;
 
-	if (error || trace_writer_bytes(splice->writer) == splice->extent.seam.offset)
-		return error;
+	if (error)
+		return error_remedy(
+			error,
+			"It is unchanged. The additions did not fit in memory, or in the limit on the size of a file.");
+	if (trace_writer_bytes(splice->writer) == splice->extent.seam.offset)
+		return NULL;
 	/* A rename would get past the file's own protection. Root is held to that too. */
 	if (!(splice->status.st_mode & (S_IWUSR | S_IWGRP | S_IWOTH)))
 		return write_refuse(splice, EACCES);
