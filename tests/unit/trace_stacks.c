@@ -58,6 +58,16 @@ static int hash_compare(const void *left, const void *right)
 	return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
 }
 
+/* Joined samples come in another order. */
+static void assert_same_samples(struct content *read, struct content *expected)
+{
+	assert_int_equal(read->samples.count, expected->samples.count);
+	vec_sort(&read->samples, hash_compare);
+	vec_sort(&expected->samples, hash_compare);
+	assert_memory_equal(read->samples.items, expected->samples.items,
+			    read->samples.count * sizeof(uint64_t));
+}
+
 static void assert_read_from(int fd, struct content *expected)
 {
 	CLEANUP(content_free) struct content read = { 0 };
@@ -65,11 +75,7 @@ static void assert_read_from(int fd, struct content *expected)
 	assert_null(content_read(&read, fd));
 	assert_int_equal(read.damage.count, 0);
 	assert_int_equal(read.facts, expected->facts);
-	assert_int_equal(read.samples.count, expected->samples.count);
-	vec_sort(&read.samples, hash_compare);
-	vec_sort(&expected->samples, hash_compare);
-	for (size_t i = 0; i < read.samples.count; i++)
-		assert_int_equal(read.samples.items[i], expected->samples.items[i]);
+	assert_same_samples(&read, expected);
 }
 
 static void assert_read_back(struct draft *draft)
@@ -189,8 +195,7 @@ static void a_damaged_later_block_leaves_only_its_stacks_pending(void **state)
 	file.items[damaged_at] ^= 1;
 	CONTENT_READ(read, file.items, file.count);
 	assert_int_equal(read.damage.count, 1);
-	assert_int_equal(read.samples.count, 3);
-	assert_memory_equal(read.samples.items, draft.expected.samples.items, 3 * sizeof(uint64_t));
+	assert_same_samples(&read, &draft.expected);
 	vec_free(&file);
 }
 
