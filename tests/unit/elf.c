@@ -11,6 +11,7 @@
 #include <string.h>
 
 #include "symbols/binary.h"
+#include "symbols/vdso.h"
 
 /* 16 bytes of outer with inner in their middle, 4 of nothing, and a function of many names. */
 __asm__(".pushsection .text\n"
@@ -86,6 +87,41 @@ static void nested_functions_gaps_and_aliases_get_the_right_names(void **state)
 	binary_destroy(binary);
 }
 
+static void damaged_debug_information_is_read_safely(void **state)
+{
+	const uint64_t at = (uint64_t)((char *)memmem(file, file_size, "onlyonce", 8) - file);
+	static const char *const parts[] = { ".debug_info", ".debug_abbrev", ".debug_line",
+					     ".debug_rnglists", ".rela.plt", ".plt" };
+	struct elf_reader reader = elf_reader_of_memory(file, file_size);
+	CLEANUP_IMAGE struct elf_image image = { 0 };
+	struct trace_line lines[TRACE_MAX_INLINED];
+	size_t located = 0;
+	GElf_Shdr header;
+
+	(void)state;
+	assert_null(elf_image_open(&image, &reader));
+	if (!elf_image_section(&image, ".debug_info", &header))
+		skip(); /* built without -g */
+	for (size_t round = 0; round < 600; round++) {
+		struct binary *binary;
+		char *byte;
+
+		if (!elf_image_section(&image, parts[round % ARRAY_SIZE(parts)], &header))
+			continue;
+		/* This file's own unit comes first in each section. */
+		byte = file + header.sh_offset + round * round / 50 % header.sh_size;
+		*byte = (char)~*byte;
+		assert_null(binary_open(&reader, "", &no_identity, NULL, &binary));
+		for (uint64_t offset = 0; offset < at + 4096; offset += 61) {
+			located += binary_lines(binary, offset, lines);
+			binary_function(binary, offset);
+		}
+		binary_destroy(binary);
+		*byte = (char)~*byte;
+	}
+	assert_true(located > 0);
+}
+
 static void a_truncated_file_is_refused(void **state)
 {
 	(void)state;
@@ -153,32 +189,51 @@ static void an_enormous_file_is_refused_unread(void **state)
 	assert_int_equal(load_result((struct elf_reader){ failing_read, NULL, UINT64_MAX }), EFBIG);
 }
 
-static void the_vdso_has_functions(void **state)
+static bool vdso_has(const struct elf_reader *reader, const char *name)
 {
 	struct binary *binary;
-	struct elf_reader reader;
 	bool found = false;
+
+	assert_null(binary_open(reader, "[vdso]", &no_identity, NULL, &binary));
+	for (uint64_t offset = 0; offset < reader->size; offset++)
+		found = found || !strcmp(name_at(binary, offset), name);
+	binary_destroy(binary);
+	return found;
+}
+
+static void the_vdso_has_functions(void **state)
+{
+	struct elf_reader reader;
 
 	(void)state;
 	if (!elf_reader_of_vdso(&reader))
 		skip();
-	assert_null(binary_open(&reader, "", &no_identity, NULL, &binary));
-	for (uint64_t offset = 0; offset < reader.size; offset++)
-		found = found || !strcmp(name_at(binary, offset), "clock_gettime");
-	assert_true(found);
-	binary_destroy(binary);
+	assert_true(vdso_has(&reader, "clock_gettime"));
+	assert_false(vdso_has(&reader, "__kernel_vsyscall"));
+}
+
+static void the_32_bit_vdso_is_had_without_a_32_bit_process(void **state)
+{
+	struct elf_reader reader;
+
+	(void)state;
+	if (!elf_reader_of_vdso_32(&reader))
+		skip(); /* this kernel will not swap a process's vDSO */
+	assert_true(vdso_has(&reader, "__kernel_vsyscall"));
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(nested_functions_gaps_and_aliases_get_the_right_names),
+		cmocka_unit_test(damaged_debug_information_is_read_safely),
 		cmocka_unit_test(a_truncated_file_is_refused),
 		cmocka_unit_test(damaged_headers_are_refused_or_read_safely),
 		cmocka_unit_test(a_build_id_costs_a_few_short_reads),
 		cmocka_unit_test(the_readers_reason_is_passed_on),
 		cmocka_unit_test(an_enormous_file_is_refused_unread),
 		cmocka_unit_test(the_vdso_has_functions),
+		cmocka_unit_test(the_32_bit_vdso_is_had_without_a_32_bit_process),
 	};
 
 	return cmocka_run_group_tests(tests, file_load, file_free);

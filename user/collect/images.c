@@ -4,6 +4,8 @@
 #include <string.h>
 #include <xxhash.h>
 
+#include "symbols/vdso.h"
+
 static enum image_kind image_kind_of(const struct task_event *event)
 {
 	if (event->mapping.kind == MAPPING_FILE)
@@ -61,6 +63,8 @@ bool image_reader(struct image *image, struct elf_reader *reader)
 {
 	if (image->kind == IMAGE_VDSO)
 		return elf_reader_of_vdso(reader);
+	if (image->kind == IMAGE_VDSO_32 && !image->file_id)
+		return elf_reader_of_vdso_32(reader);
 	*reader = (struct elf_reader){ image_read, image, image->file_size };
 	return image->file_id;
 }

@@ -241,15 +241,6 @@ void naming_finish(struct naming *naming)
 	}
 }
 
-bool naming_run(struct naming *naming, uint64_t deadline_ns)
-{
-	if (deadline_ns == UINT64_MAX)
-		naming_finish(naming);
-	else
-		naming_step(naming);
-	return false;
-}
-
 uint32_t naming_new_module(struct naming *naming)
 {
 	return ++naming->last_module;

@@ -45,6 +45,5 @@ void naming_count(struct naming *naming, const struct trace_sample *samples, siz
 void naming_step(struct naming *naming);
 /* The same until nothing is left, except that lines and servers get a limited time. */
 void naming_finish(struct naming *naming);
-bool naming_run(struct naming *naming, uint64_t deadline_ns);
 
 #endif

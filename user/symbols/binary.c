@@ -6,7 +6,7 @@
 #include "symbols/debuginfod.h"
 #include "symbols/demangle.h"
 #include "symbols/lines.h"
-#include "symbols/plt.h"
+#include "symbols/vdso.h"
 
 #define CHEAP_DWARF_MAX (64U << 10)
 
@@ -18,8 +18,8 @@ struct binary {
 	enum debug_result debug;
 
 	struct elf_symbols *symbols;
-	struct plt plt;
-	bool plt_loaded;
+	struct plt plt; /* in a vDSO, the bodies that its functions jump to */
+	bool is_vdso, plt_loaded;
 	struct elf_symbol function; /* the last one found */
 	char *function_name;
 
@@ -90,6 +90,7 @@ static struct binary *binary_create(const char *path, const struct elf_identity 
 	struct binary *binary = xcalloc(1, sizeof(*binary));
 
 	binary->search.path = xstrdup(path);
+	binary->is_vdso = !strncmp(path, "[vdso", strlen("[vdso"));
 	binary->search.identity = *identity;
 	binary->search.roots = debug_roots;
 	return binary;
@@ -180,7 +181,7 @@ static void module_file_find(struct binary *binary, const struct trace_module *m
 
 	if (module->kind != TRACE_MODULE_VDSO)
 		path_try(binary, module->path);
-	else if (elf_reader_of_vdso(&vdso))
+	else if (strcmp(module->path, "[vdso32]") ? elf_reader_of_vdso(&vdso) : elf_reader_of_vdso_32(&vdso))
 		reader_try(binary, &vdso);
 	for (const char *const *root = binary->search.roots; root && *root; root++)
 		path_try(binary, *root);
@@ -255,7 +256,9 @@ static const struct elf_symbol *plt_entry_find(struct binary *binary, uint64_t o
 		CLEANUP_IMAGE struct elf_image image = { 0 };
 		struct error *error = elf_image_open(&image, &binary->reader);
 
-		if (!error)
+		if (!error && binary->is_vdso)
+			vdso_bodies_load(&binary->plt, &image, binary->symbols);
+		else if (!error)
 			plt_load(&binary->plt, &image, &binary->layout, binary->symbols);
 		error_destroy(error);
 		binary->plt_loaded = true;
@@ -279,7 +282,7 @@ const struct elf_symbol *binary_function(struct binary *binary, uint64_t offset)
 	readable = demangle(found->name);
 	free(binary->function_name);
 	binary->function_name =
-		symbol ? TAKE(readable) : xasprintf("%s@plt", readable ?: found->name);
+		symbol || binary->is_vdso ? TAKE(readable) : xasprintf("%s@plt", readable ?: found->name);
 	binary->function = *found;
 	binary->function.name = binary->function_name ?: found->name;
 	return &binary->function;
@@ -337,5 +340,7 @@ const char *binary_why_unnamed(const struct binary *binary)
 		[DEBUG_FOUND] = "the file is stripped, and its debug file has no usable symbols",
 	};
 
-	return elf_symbols_are_stripped(binary->symbols) ? reasons[binary->debug] : NULL;
+	if (!elf_symbols_are_stripped(binary->symbols))
+		return NULL;
+	return binary->is_vdso ? "the vDSO names only its entry points" : reasons[binary->debug];
 }

@@ -4,7 +4,7 @@
 #include <lzma.h>
 
 #define PACKED_MAX (16U << 20)
-#define UNPACKED_MAX (128U << 20)
+#define UNPACKED_MAX (64U << 20)
 #define DECODER_MEMORY_MAX (128U << 20)
 
 void *mini_debug_unpack(struct elf_image *image, size_t *size)
