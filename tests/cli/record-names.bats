@@ -65,6 +65,14 @@ record_until_line() {
 	has_line || fail "the hot line is missing"
 }
 
+@test "programs with one build ID and size keep their own names" {
+	cc -O2 -Wl,--build-id=0x$ID -Dhot=one -o first program.c
+	cc -O2 -Wl,--build-id=0x$ID -Dhot=two -o second program.c
+	run -0 "${RECORD[@]}" sh -c './first; ./second'
+	report
+	expect_json '[.rows[:2][] | .module + " " + .function] | sort == ["first one", "second two"]'
+}
+
 @test "the report says that a debug file was of another build" {
 	debug_file_link
 	cc -O1 -g -Wl,--build-id -o program.debug program.c

@@ -90,8 +90,8 @@ static void nested_functions_gaps_and_aliases_get_the_right_names(void **state)
 static void damaged_debug_information_is_read_safely(void **state)
 {
 	const uint64_t at = (uint64_t)((char *)memmem(file, file_size, "onlyonce", 8) - file);
-	static const char *const parts[] = { ".debug_info", ".debug_abbrev", ".debug_line",
-					     ".debug_rnglists", ".rela.plt", ".plt" };
+	static const char *const parts[] = { ".debug_info",	".debug_abbrev", ".debug_line",
+					     ".debug_rnglists", ".rela.plt",	 ".plt" };
 	struct elf_reader reader = elf_reader_of_memory(file, file_size);
 	CLEANUP_IMAGE struct elf_image image = { 0 };
 	struct trace_line lines[TRACE_MAX_INLINED];

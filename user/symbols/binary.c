@@ -181,7 +181,8 @@ static void module_file_find(struct binary *binary, const struct trace_module *m
 
 	if (module->kind != TRACE_MODULE_VDSO)
 		path_try(binary, module->path);
-	else if (strcmp(module->path, "[vdso32]") ? elf_reader_of_vdso(&vdso) : elf_reader_of_vdso_32(&vdso))
+	else if (strcmp(module->path, "[vdso32]") ? elf_reader_of_vdso(&vdso) :
+						    elf_reader_of_vdso_32(&vdso))
 		reader_try(binary, &vdso);
 	for (const char *const *root = binary->search.roots; root && *root; root++)
 		path_try(binary, *root);
@@ -281,8 +282,9 @@ const struct elf_symbol *binary_function(struct binary *binary, uint64_t offset)
 		return NULL;
 	readable = demangle(found->name);
 	free(binary->function_name);
-	binary->function_name =
-		symbol || binary->is_vdso ? TAKE(readable) : xasprintf("%s@plt", readable ?: found->name);
+	binary->function_name = symbol || binary->is_vdso ?
+					TAKE(readable) :
+					xasprintf("%s@plt", readable ?: found->name);
 	binary->function = *found;
 	binary->function.name = binary->function_name ?: found->name;
 	return &binary->function;

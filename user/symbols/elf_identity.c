@@ -85,41 +85,64 @@ struct error *elf_build_id(const struct elf_reader *reader, struct elf_identity 
 	return elf_image_open(&image, reader) ?: elf_image_build_id(&image, identity);
 }
 
-static struct error *content_hash(const struct elf_reader *reader, XXH3_state_t *state,
-				  struct elf_identity *identity)
+static struct error *range_hash(const struct elf_reader *reader, uint64_t offset, uint64_t size,
+				XXH128_hash_t *hash)
 {
-	CLEANUP_FREE char *buffer = xreallocarray(NULL, ELF_READ_MAX, 1);
-	XXH128_canonical_t hash;
+	CLEANUP_FREE char *buffer = xreallocarray(NULL, MIN(size, ELF_READ_MAX), 1);
+	XXH3_state_t *state = XXH3_createState();
+	struct error *error = NULL;
 
+	if (!state)
+		return error_create("no memory to hash the file");
 	XXH3_128bits_reset(state);
-	for (uint64_t offset = 0; offset < reader->size; offset += ELF_READ_MAX) {
-		size_t size = MIN(reader->size - offset, ELF_READ_MAX);
-		struct error *error = elf_read(reader, offset, buffer, size);
+	for (uint64_t done = 0; !error && done < size; done += ELF_READ_MAX) {
+		size_t part = MIN(size - done, ELF_READ_MAX);
 
-		if (error)
-			return error;
-		XXH3_128bits_update(state, buffer, size);
+		error = elf_read(reader, offset + done, buffer, part);
+		if (!error)
+			XXH3_128bits_update(state, buffer, part);
 	}
-	XXH128_canonicalFromHash(&hash, XXH3_128bits_digest(state));
-	identity->kind = ELF_IDENTITY_HASH;
-	identity->size = sizeof(hash.digest);
-	memcpy(identity->bytes, hash.digest, sizeof(hash.digest));
-	return NULL;
+	*hash = XXH3_128bits_digest(state);
+	XXH3_freeState(state);
+	return error;
 }
 
 struct error *elf_identify(const struct elf_reader *reader, struct elf_identity *identity)
 {
 	struct error *error = elf_build_id(reader, identity);
-	XXH3_state_t *state;
+	XXH128_canonical_t canonical;
+	XXH128_hash_t hash = { 0 };
 
 	if (error || identity->size)
 		return error;
 	if (reader->size > HASHED_SIZE_MAX)
 		return elf_error_too_large("the file has no build ID and", HASHED_SIZE_MAX);
-	state = XXH3_createState();
-	if (!state)
-		return error_create("no memory to hash the file");
-	error = content_hash(reader, state, identity);
-	XXH3_freeState(state);
+	error = range_hash(reader, 0, reader->size, &hash);
+	if (error)
+		return error;
+	XXH128_canonicalFromHash(&canonical, hash);
+	identity->kind = ELF_IDENTITY_HASH;
+	identity->size = sizeof(canonical.digest);
+	memcpy(identity->bytes, canonical.digest, sizeof(canonical.digest));
+	return NULL;
+}
+
+struct error *elf_names_hash(const struct elf_reader *reader, uint64_t *hash)
+{
+	CLEANUP_IMAGE struct elf_image image = { 0 };
+	struct error *error = elf_image_open(&image, reader);
+	XXH128_hash_t parts[2] = { 0 };
+	GElf_Shdr headers[2];
+
+	*hash = 0;
+	if (error || !elf_image_section_of_type(&image, SHT_SYMTAB, &headers[0]) ||
+	    !gelf_getshdr(elf_getscn(image.elf, headers[0].sh_link), &headers[1]))
+		return error;
+	for (size_t i = 0; !error && i < ARRAY_SIZE(parts); i++)
+		error = headers[i].sh_size > HASHED_SIZE_MAX ?
+				elf_error_too_large("the symbol table", HASHED_SIZE_MAX) :
+				range_hash(reader, headers[i].sh_offset, headers[i].sh_size,
+					   &parts[i]);
+	*hash = XXH3_64bits(parts, sizeof(parts));
 	return error;
 }

@@ -24,7 +24,8 @@ struct scan {
 	const struct elf_layout *layout;
 	struct elf_symbols *symbols;
 	bool is_i386;
-	GElf_Shdr got; /* where an i386 entry's %ebx points */
+	GElf_Shdr gots[2]; /* on i386: .got.plt and .got */
+	uint64_t base; /* where an i386 entry's %ebx points */
 	struct u64map slots; /* by address, each with an entry's start, times two, plus 1 if long */
 	Elf_Data *dynamic_symbols;
 	const char *names;
@@ -51,7 +52,7 @@ static size_t entry_decode(const struct scan *scan, const uint8_t *code, uint64_
 	if (code[at + 1] == 0x25)
 		*slot = scan->is_i386 ? (uint32_t)operand : address + at + 6 + (uint64_t)operand;
 	else if (code[at + 1] == 0xa3 && scan->is_i386)
-		*slot = (uint32_t)(scan->got.sh_addr + (uint64_t)operand);
+		*slot = (uint32_t)(scan->base + (uint64_t)operand);
 	else
 		return 0;
 	return at + 6 > SHORT_ENTRY || code[at + 6] == OPCODE_PUSH ? LONG_ENTRY : SHORT_ENTRY;
@@ -96,10 +97,11 @@ static uint64_t slot_read(const struct scan *scan, uint64_t slot)
 {
 	uint32_t value = 0;
 
-	if (slot - scan->got.sh_addr < scan->got.sh_size)
-		error_destroy(elf_read(&scan->image->reader,
-				       slot - scan->got.sh_addr + scan->got.sh_offset, &value,
-				       sizeof(value)));
+	for (const GElf_Shdr *got = scan->gots; got < scan->gots + ARRAY_SIZE(scan->gots); got++)
+		if (slot - got->sh_addr < got->sh_size)
+			error_destroy(elf_read(&scan->image->reader,
+					       slot - got->sh_addr + got->sh_offset, &value,
+					       sizeof(value)));
 	return value;
 }
 
@@ -169,25 +171,44 @@ static int entry_compare(const void *left, const void *right)
 	return COMPARE(a->start, b->start);
 }
 
+static void entries_read(struct scan *scan, struct plt *plt, uint64_t base)
+{
+	static const char *const tables[] = { ".plt", ".plt.sec", ".plt.got", ".iplt" };
+
+	scan->plt = plt;
+	scan->base = base;
+	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
+		table_scan(scan, tables[i]);
+	if (scan->slots.count) {
+		dynamic_symbols_load(scan);
+		relocations_scan(scan);
+	}
+	u64map_free(&scan->slots);
+	vec_sort(&plt->entries, entry_compare);
+}
+
 void plt_load(struct plt *plt, struct elf_image *image, const struct elf_layout *layout,
 	      struct elf_symbols *symbols)
 {
-	static const char *const tables[] = { ".plt", ".plt.sec", ".plt.got", ".iplt" };
-	struct scan scan = { .plt = plt, .image = image, .layout = layout, .symbols = symbols };
+	static const char *const gots[] = { ".got.plt", ".got" };
+	struct scan scan = { .image = image, .layout = layout, .symbols = symbols };
+	struct plt other = { 0 };
 	GElf_Ehdr header;
 
 	scan.is_i386 = gelf_getehdr(image->elf, &header) && header.e_machine == EM_386;
-	if (scan.is_i386 && !elf_image_section(image, ".got.plt", &scan.got) &&
-	    !elf_image_section(image, ".got", &scan.got))
-		scan.got = (GElf_Shdr){ 0 };
-	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
-		table_scan(&scan, tables[i]);
-	if (scan.slots.count) {
-		dynamic_symbols_load(&scan);
-		relocations_scan(&scan);
+	for (size_t i = 0; scan.is_i386 && i < ARRAY_SIZE(gots); i++)
+		if (!elf_image_section(image, gots[i], &scan.gots[i]))
+			scan.gots[i] = (GElf_Shdr){ 0 };
+	entries_read(&scan, plt, scan.gots[0].sh_addr);
+	/* Linkers differ in which of the two %ebx points to. From the wrong one, jumps miss. */
+	if (scan.gots[1].sh_size)
+		entries_read(&scan, &other, scan.gots[1].sh_addr);
+	if (other.entries.count > plt->entries.count) {
+		plt_free(plt);
+		*plt = other;
+	} else {
+		plt_free(&other);
 	}
-	u64map_free(&scan.slots);
-	vec_sort(&plt->entries, entry_compare);
 }
 
 void plt_free(struct plt *plt)
