@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
 # Names and lines from debug information, in the file or apart from it.
+# shellcheck disable=SC2034 # names() reads $offsets
 load common
 load names
 
@@ -29,7 +30,7 @@ build_inlined() {
 			middle(s);
 		}
 	EOF
-	"$1" -O2 -g -nostdlib -fPIC -shared -Wl,--build-id=0x$ID "${@:2}" -o program program.c
+	"$1" -O2 -g -nostdlib -fPIC -shared "-Wl,--build-id=0x$ID" "${@:2}" -o program program.c
 	offsets=("$(grep -obUaP '\x0f\x31\xc3' program | cut -d: -f1)")
 }
 
@@ -111,6 +112,13 @@ INLINED='outer inner inner.h:3 middle program.c:2 program.c:4'
 		expect_equal "$flags $(lines)" "$flags $INLINED"
 	done
 	objcopy --remove-section .debug_aranges program
+	expect_equal "$(lines)" "$INLINED"
+}
+
+@test "sections that zstd packed are read" {
+	build_inlined cc
+	objcopy --compress-debug-sections=zstd program || skip "this objcopy has no zstd"
+	readelf -tW program | grep -q ZSTD
 	expect_equal "$(lines)" "$INLINED"
 }
 

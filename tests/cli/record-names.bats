@@ -22,7 +22,7 @@ setup() {
 				hot();
 		}
 	EOF
-	cc -O2 -g -Wl,--build-id=0x$ID -o program program.c
+	cc -O2 -g "-Wl,--build-id=0x$ID" -o program program.c
 }
 
 teardown() {
@@ -66,8 +66,8 @@ record_until_line() {
 }
 
 @test "programs with one build ID and size keep their own names" {
-	cc -O2 -Wl,--build-id=0x$ID -Dhot=one -o first program.c
-	cc -O2 -Wl,--build-id=0x$ID -Dhot=two -o second program.c
+	cc -O2 "-Wl,--build-id=0x$ID" -Dhot=one -o first program.c
+	cc -O2 "-Wl,--build-id=0x$ID" -Dhot=two -o second program.c
 	run -0 "${RECORD[@]}" sh -c './first; ./second'
 	report
 	expect_json '[.rows[:2][] | .module + " " + .function] | sort == ["first one", "second two"]'

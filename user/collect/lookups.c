@@ -54,7 +54,8 @@ static void function_find(struct lookup *lookup, struct binary *binary, uint64_t
 	u64map_insert(&lookup->named, symbol->start);
 	symbol = binary_function(binary, offset);
 	vec_push(&lookup->functions,
-		 (struct elf_symbol){ symbol->start, symbol->end, xstrdup(symbol->name) });
+		 (struct elf_symbol){ symbol->start, symbol->end,
+				      xasprintf("%.*s", TRACE_MAX_STRING + 1, symbol->name) });
 }
 
 void lookup_functions(struct lookup *lookup, struct contents *contents)

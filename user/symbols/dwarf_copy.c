@@ -8,12 +8,14 @@
 #include <endian.h>
 #include <stdatomic.h>
 #include <string.h>
+#include <zstd.h>
 
 #define COPIES_SIZE_MAX (UINT64_C(2) << 30)
 #define MEMORY_SHARE 8
 /* Real sections shrink to a tenth at best, except small ones that repeat themselves. */
 #define PACKING_RATIO_MAX 100
 #define PACKING_SLACK (1U << 20)
+#define PACKED_BY_ZSTD 2 /* ELFCOMPRESS_ZSTD, which libelf has only from 0.189 */
 
 static _Atomic uint64_t copies_size;
 
@@ -47,11 +49,31 @@ static const char *name_shorten(const char *name)
 	return strncmp(name, ".zdebug_", strlen(".zdebug_")) ? "" : name + strlen(".zdebug_");
 }
 
+static struct error *zstd_unpack(struct dwarf_copy *copy, Elf_Scn *section, GElf_Shdr header,
+				 uint64_t size)
+{
+	size_t skipped = gelf_fsize(copy->image.elf, ELF_T_CHDR, 1, EV_CURRENT);
+	Elf_Data *data = elf_getdata(section, NULL);
+	void *buffer = xreallocarray(NULL, size, 1);
+
+	vec_push(&copy->buffers, buffer);
+	header.sh_flags &= ~(uint64_t)SHF_COMPRESSED;
+	if (!data || data->d_size < skipped ||
+	    ZSTD_decompress(buffer, size, (char *)data->d_buf + skipped, data->d_size - skipped) !=
+		    size ||
+	    !gelf_update_shdr(section, &header))
+		return elf_error_corrupt("a compressed section");
+	data->d_buf = buffer;
+	data->d_size = size;
+	data->d_type = ELF_T_BYTE;
+	return NULL;
+}
+
 static struct error *section_unpack(struct dwarf_copy *copy, Elf_Scn *section,
 				    const GElf_Shdr *header, bool gnu_style)
 {
 	struct error *error;
-	GElf_Chdr packed;
+	GElf_Chdr packed = { 0 };
 
 	if (gnu_style && header->sh_size >= strlen("ZLIB") + sizeof(packed.ch_size)) {
 		memcpy(&packed.ch_size, copy->image.memory + header->sh_offset + strlen("ZLIB"),
@@ -63,6 +85,8 @@ static struct error *section_unpack(struct dwarf_copy *copy, Elf_Scn *section,
 	if (packed.ch_size > header->sh_size * PACKING_RATIO_MAX + PACKING_SLACK)
 		return elf_error_corrupt("a compressed section claims too large a size");
 	error = copy_charge(copy, packed.ch_size);
+	if (!error && packed.ch_type == PACKED_BY_ZSTD)
+		return zstd_unpack(copy, section, *header, packed.ch_size);
 	if (!error &&
 	    (gnu_style ? elf_compress_gnu(section, 0, 0) : elf_compress(section, 0, 0)) < 0)
 		error = error_create("cannot unpack its debug information: %s", elf_errmsg(-1));
@@ -158,6 +182,9 @@ void dwarf_copy_close(struct dwarf_copy *copy)
 {
 	dwarf_end(copy->dwarf);
 	elf_image_close(&copy->image);
+	vec_for_each(buffer, &copy->buffers)
+		free(*buffer);
+	vec_free(&copy->buffers);
 	copies_size -= copy->size;
 	*copy = (struct dwarf_copy){ 0 };
 }

@@ -6,11 +6,13 @@
 #include <elfutils/libdw.h>
 
 #include "symbols/elf_image.h"
+#include "util/vec.h"
 
 /* All zeros is a closed one. */
 struct dwarf_copy {
 	struct elf_image image;
 	Dwarf *dwarf;
+	VEC(void *) buffers; /* of the sections that were unpacked here */
 	uint64_t size; /* unpacked */
 };
 
