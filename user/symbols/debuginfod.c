@@ -57,8 +57,9 @@ static void fetcher_load(void)
 	begin = dlsym(library, "debuginfod_begin");
 	watch = dlsym(library, "debuginfod_set_progressfn");
 	fetcher.find = dlsym(library, "debuginfod_find_debuginfo");
-	if (begin && watch && fetcher.find)
-		fetcher.client = begin();
+	if (!begin || !watch || !fetcher.find)
+		return;
+	fetcher.client = begin();
 	if (fetcher.client)
 		watch(fetcher.client, fetcher_on_progress);
 }

@@ -3,10 +3,9 @@
 
 #include <libiberty/demangle.h>
 #include <setjmp.h>
+#include <stdbool.h>
+#include <stdio.h>
 #include <string.h>
-
-#undef ARRAY_SIZE /* libiberty has one too */
-#include "util/base.h"
 
 #define NAME_SIZE_MAX 8192
 #define PACK_REFERENCES_MAX 28
@@ -57,6 +56,16 @@ static bool library_demangle(const char *name, struct output *output)
 					  output_append, output);
 }
 
+static char *names_join(const char *module, const char *module_end, const char *name, size_t length)
+{
+	char *joined;
+
+	if (asprintf(&joined, "%.*s::%.*s", (int)(module_end - module), module, (int)length, name) <
+	    0)
+		return NULL;
+	return joined;
+}
+
 /* gfortran's __module_MOD_procedure, and Intel's module_mp_procedure_. */
 static char *fortran_demangle(const char *name, size_t length)
 {
@@ -64,12 +73,11 @@ static char *fortran_demangle(const char *name, size_t length)
 
 	if (mark && !strncmp(name, "__", 2) && mark > name + 2 && mark[5] &&
 	    name + strspn(name, LOWER DIGITS "_.") == mark + 1)
-		return xasprintf("%.*s::%s", (int)(mark - name - 2), name + 2, mark + 5);
+		return names_join(name + 2, mark, mark + 5, strlen(mark + 5));
 	mark = strstr(name, "_mp_");
 	if (mark && strspn(name, LOWER) && strspn(mark + 4, LOWER) && name[length - 1] == '_' &&
 	    strspn(name, LOWER DIGITS "_") == length)
-		return xasprintf("%.*s::%.*s", (int)(mark - name), name, (int)strlen(mark + 4) - 1,
-				 mark + 4);
+		return names_join(name, mark, mark + 4, strlen(mark + 4) - 1);
 	return NULL;
 }
 
@@ -84,5 +92,5 @@ char *demangle(const char *name)
 		return fortran_demangle(name, length);
 	if (!library_demangle(name, &output) || !output.length)
 		return NULL;
-	return xasprintf("%.*s", (int)output.length, output.text);
+	return strndup(output.text, output.length);
 }

@@ -10,7 +10,7 @@ struct lines;
 
 /* shared is dwz's file, or NULL. The readers are not used afterwards; the layout is. */
 struct error *lines_load(const struct elf_layout *layout, const struct elf_reader *reader,
-			 const struct elf_reader *shared, struct lines **lines);
+			 const struct elf_reader *shared, struct lines **loaded);
 void lines_destroy(struct lines *lines);
 
 /* As in a trace's location. Returns how many there are, or 0. The strings live as long as lines. */
