@@ -61,10 +61,31 @@ static void reason_warn(struct warnings *warnings, const struct reason *reason)
 						     plural(others, "module", "modules")) :
 					   xstrdup("");
 
+	if (!reason->samples) {
+		warnings_add(warnings, "unnamed", reason->worst.why->remedy,
+			     "Callers in %s%s have no function name: %s.", reason->worst.module,
+			     more, reason->worst.why->reason);
+		return;
+	}
 	warnings_add(warnings, "unnamed", reason->worst.why->remedy,
 		     "%s %s in %s%s %s no function name: %s.", text_count(reason->samples).text,
 		     plural(reason->samples, "sample", "samples"), reason->worst.module, more,
 		     plural(reason->samples, "has", "have"), reason->worst.why->reason);
+}
+
+static void lines_warn(struct warnings *warnings, const struct profile *profile)
+{
+	uint64_t samples = 0;
+
+	vec_for_each(row, &profile->rows)
+		if (row->key.kind == PROFILE_BY_LINE && !row->key.line)
+			samples += row->self.samples;
+	if (samples)
+		warnings_add(
+			warnings, "no-lines",
+			"Lines come from debug information: build with -g, or install the debug files and run sep seal.",
+			"%s %s no source line in the trace.", text_count(samples).text,
+			plural(samples, "sample has", "samples have"));
 }
 
 void warnings_of_names(struct warnings *warnings, const struct profile *profile)
@@ -77,8 +98,8 @@ void warnings_of_names(struct warnings *warnings, const struct profile *profile)
 		const struct profile_row *row = &profile->rows.items[i];
 
 		if (row->unnamed)
-			vec_push(&culprits,
-				 (struct culprit){ row->unnamed, row->module->name, row->samples });
+			vec_push(&culprits, (struct culprit){ row->unnamed, row->key.module->name,
+							      row->self.samples });
 	}
 	vec_sort(&culprits, culprit_compare);
 	for (size_t i = 0; i < culprits.count;) {
@@ -98,6 +119,7 @@ void warnings_of_names(struct warnings *warnings, const struct profile *profile)
 		warnings_add(warnings, "unnamed", "Each row of --format json has its reason.",
 			     "Samples without a name for other reasons: %s.",
 			     text_count(unlisted).text);
+	lines_warn(warnings, profile);
 	vec_free(&reasons);
 	vec_free(&culprits);
 }

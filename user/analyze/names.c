@@ -6,7 +6,12 @@
 #include "analyze/figures.h"
 
 #define STAND_IN_ID (UINT64_C(1) << 32)
-#define STAND_IN_GUEST (TRACE_UNMAPPED_DENIED + 1)
+
+enum {
+	STAND_IN_GUEST = TRACE_UNMAPPED_DENIED + 1,
+	STAND_IN_JIT,
+	STAND_IN_CONTESTED_JIT,
+};
 
 /* What stands in for the module of an address that has none. */
 static const struct module stand_ins[] = {
@@ -35,6 +40,12 @@ static const struct module stand_ins[] = {
 			     "Record inside that machine to see its code." },
 		.addressless = true,
 	},
+	[STAND_IN_JIT] = { .name = "[jit]" },
+	[STAND_IN_CONTESTED_JIT] = {
+		.name = "[jit]",
+		.unnamed = { "the runtime gave the address several names, and no times to tell them apart",
+			     "A jitdump file has times: have the runtime write one, if it can." },
+	},
 };
 
 static const struct module undescribed = {
@@ -47,8 +58,15 @@ static const struct unnamed contested = { "several symbols claim the address", "
 
 static const char *string_keep(struct names *names, char *text)
 {
-	vec_push(&names->strings, text);
-	return text;
+	const char *kept = text ? string_pool_add(&names->strings, text) : NULL;
+
+	free(text);
+	return kept;
+}
+
+static const char *string_or_null(struct names *names, const char *text)
+{
+	return *text ? string_pool_add(&names->strings, text) : NULL;
 }
 
 static struct module *module_find(struct names *names, uint64_t id, const struct module *blank)
@@ -62,22 +80,51 @@ static struct module *module_find(struct names *names, uint64_t id, const struct
 		module->id = id;
 		module->canonical = module;
 		if (id >= STAND_IN_ID)
-			module->per_process = !module->addressless;
+			module->per_process = module->may_be_jit = !module->addressless;
 	}
 	return module;
 }
 
-const struct module *names_module(struct names *names, const struct trace_sample *sample)
+static struct module *stand_in_find(struct names *names, size_t which)
 {
-	size_t why = sample->mapping->unmapped;
+	return module_find(names, STAND_IN_ID + which, &stand_ins[which]);
+}
 
-	if (sample->mode == TRACE_MODE_GUEST)
-		why = STAND_IN_GUEST;
-	else if (sample->mapping->module)
-		return module_find(names, sample->mapping->module, &undescribed);
-	else if (why > TRACE_UNMAPPED_DENIED)
-		why = TRACE_UNMAPPED_UNKNOWN;
-	return module_find(names, STAND_IN_ID + why, &stand_ins[why]);
+static const struct module *module_of(struct names *names, const struct trace_frame *frame)
+{
+	size_t why = frame->mapping->unmapped;
+
+	if (frame->mode == TRACE_MODE_GUEST)
+		return stand_in_find(names, STAND_IN_GUEST);
+	if (frame->mapping->module)
+		return u64map_pointer(&names->modules, frame->mapping->module) ?:
+			       module_find(names, frame->mapping->module, &undescribed);
+	return stand_in_find(names, why > TRACE_UNMAPPED_DENIED ? TRACE_UNMAPPED_UNKNOWN : why);
+}
+
+struct site names_site(struct names *names, const struct trace_frame *frame,
+		       const struct trace_sample *sample)
+{
+	struct site site = { .module = module_of(names, frame), .until_ns = UINT64_MAX };
+	struct verdict verdict;
+
+	if (!site.module->addressless)
+		site.offset = trace_frame_offset(frame);
+	if (!names->finished || !site.module->may_be_jit || frame->mode != TRACE_MODE_USER)
+		return site;
+	verdict = jit_names_judge(&names->jit, sample->thread->process, frame->address,
+				  sample->time_ns);
+	site.from_ns = verdict.from;
+	site.until_ns = verdict.until;
+	if (verdict.claim) {
+		site.module = stand_in_find(names, STAND_IN_JIT);
+		site.offset = 0;
+		site.jit_name = verdict.claim->name;
+	} else if (verdict.contested) {
+		site.module = stand_in_find(names, STAND_IN_CONTESTED_JIT);
+		site.offset = frame->address;
+	}
+	return site;
 }
 
 static char *short_name(const struct trace_module *module)
@@ -140,6 +187,10 @@ static void on_module(void *context, const struct trace_module *stated)
 	module->identity = string_keep(names, identity_format(stated));
 	module->unnamed = unnamed_explain(names, stated);
 	module->per_process = stated->kind == TRACE_MODULE_ANONYMOUS;
+	/* Some runtimes map their code from a file in memory, to write it through another view. */
+	module->may_be_jit =
+		module->per_process || (stated->kind == TRACE_MODULE_FILE &&
+					(!module->identity || strstr(stated->path, "memfd:")));
 }
 
 static void on_symbol(void *context, const struct trace_symbol *stated)
@@ -148,52 +199,57 @@ static void on_symbol(void *context, const struct trace_symbol *stated)
 
 	if (stated->size && *stated->name)
 		vec_push(&module->symbols,
-			 (struct symbol){ .start = stated->start,
-					  .end = figure_add(stated->start, stated->size),
-					  .name = xstrdup(stated->name) });
+			 (struct claim){ .start = stated->start,
+					 .end = figure_add(stated->start, stated->size),
+					 .name = string_or_null(context, stated->name) });
+}
+
+static void on_location(void *context, const struct trace_location *stated)
+{
+	struct module *module = module_find(context, stated->module, &undescribed);
+	struct u64map_entry *entry = u64map_insert(&module->locations, stated->offset);
+	struct location *location =
+		xcalloc(1, sizeof(*location) + stated->count * sizeof(*location->lines));
+
+	location->count = stated->count;
+	for (uint32_t i = 0; i < stated->count; i++)
+		location->lines[i] = (struct trace_line){
+			.function = string_or_null(context, stated->lines[i].function),
+			.file = string_or_null(context, stated->lines[i].file),
+			.line = stated->lines[i].line,
+		};
+	free(entry->pointer);
+	entry->pointer = location;
+}
+
+static void on_jit_code(void *context, const struct trace_jit_code *stated)
+{
+	struct names *names = context;
+	struct trace_jit_code code = *stated;
+
+	code.name = string_pool_add(&names->strings, stated->name);
+	jit_names_add(&names->jit, &code);
+}
+
+static void on_task(void *context, const struct trace_task *stated)
+{
+	struct names *names = context;
+	struct trace_task task = *stated;
+
+	task.name = string_pool_add(&names->strings, stated->name);
+	task_spans_add(&names->tasks, &task);
 }
 
 struct trace_visitor names_visitor(struct names *names)
 {
-	return (struct trace_visitor){ .context = names, .module = on_module, .symbol = on_symbol };
-}
-
-static int symbol_compare(const void *left, const void *right)
-{
-	const struct symbol *a = left, *b = right;
-
-	return a->start != b->start ? COMPARE(a->start, b->start) : strcmp(a->name, b->name);
-}
-
-static void symbols_deduplicate(struct module *module)
-{
-	struct symbol *symbols = module->symbols.items;
-	size_t kept = 0;
-
-	for (size_t i = 0; i < module->symbols.count; i++) {
-		if (kept && !symbol_compare(&symbols[kept - 1], &symbols[i])) {
-			symbols[kept - 1].end = MAX(symbols[kept - 1].end, symbols[i].end);
-			free(symbols[i].name);
-		} else {
-			symbols[kept++] = symbols[i];
-		}
-	}
-	module->symbols.count = kept;
-}
-
-static void symbols_index(struct module *module)
-{
-	struct symbol *symbols = module->symbols.items;
-	uint64_t second_end = 0;
-	size_t furthest = 0;
-
-	for (size_t i = 1; i < module->symbols.count; i++) {
-		second_end = MAX(second_end, MIN(symbols[i].end, symbols[furthest].end));
-		if (symbols[i].end > symbols[furthest].end)
-			furthest = i;
-		symbols[i].furthest = furthest;
-		symbols[i].second_end = second_end;
-	}
+	return (struct trace_visitor){
+		.context = names,
+		.module = on_module,
+		.symbol = on_symbol,
+		.location = on_location,
+		.jit_code = on_jit_code,
+		.task = on_task,
+	};
 }
 
 static int content_compare(const struct module *a, const struct module *b)
@@ -220,9 +276,9 @@ void names_finish(struct names *names)
 	u64map_for_each(entry, &names->modules) {
 		struct module *module = entry->pointer;
 
-		vec_sort(&module->symbols, symbol_compare);
-		symbols_deduplicate(module);
-		symbols_index(module);
+		claims_finish(&module->symbols);
+		if (module->symbols.count)
+			module->may_be_jit = false;
 		if (module->identity)
 			vec_push(&identified, module);
 	}
@@ -234,41 +290,52 @@ void names_finish(struct names *names)
 			module->canonical = before->canonical;
 	}
 	vec_free(&identified);
+	stand_in_find(names, STAND_IN_CONTESTED_JIT)->canonical =
+		stand_in_find(names, STAND_IN_JIT);
+	task_spans_finish(&names->tasks);
+	names->finished = true;
 }
 
-const struct symbol *names_resolve(const struct module *module, uint64_t offset,
-				   const struct unnamed **why)
+const struct claim *names_resolve(const struct module *module, uint64_t offset,
+				  const struct unnamed **why)
 {
-	const struct symbol *symbols = module->symbols.items;
-	size_t low = 0, high = module->symbols.count;
+	struct verdict verdict = claims_judge(&module->symbols, offset);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (symbols[middle].start <= offset)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	if (!low || symbols[symbols[low - 1].furthest].end <= offset)
-		*why = &module->unnamed;
+	if (verdict.claim)
+		*why = NULL;
 	else
-		*why = symbols[low - 1].second_end > offset ? &contested : NULL;
-	return *why ? NULL : &symbols[symbols[low - 1].furthest];
+		*why = verdict.contested ? &contested : &module->unnamed;
+	return verdict.claim;
+}
+
+bool module_is_called(const struct module *module, const char *text)
+{
+	const char *colon = strchr(text, ':');
+	size_t length = strlen(text);
+
+	if (!strcmp(module->name, text) || (module->path && !strcmp(module->path, text)))
+		return true;
+	if (module->name[0] == '[' && !strncmp(module->name + 1, text, length) &&
+	    !strcmp(module->name + 1 + length, "]"))
+		return true;
+	return module->identity && colon && colon[1] && !strncmp(module->identity, text, length);
+}
+
+static void module_destroy(struct module *module)
+{
+	u64map_for_each(entry, &module->locations)
+		free(entry->pointer);
+	u64map_free(&module->locations);
+	vec_free(&module->symbols);
+	free(module);
 }
 
 void names_free(struct names *names)
 {
-	u64map_for_each(entry, &names->modules) {
-		struct module *module = entry->pointer;
-
-		vec_for_each(symbol, &module->symbols)
-			free(symbol->name);
-		vec_free(&module->symbols);
-		free(module);
-	}
+	u64map_for_each(entry, &names->modules)
+		module_destroy(entry->pointer);
 	u64map_free(&names->modules);
-	vec_for_each(string, &names->strings)
-		free(*string);
-	vec_free(&names->strings);
+	jit_names_free(&names->jit);
+	vec_free(&names->tasks);
+	string_pool_free(&names->strings);
 }

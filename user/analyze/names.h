@@ -1,23 +1,22 @@
 /* SPDX-License-Identifier: MIT */
-/* A trace's modules and symbols: from an offset to a name, or to the reason for none. */
+/* A trace's names: from an address to a function and line, or to the reason for none. */
 #ifndef SEP_ANALYZE_NAMES_H
 #define SEP_ANALYZE_NAMES_H
 
+#include "analyze/jit_names.h"
+#include "analyze/string_pool.h"
+#include "analyze/task_spans.h"
 #include "trace/reader.h"
-#include "util/u64map.h"
-#include "util/vec.h"
 
 struct unnamed {
 	const char *reason; /* a clause */
 	const char *remedy; /* whole sentences, or empty */
 };
 
-struct symbol {
-	uint64_t start, end;
-	char *name;
-	/* Of this symbol and those before it: which ends last, and where the runner-up ends. */
-	size_t furthest;
-	uint64_t second_end;
+/* As in struct trace_location, with strings from the pool, and NULL for empty ones. */
+struct location {
+	uint32_t count;
+	struct trace_line lines[];
 };
 
 struct module {
@@ -29,25 +28,42 @@ struct module {
 	enum trace_module_kind kind;
 	bool per_process; /* one offset is different code in different processes */
 	bool addressless; /* its offsets mean nothing */
+	bool may_be_jit;
 	const struct module *canonical; /* the first of those with the same content and path */
-	VEC(struct symbol) symbols;
+	struct claims symbols;
+	struct u64map locations; /* by offset */
 };
 
-/* Start with zeros, read the trace with the visitor, then call names_finish before names_resolve. */
+/* Start with zeros, read the trace with the visitor, then call names_finish. */
 struct names {
 	struct u64map modules;
-	VEC(char *) strings;
+	struct jit_names jit;
+	struct task_spans tasks;
+	struct string_pool strings;
+	bool finished;
+};
+
+/* What ran at an address. */
+struct site {
+	const struct module *module; /* stays where it is, and is filled in as the trace is read */
+	uint64_t offset;
+	const char *jit_name; /* or NULL */
+	uint64_t from_ns, until_ns; /* for how long this holds */
 };
 
 struct trace_visitor names_visitor(struct names *names);
 void names_finish(struct names *names);
 void names_free(struct names *names);
 
-/* The module that a sample fell in. It stays where it is, and is filled in as the trace is read. */
-const struct module *names_module(struct names *names, const struct trace_sample *sample);
+/* For a frame of the sample. It knows of JIT code only after names_finish. */
+struct site names_site(struct names *names, const struct trace_frame *frame,
+		       const struct trace_sample *sample);
 
-/* The one symbol that covers the offset; else NULL, and why. */
-const struct symbol *names_resolve(const struct module *module, uint64_t offset,
-				   const struct unnamed **why);
+/* After names_finish: the one symbol that covers the offset; else NULL, and why. */
+const struct claim *names_resolve(const struct module *module, uint64_t offset,
+				  const struct unnamed **why);
+
+/* Whether a user means this module by text: its name, its path, or the start of its identity. */
+bool module_is_called(const struct module *module, const char *text);
 
 #endif

@@ -37,11 +37,12 @@ static void on_session(void *context, const struct trace_session *session)
 	struct trace_session *copy = &overview->session;
 	const char **strings[] = { &copy->command, &copy->pids,	       &copy->cpus,
 				   &copy->host,	   &copy->kernel,      &copy->cpu_model,
-				   &copy->pmu,	   &copy->sep_version, &copy->driver_version };
+				   &copy->pmu,	   &copy->sep_version, &copy->driver_version,
+				   &copy->cgroup };
 
 	*copy = *session;
 	for (size_t i = 0; i < ARRAY_SIZE(strings); i++)
-		*strings[i] = string_keep(overview, *strings[i]);
+		*strings[i] = string_keep(overview, *strings[i] ?: "");
 	overview->has_session = true;
 }
 
@@ -120,6 +121,7 @@ static void on_samples(void *context, const struct trace_sample *samples, size_t
 			cpu = cpu_find(overview, sample->cpu);
 		cpu->samples++;
 		event->samples++;
+		overview->stacks.samples[stack_end_of(sample)]++;
 		event->weight = figure_add(event->weight, sample->weight);
 		overview->last_sample_ns = MAX(overview->last_sample_ns, sample->time_ns);
 	}
@@ -132,8 +134,14 @@ static uint64_t span_ns(uint64_t start_ns, uint64_t end_ns)
 
 static void on_gap(void *context, const struct trace_gap *gap)
 {
-	struct cpu_overview *cpu = cpu_find(context, gap->cpu);
+	struct overview *overview = context;
+	struct cpu_overview *cpu;
 
+	if (gap->cause == TRACE_GAP_PAUSED) {
+		vec_push(&overview->pauses, *gap);
+		return;
+	}
+	cpu = cpu_find(overview, gap->cpu);
 	if (gap->cause == TRACE_GAP_RING_FULL) {
 		cpu->ring_full = figure_add(cpu->ring_full, gap->count);
 	} else if (gap->cause == TRACE_GAP_DROPPED) {
@@ -286,6 +294,30 @@ static int socket_compare(const void *left, const void *right)
 	return COMPARE(a->socket, b->socket);
 }
 
+static int pause_compare(const void *left, const void *right)
+{
+	const struct trace_gap *a = left, *b = right;
+
+	return COMPARE(a->start_ns, b->start_ns);
+}
+
+/* Time in several pauses counts once, and a pause without an end lasts to the trace's. */
+static void pauses_finish(struct overview *overview)
+{
+	uint64_t last_ns = overview->end.end_ns, counted_ns = overview->session.start_ns;
+
+	vec_sort(&overview->pauses, pause_compare);
+	vec_for_each(pause, &overview->pauses) {
+		uint64_t start_ns = MAX(pause->start_ns, counted_ns);
+		uint64_t end_ns = MIN(pause->end_ns, last_ns);
+
+		if (end_ns <= start_ns)
+			continue;
+		overview->paused_ns = figure_add(overview->paused_ns, span_ns(start_ns, end_ns));
+		counted_ns = end_ns;
+	}
+}
+
 void overview_finish(struct overview *overview)
 {
 	if (!overview->has_end)
@@ -293,6 +325,7 @@ void overview_finish(struct overview *overview)
 	overview->complete = overview->has_end && !overview->damage.count;
 	cpus_finish(overview);
 	events_finish(overview);
+	pauses_finish(overview);
 	vec_sort(&overview->sockets, socket_compare);
 
 	overview->duration_ns = TRACE_UNKNOWN;
@@ -313,6 +346,7 @@ void overview_free(struct overview *overview)
 	vec_free(&overview->sockets);
 	vec_free(&overview->damage);
 	vec_free(&overview->notes);
+	vec_free(&overview->pauses);
 }
 
 uint64_t overview_estimate(const struct event_overview *event, uint64_t weight)
@@ -343,6 +377,13 @@ const char *overview_backend(const struct overview *overview)
 const char *overview_uncore_backend(const struct overview *overview)
 {
 	return backend_word(overview->uncore.backend);
+}
+
+const char *overview_stacks(const struct overview *overview)
+{
+	if (overview->session.stacks == TRACE_STACKS_FRAME_POINTER)
+		return "fp";
+	return overview->session.stacks == TRACE_STACKS_DWARF ? "dwarf" : NULL;
 }
 
 const char *overview_source(const struct overview *overview)

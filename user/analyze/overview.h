@@ -4,6 +4,7 @@
 #define SEP_ANALYZE_OVERVIEW_H
 
 #include "analyze/figures.h"
+#include "analyze/stack_ends.h"
 #include "analyze/traffic_summary.h"
 #include "trace/reader.h"
 #include "util/u64map.h"
@@ -47,6 +48,10 @@ struct overview {
 	struct cpu_overview all; /* their sum */
 	uint64_t duration_ns; /* to the last sample if there is no end; or TRACE_UNKNOWN */
 
+	struct stack_ends stacks;
+	VEC(struct trace_gap) pauses;
+	uint64_t paused_ns;
+
 	bool has_bandwidth;
 	struct trace_uncore uncore; /* strings are NULL if it is not described */
 	struct traffic_summary traffic; /* the machine's */
@@ -69,5 +74,14 @@ uint64_t overview_estimate(const struct event_overview *event, uint64_t weight);
 const char *overview_backend(const struct overview *overview);
 const char *overview_source(const struct overview *overview);
 const char *overview_uncore_backend(const struct overview *overview);
+
+/* "fp" or "dwarf"; NULL if the trace has no stacks, or does not say. */
+const char *overview_stacks(const struct overview *overview);
+
+static inline bool overview_has_stacks(const struct overview *overview)
+{
+	return overview->session.stacks ||
+	       overview->stacks.samples[STACK_END_UNKNOWN] != overview->all.samples;
+}
 
 #endif

@@ -41,11 +41,11 @@ struct phases phases_rank(struct profile *profile, const struct event_overview *
 		all.low_weight = figure_add(all.low_weight, row->phases.low_weight);
 		if (!row->phases.high_samples)
 			continue;
-		row->samples = row->phases.high_samples;
-		row->weight = row->phases.high_weight;
-		row->phases.excess = row_excess(row, profile->timeline);
-		all.high.samples += row->samples;
-		all.high.weight = figure_add(all.high.weight, row->weight);
+		row->self.samples = row->phases.high_samples;
+		row->self.weight = row->phases.high_weight;
+		row->phases.excess = row_excess(row, profile->request.timeline);
+		all.high.samples += row->self.samples;
+		all.high.weight = figure_add(all.high.weight, row->self.weight);
 		all.excess += row->phases.excess;
 		profile->rows.items[kept++] = *row;
 	}

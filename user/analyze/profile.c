@@ -1,92 +1,170 @@
 // SPDX-License-Identifier: MIT
+/* The reading: from samples to frames that have no names yet. */
 #include "analyze/profile.h"
 
 #include <string.h>
 
-const char *const profile_by_words[] = { "function", "module", "process", "thread", "cpu", NULL };
-
-static uint64_t hash_mix(uint64_t hash, uint64_t value)
-{
-	hash = (hash ^ value) * UINT64_C(0xff51afd7ed558ccd);
-	return hash ^ hash >> 32;
-}
-
-static struct profile_row *row_find(struct profile *profile, const struct profile_row *key)
-{
-	uint64_t hash = hash_mix((uintptr_t)key->module + key->event, key->process);
-
-	for (hash = hash_mix(hash, key->place);; hash++) {
-		struct u64map_entry *entry = u64map_find(&profile->row_by_hash, hash);
-		struct profile_row *row;
-
-		if (!entry)
-			break;
-		row = &profile->rows.items[entry->value];
-		if (row->module == key->module && row->place == key->place &&
-		    row->process == key->process && row->event == key->event)
-			return row;
-	}
-	u64map_insert(&profile->row_by_hash, hash)->value = profile->rows.count;
-	vec_push(&profile->rows, *key);
-	return &profile->rows.items[profile->rows.count - 1];
-}
+#define NO_GROUP UINT32_MAX
 
 /* An empty name says nothing, so it replaces none. */
-static void name_update(char **name, const char *now)
+static void name_update(struct profile *profile, const char **name, const char *now)
 {
-	if (!*now || (*name && !strcmp(*name, now)))
-		return;
-	free(*name);
-	*name = xstrdup(now);
+	if (*now && (!*name || strcmp(*name, now) != 0))
+		*name = string_pool_add(&profile->request.names->strings, now);
 }
 
-static void task_update(struct profile *profile, struct profile_row *row,
-			const struct trace_sample *sample)
+static void task_update(struct profile *profile, uint32_t frame, const struct trace_sample *sample)
 {
 	const struct trace_thread *thread = sample->thread;
+	struct task *task = profile->frames.rows.items[frame].task;
 
-	if (!row->task) {
-		row->task = xcalloc(1, sizeof(*row->task));
-		*row->task = (struct task){ .pid = thread->pid, .tid = thread->tid };
-		vec_push(&profile->tasks, row->task);
+	if (!task) {
+		task = profile->frames.rows.items[frame].task = xcalloc(1, sizeof(*task));
+		*task = (struct task){ .pid = thread->pid, .tid = thread->tid };
+		vec_push(&profile->tasks, task);
 	}
-	if (sample->time_ns < row->task->named_ns)
+	if (sample->time_ns < task->named_ns)
 		return;
-	row->task->named_ns = sample->time_ns;
-	name_update(&row->task->name, thread->name);
-	name_update(&row->task->process_name, thread->process_name);
+	task->named_ns = sample->time_ns;
+	task->inner_pid = thread->inner_pid ?: task->inner_pid;
+	task->inner_tid = thread->inner_tid ?: task->inner_tid;
+	name_update(profile, &task->name, thread->name);
+	name_update(profile, &task->process_name, thread->process_name);
+	name_update(profile, &task->container, thread->container);
 }
 
-/* Fills in the key, and says whether its row belongs to one process. */
-static bool key_fill(enum profile_by by, const struct trace_sample *sample, struct profile_row *key)
+static uint32_t code_find(struct profile *profile, const struct site *site,
+			  const struct trace_sample *sample)
+{
+	struct row_key key = { .module = site->module,
+			       .event = sample->event,
+			       .kind = profile_frame_kind(&profile->request) };
+	bool one_process = key.kind != PROFILE_BY_MODULE && site->module->per_process;
+	uint32_t frame;
+
+	if (key.kind != PROFILE_BY_MODULE) {
+		key.place = site->offset;
+		key.name = site->jit_name;
+		key.placeless = site->jit_name;
+	}
+	key.process = one_process ? sample->thread->process : 0;
+	frame = row_set_find(&profile->frames, &key);
+	if (one_process)
+		task_update(profile, frame, sample);
+	return frame;
+}
+
+/* The thread's container or cgroup, from the pool. */
+static const char *label_find(struct profile *profile, const struct trace_thread *thread)
+{
+	struct u64map_entry *entry = u64map_insert(&profile->labels_by_thread, (uintptr_t)thread);
+	const char *label = *thread->cgroup ? thread->cgroup : "[unknown]";
+
+	if (profile->request.by == PROFILE_BY_CONTAINER)
+		label = thread_container(thread);
+	if (!entry->pointer)
+		entry->pointer = (void *)string_pool_add(&profile->request.names->strings, label);
+	return entry->pointer;
+}
+
+/* The sample's row in a grouping that is not by code. */
+static uint32_t group_find(struct profile *profile, const struct trace_sample *sample)
 {
 	const struct trace_thread *thread = sample->thread;
+	struct row_key key = { .event = sample->event, .kind = profile->request.by };
+	uint32_t frame;
 
-	switch (by) {
-	case PROFILE_BY_FUNCTION:
-		key->place = key->module->addressless ? 0 : trace_sample_offset(sample);
-		return key->module->per_process;
-	case PROFILE_BY_PROCESS:
-		key->place = (uint64_t)thread->pid << 32;
-		return true;
-	case PROFILE_BY_THREAD:
-		key->place = (uint64_t)thread->pid << 32 | thread->tid;
-		return true;
+	switch (profile->request.by) {
 	case PROFILE_BY_CPU:
-		key->place = sample->cpu;
-		return false;
+		key.place = sample->cpu;
+		return row_set_find(&profile->frames, &key);
+	case PROFILE_BY_PROCESS:
+		key.place = (uint64_t)thread->pid << 32;
+		break;
+	case PROFILE_BY_THREAD:
+		key.place = (uint64_t)thread->pid << 32 | thread->tid;
+		break;
+	case PROFILE_BY_TASK:
+		key.name = task_spans_find(&profile->request.names->tasks, sample);
+		break;
 	default:
-		return false;
+		key.name = label_find(profile, thread);
 	}
+	key.process = thread->process;
+	frame = row_set_find(&profile->frames, &key);
+	task_update(profile, frame, sample);
+	return frame;
 }
 
-static void phases_add(struct row_phases *sum, const struct row_phases *part)
+static uint32_t mark_find(struct profile *profile, const char *name,
+			  const struct trace_sample *sample)
 {
-	sum->high_samples += part->high_samples;
-	sum->low_samples += part->low_samples;
-	sum->high_weight = figure_add(sum->high_weight, part->high_weight);
-	sum->low_weight = figure_add(sum->low_weight, part->low_weight);
-	sum->mb_s_sum += part->mb_s_sum;
+	struct row_key key = { .name = name, .event = sample->event, .kind = PROFILE_MARK };
+
+	return row_set_find(&profile->frames, &key);
+}
+
+/* Also narrows the time for which the stack is known. */
+static uint32_t caller_find(struct profile *profile, const struct trace_frame *frame,
+			    const struct trace_sample *sample, struct known_stack *known)
+{
+	struct site site;
+
+	/* The unwinder knew that callers are missing here. */
+	if (!frame->mapping->module && frame->mapping->unmapped == TRACE_UNMAPPED_HIDDEN)
+		return mark_find(profile, "[skipped]", sample);
+	site = names_site(profile->request.names, frame, sample);
+	known->from_ns = MAX(known->from_ns, site.from_ns);
+	known->until_ns = MIN(known->until_ns, site.until_ns);
+	return code_find(profile, &site, sample);
+}
+
+/* Walks the tree down to the sample's nearest caller. */
+static void callers_walk(struct profile *profile, const struct trace_sample *sample,
+			 struct known_stack *known)
+{
+	const struct trace_stack *stack = sample->stack;
+	struct call_tree *tree = &profile->tree;
+	size_t end = stack_end_of(sample);
+	uint32_t node = CALL_ROOT;
+
+	if (known->group != NO_GROUP)
+		node = call_tree_child(tree, node, known->group);
+	if (profile->has_stacks && end != TRACE_STACK_WHOLE)
+		node = call_tree_child(tree, node,
+				       mark_find(profile, stack_end_texts[end].mark, sample));
+	known->from_ns = 0;
+	known->until_ns = UINT64_MAX;
+	for (uint32_t i = stack ? stack->count : 0; i; i--)
+		node = call_tree_child(tree, node,
+				       caller_find(profile, &stack->frames[i - 1], sample, known));
+	known->node = node;
+}
+
+static uint32_t callers_find(struct profile *profile, const struct trace_sample *sample,
+			     uint32_t group)
+{
+	struct known_stack wanted = { .process = sample->thread->process,
+				      .index = sample->stack ? sample->stack->index : UINT32_MAX,
+				      .event = sample->event,
+				      .group = group };
+	uint64_t hash = hash_mix((uint64_t)group << 32 | wanted.index, 0);
+	struct u64map_entry *entry = u64map_insert(&profile->known_by_hash,
+						   hash_mix(hash + wanted.event, wanted.process));
+	struct known_stack *known;
+
+	if (!entry->value) {
+		vec_push(&profile->known_stacks, wanted);
+		entry->value = profile->known_stacks.count;
+	}
+	known = &profile->known_stacks.items[entry->value - 1];
+	if (known->process != wanted.process || known->index != wanted.index ||
+	    known->event != wanted.event || known->group != group ||
+	    sample->time_ns < known->from_ns || sample->time_ns >= known->until_ns) {
+		*known = wanted;
+		callers_walk(profile, sample, known);
+	}
+	return known->node;
 }
 
 static void phases_count(struct row_phases *sum, uint64_t weight, double mb_s, double high_mb_s)
@@ -94,120 +172,77 @@ static void phases_count(struct row_phases *sum, uint64_t weight, double mb_s, d
 	struct row_phases high = { .high_samples = 1, .high_weight = weight, .mb_s_sum = mb_s };
 	struct row_phases low = { .low_samples = 1, .low_weight = weight, .mb_s_sum = mb_s };
 
-	phases_add(sum, mb_s >= high_mb_s ? &high : &low);
+	row_phases_add(sum, mb_s >= high_mb_s ? &high : &low);
+}
+
+/* Returns the sample's own row, or NULL if the filter leaves it out. */
+static struct profile_row *sample_count(struct profile *profile, const struct trace_sample *sample)
+{
+	const struct profile_request *request = &profile->request;
+	struct trace_frame sampled = { sample->address, sample->mapping, sample->mode };
+	struct site site = names_site(request->names, &sampled, sample);
+	struct amount amount = { 1, sample->weight };
+	uint32_t group = NO_GROUP, frame;
+
+	if (request->filter && !filter_passes(request->filter, sample, site.module))
+		return NULL;
+	amount_add(&profile->events[sample->event].all, amount);
+	profile->events[sample->event].stacks.samples[stack_end_of(sample)]++;
+	if (sample->stack)
+		profile->has_stacks = true;
+	if (!profile_by_is_code(request->by))
+		group = group_find(profile, sample);
+	frame = group == NO_GROUP || request->as_stacks ? code_find(profile, &site, sample) : group;
+	if (request->as_stacks || (profile_has_totals(profile) && !request->timeline)) {
+		uint32_t node = callers_find(profile, sample, group);
+
+		node = call_tree_child(&profile->tree, node, frame);
+		amount_add(&profile->tree.nodes.items[node].self, amount);
+	}
+	amount_add(&profile->frames.rows.items[frame].self, amount);
+	return &profile->frames.rows.items[frame];
 }
 
 static void on_samples(void *context, const struct trace_sample *samples, size_t count)
 {
 	struct profile *profile = context;
-	enum profile_by by = profile->by;
-	bool by_code = by == PROFILE_BY_FUNCTION || by == PROFILE_BY_MODULE;
-	const struct timeline *timeline = profile->timeline;
+	const struct timeline *timeline = profile->request.timeline;
 	const struct timeline_span *span = NULL;
-	const struct module *module = NULL;
 
-	for (size_t i = 0; i < count; i++) {
-		const struct trace_sample *sample = &samples[i];
-		struct profile_row key = { .event = sample->event }, *row;
-		bool one_process;
+	count = MIN(count, profile->request.max_samples);
+	profile->request.max_samples -= count;
+	profile->known_stacks.count = 0;
+	u64map_clear(&profile->known_by_hash);
+	u64map_clear(&profile->labels_by_thread);
+	if (profile->request.filter)
+		filter_forget(profile->request.filter);
+	for (const struct trace_sample *sample = samples; count; sample++, count--) {
+		struct profile_row *row;
 
-		if (by_code && (!module || sample->mapping != sample[-1].mapping ||
-				sample->mode != sample[-1].mode))
-			module = names_module(&profile->names, sample);
 		if (timeline) {
 			span = timeline_find(timeline, sample->time_ns, span);
 			if (!span || !sample->thread->pid)
 				continue;
 		}
-		key.module = module;
-		one_process = key_fill(by, sample, &key);
-		key.process = one_process ? sample->thread->process : 0;
-		row = row_find(profile, &key);
-		row->samples++;
-		row->weight = figure_add(row->weight, sample->weight);
-		if (timeline)
+		row = sample_count(profile, sample);
+		if (row && timeline)
 			phases_count(&row->phases, sample->weight, span->mb_s, timeline->high_mb_s);
-		if (one_process)
-			task_update(profile, row, sample);
 	}
 }
 
-void profile_visitors(struct profile *profile, struct trace_visitor visitors[PROFILE_VISITORS])
+static void on_session(void *context, const struct trace_session *session)
 {
-	visitors[0] = names_visitor(&profile->names);
-	visitors[1] = (struct trace_visitor){ .context = profile, .samples = on_samples };
+	struct profile *profile = context;
+
+	if (session->stacks)
+		profile->has_stacks = true;
 }
 
-/* Only now is all known: names may come after their samples. */
-static void row_resolve(struct profile_row *row, enum profile_by by)
+struct trace_visitor profile_visitor(struct profile *profile)
 {
-	if (by == PROFILE_BY_FUNCTION) {
-		row->symbol = names_resolve(row->module, row->place, &row->unnamed);
-		if (row->symbol)
-			row->place = row->symbol->start;
-	}
-	if (!row->module->per_process) {
-		row->process = 0;
-		row->task = NULL;
-	}
-	row->module = row->module->canonical;
-}
-
-static int key_compare(const void *left, const void *right)
-{
-	const struct profile_row *a = left, *b = right;
-
-	if (a->event != b->event)
-		return COMPARE(a->event, b->event);
-	if (a->module != b->module)
-		return COMPARE(a->module->id, b->module->id);
-	if (a->place != b->place)
-		return COMPARE(a->place, b->place);
-	if (a->process != b->process)
-		return COMPARE(a->process, b->process);
-	if (a->symbol && b->symbol)
-		return strcmp(a->symbol->name, b->symbol->name);
-	return COMPARE(!a->symbol, !b->symbol);
-}
-
-int profile_row_compare(const void *left, const void *right)
-{
-	const struct profile_row *a = left, *b = right;
-
-	if (a->event == b->event && a->weight != b->weight)
-		return COMPARE(b->weight, a->weight);
-	if (a->event == b->event && a->samples != b->samples)
-		return COMPARE(b->samples, a->samples);
-	return key_compare(a, b);
-}
-
-static void rows_merge(struct profile *profile)
-{
-	struct profile_row *rows = profile->rows.items;
-	size_t kept = 0;
-
-	vec_sort(&profile->rows, key_compare);
-	for (size_t i = 0; i < profile->rows.count; i++) {
-		if (kept && !key_compare(&rows[kept - 1], &rows[i])) {
-			rows[kept - 1].samples += rows[i].samples;
-			rows[kept - 1].weight = figure_add(rows[kept - 1].weight, rows[i].weight);
-			phases_add(&rows[kept - 1].phases, &rows[i].phases);
-		} else {
-			rows[kept++] = rows[i];
-		}
-	}
-	profile->rows.count = kept;
-}
-
-void profile_finish(struct profile *profile)
-{
-	u64map_free(&profile->row_by_hash);
-	names_finish(&profile->names);
-	vec_for_each(row, &profile->rows)
-		if (row->module)
-			row_resolve(row, profile->by);
-	rows_merge(profile);
-	vec_sort(&profile->rows, profile_row_compare);
+	return (struct trace_visitor){ .context = profile,
+				       .session = on_session,
+				       .samples = on_samples };
 }
 
 void profile_keep_event(struct profile *profile, uint32_t event)
@@ -215,22 +250,21 @@ void profile_keep_event(struct profile *profile, uint32_t event)
 	size_t kept = 0;
 
 	vec_for_each(row, &profile->rows)
-		if (row->event == event)
+		if (row->key.event == event)
 			profile->rows.items[kept++] = *row;
 	profile->rows.count = kept;
 }
 
 void profile_free(struct profile *profile)
 {
-	vec_for_each(pointer, &profile->tasks) {
-		struct task *task = *pointer;
-
-		free(task->name);
-		free(task->process_name);
-		free(task);
-	}
+	vec_for_each(task, &profile->tasks)
+		free(*task);
 	vec_free(&profile->tasks);
-	u64map_free(&profile->row_by_hash);
+	vec_free(&profile->known_stacks);
+	u64map_free(&profile->known_by_hash);
+	u64map_free(&profile->labels_by_thread);
+	row_set_free(&profile->frames);
+	call_tree_free(&profile->tree);
 	vec_free(&profile->rows);
-	names_free(&profile->names);
+	*profile = (struct profile){ .request = profile->request };
 }

@@ -1,71 +1,74 @@
 /* SPDX-License-Identifier: MIT */
-/* Adds samples up into rows. Its memory grows with the places sampled, not with the samples. */
+/* Adds samples up. Its memory grows with the distinct places and stacks, not with the samples. */
 #ifndef SEP_ANALYZE_PROFILE_H
 #define SEP_ANALYZE_PROFILE_H
 
-#include "analyze/names.h"
+#include "analyze/call_tree.h"
+#include "analyze/filter.h"
 #include "analyze/overview.h"
 #include "analyze/timeline.h"
 
-enum profile_by {
-	PROFILE_BY_FUNCTION,
-	PROFILE_BY_MODULE,
-	PROFILE_BY_PROCESS,
-	PROFILE_BY_THREAD,
-	PROFILE_BY_CPU,
-};
-
-/* The words for enum profile_by, and NULL. */
-extern const char *const profile_by_words[];
-
-/* A process or thread, under the names that it had at its last sample. */
-struct task {
-	uint32_t pid, tid;
-	char *name, *process_name;
-	uint64_t named_ns;
-};
-
-/* A row's samples by the memory bandwidth of their time. */
-struct row_phases {
-	uint64_t high_samples, high_weight, low_samples, low_weight;
-	double mb_s_sum; /* over the samples of both */
-	double excess; /* see phases.c */
-};
-
-struct profile_row {
-	/* What tells one row from another. Whatever the grouping ignores is zero. */
-	const struct module *module;
-	uint64_t place; /* a function's start, an offset without a name, a CPU, or pid and tid */
-	uint64_t process;
-	uint8_t event;
-	const struct symbol *symbol;
-
-	const struct unnamed *unnamed; /* why it has no symbol, when grouped by function */
-	struct task *task; /* NULL unless the row belongs to one process */
-	uint64_t samples, weight;
-	struct row_phases phases; /* zeros without a timeline */
-};
-
-/* Set the first two, leave the rest zero, read the trace with the visitors, then finish. */
-struct profile {
+struct profile_request {
 	enum profile_by by;
+	bool as_stacks; /* rows are frames; a grouping that is not by code gives the outermost */
+	bool inlined; /* inlined functions are frames of their own */
+	struct names *names;
+	struct filter *filter; /* or NULL */
 	const struct timeline
 		*timeline; /* or NULL; with one, only busy samples in its spans count */
-	struct names names;
-	VEC(struct profile_row) rows; /* in the end: by event, and the heaviest first */
-	struct u64map row_by_hash;
-	VEC(void *) tasks;
+	uint64_t max_samples; /* later ones are ignored: a trace may grow between two readings */
 };
 
-#define PROFILE_VISITORS 2
-void profile_visitors(struct profile *profile, struct trace_visitor visitors[PROFILE_VISITORS]);
-void profile_finish(struct profile *profile);
-void profile_free(struct profile *profile);
+/* An event's samples that passed the filter. */
+struct profile_event {
+	struct amount all;
+	struct stack_ends stacks;
+	uint64_t inlined_samples; /* that fell in inlined functions */
+};
 
-/* The order of a finished profile's rows, for qsort(). */
-int profile_row_compare(const void *left, const void *right);
+/* Where the callers of an earlier sample in the batch led. */
+struct known_stack {
+	uint64_t process, from_ns, until_ns;
+	uint32_t index, event, group, node;
+};
+
+/*
+ * Set the request, leave the rest zero, read the trace with the visitor, finish the names, then
+ * call profile_finish. JIT code, tasks and a filter need the names finished before the reading.
+ */
+struct profile {
+	struct profile_request request;
+	struct profile_event events[TRACE_MAX_EVENTS];
+	bool has_stacks;
+
+	/* While reading, a frame is an address, since its name may come later. Then it is named. */
+	struct row_set frames;
+	struct call_tree tree; /* of indexes of frames */
+	struct rows rows; /* in the end: the frames by event, and the heaviest first */
+
+	VEC(void *) tasks;
+	VEC(struct known_stack) known_stacks;
+	struct u64map known_by_hash, labels_by_thread;
+};
+
+struct trace_visitor profile_visitor(struct profile *profile);
+void profile_finish(struct profile *profile);
+/* Leaves it as it was before the reading. */
+void profile_free(struct profile *profile);
 
 /* Drops the rows of the other events. */
 void profile_keep_event(struct profile *profile, uint32_t event);
+
+/* What the frames of the profile's stacks are. */
+static inline enum profile_by profile_frame_kind(const struct profile_request *request)
+{
+	return request->as_stacks && !profile_by_is_code(request->by) ? PROFILE_BY_FUNCTION :
+									request->by;
+}
+
+static inline bool profile_has_totals(const struct profile *profile)
+{
+	return profile->has_stacks && profile_by_is_code(profile_frame_kind(&profile->request));
+}
 
 #endif

@@ -193,6 +193,16 @@ static void turns_warn(struct warnings *warnings, const struct overview *overvie
 			     plural(partial, "its total is", "their totals are"));
 }
 
+static void pauses_warn(struct warnings *warnings, const struct overview *overview)
+{
+	bool timed = overview->paused_ns != TRACE_UNKNOWN;
+
+	if (overview->paused_ns)
+		warnings_add(warnings, "paused", "",
+			     "Sampling was paused on request for %s. That time has no samples.",
+			     timed ? text_duration(overview->paused_ns).text : "some time");
+}
+
 static void notes_warn(struct warnings *warnings, const struct overview *overview)
 {
 	for (size_t i = 0; i < overview->notes.count; i++) {
@@ -202,6 +212,24 @@ static void notes_warn(struct warnings *warnings, const struct overview *overvie
 		warnings_add(warnings, note->kind == TRACE_NOTE_FALLBACK ? "fallback" : "note",
 			     note->remedy, "While recording: %s%s", note->text,
 			     length && note->text[length - 1] == '.' ? "" : ".");
+	}
+}
+
+void warnings_of_stacks(struct warnings *warnings, const struct overview *overview,
+			const struct stack_ends *ends)
+{
+	uint64_t all = stack_ends_sum(ends);
+
+	for (size_t end = TRACE_STACK_WHOLE + 1; end < NR_STACK_ENDS; end++) {
+		uint64_t count = ends->samples[end];
+
+		if (count && overview_has_stacks(overview))
+			warnings_add(warnings, "cut-stacks",
+				     stack_end_remedy(end, overview->session.stacks),
+				     "%s %s (%s) %s cut, as %s: %s.", text_count(count).text,
+				     plural(count, "stack", "stacks"), text_share(count, all).text,
+				     plural(count, "is", "are"), stack_end_texts[end].word,
+				     stack_end_texts[end].reason);
 	}
 }
 
@@ -230,6 +258,7 @@ void warnings_of_health(struct warnings *warnings, const struct overview *overvi
 			     "Something else took or cleared the counters, so up to %s of CPU time "
 			     "has no samples.",
 			     text_duration(overview->all.stalled_ns).text);
+	pauses_warn(warnings, overview);
 	turns_warn(warnings, overview);
 	notes_warn(warnings, overview);
 	if (overview->session.source == TRACE_SOURCE_TIMER)

@@ -29,7 +29,11 @@ void warnings_of_traffic(struct warnings *warnings, const struct traffic_summary
 /* The same for a trace, if it has any. */
 void warnings_of_bandwidth(struct warnings *warnings, const struct overview *overview);
 
-/* Why the profile's code without names has none: the reasons with most samples first. */
+/* Why stacks were cut, if the trace has stacks. */
+void warnings_of_stacks(struct warnings *warnings, const struct overview *overview,
+			const struct stack_ends *ends);
+
+/* Why the profile's code lacks names or lines: the reasons with most samples first. */
 void warnings_of_names(struct warnings *warnings, const struct profile *profile);
 
 #endif

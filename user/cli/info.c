@@ -65,6 +65,7 @@ int command_info(int argc, char **argv)
 
 	overview_finish(&overview);
 	warnings_of_health(&warnings, &overview);
+	warnings_of_stacks(&warnings, &overview, &overview.stacks);
 	warnings_of_bandwidth(&warnings, &overview);
 	format_printers[settings.format](destination.out, &overview, &warnings);
 	error = destination_close(&destination);

@@ -33,55 +33,63 @@ void trace_input_close(struct trace_input *input)
 	close_pointer(&input->fd);
 }
 
-static struct error *copy_refuse(int number, const struct trace_input *input, const char *folder)
-{
-	return error_remedy(
-		error_system(number, "cannot keep a copy of %s in %s", input->name, folder),
-		"It is read twice. Name a file, or set TMPDIR to a folder with room.");
-}
-
-static struct error *pipe_preview(struct trace_input *input, const struct trace_visitor *visitors,
-				  size_t nr_visitors, struct trace_extent *extent)
+static const char *copy_folder(void)
 {
 	const char *folder = getenv("TMPDIR");
-	CLEANUP_FREE char *path = NULL;
-	CLEANUP_FCLOSE FILE *copy = NULL;
-	struct error *error;
-	int fd;
 
-	folder = folder && *folder ? folder : P_tmpdir;
-	path = xasprintf("%s/sep-XXXXXX", folder);
-	fd = mkostemp(path, O_CLOEXEC);
-	if (fd < 0)
-		return copy_refuse(errno, input, folder);
-	unlink(path);
-	copy = fdopen(fd, "w");
-	if (!copy) {
-		close(fd);
-		return copy_refuse(ENOMEM, input, folder);
-	}
-	error = trace_read_copying(input->fd, input->name, visitors, nr_visitors, extent, copy);
-	if (error)
-		return error;
-	errno = ENOSPC;
-	if (fflush(copy) || ferror(copy) || lseek(fd, 0, SEEK_SET) < 0 ||
-	    dup3(fd, input->fd, O_CLOEXEC) < 0)
-		return copy_refuse(errno, input, folder);
-	return NULL;
+	return folder && *folder ? folder : P_tmpdir;
 }
 
-struct error *trace_input_preview(struct trace_input *input, const struct trace_visitor *visitors,
-				  size_t nr_visitors, struct trace_extent *extent)
+/* NULL with errno set if there can be none. */
+static FILE *copy_create(void)
 {
-	off_t start = lseek(input->fd, 0, SEEK_CUR);
+	CLEANUP_FREE char *path = xasprintf("%s/sep-XXXXXX", copy_folder());
+	int fd = mkostemp(path, O_CLOEXEC);
+	FILE *copy;
+
+	if (fd < 0)
+		return NULL;
+	unlink(path);
+	copy = fdopen(fd, "w");
+	if (!copy)
+		close(fd);
+	return copy;
+}
+
+struct error *trace_input_read(struct trace_input *input, const struct trace_visitor *visitors,
+			       size_t nr_visitors, struct trace_extent *extent)
+{
+	CLEANUP_FCLOSE FILE *copy = NULL;
 	struct error *error;
 
-	if (start < 0)
-		return pipe_preview(input, visitors, nr_visitors, extent);
-	error = trace_read(input->fd, input->name, visitors, nr_visitors, extent);
-	if (!error && lseek(input->fd, start, SEEK_SET) < 0)
-		return error_system(errno, "cannot read %s again", input->name);
+	input->start = lseek(input->fd, 0, SEEK_CUR);
+	if (input->start < 0) {
+		input->start = 0;
+		copy = copy_create();
+		input->copy_errno = copy ? 0 : errno;
+	}
+	if (!copy)
+		return trace_read(input->fd, input->name, visitors, nr_visitors, extent);
+	error = trace_read_copying(input->fd, input->name, visitors, nr_visitors, extent, copy);
+	errno = ENOSPC;
+	if (fflush(copy) || ferror(copy) || dup3(fileno(copy), input->fd, O_CLOEXEC) < 0)
+		input->copy_errno = errno;
 	return error;
+}
+
+struct error *trace_input_reread(const struct trace_input *input,
+				 const struct trace_visitor *visitor)
+{
+	struct trace_extent extent;
+
+	if (input->copy_errno)
+		return error_remedy(
+			error_system(input->copy_errno, "cannot keep a copy of %s in %s",
+				     input->name, copy_folder()),
+			"It is read twice. Name a file, or set TMPDIR to a folder with room.");
+	if (lseek(input->fd, input->start, SEEK_SET) < 0)
+		return error_system(errno, "cannot read %s again", input->name);
+	return trace_read(input->fd, input->name, visitor, 1, &extent);
 }
 
 int trace_input_status(const struct trace_input *input, const struct overview *overview,

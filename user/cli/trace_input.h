@@ -9,15 +9,19 @@
 struct trace_input {
 	const char *name; /* for messages */
 	int fd;
+	off_t start; /* where a second reading begins */
+	int copy_errno; /* why there can be none */
 };
 
 /* The first operand, which is "-" for standard input; without one, sep.tb. */
 struct error *trace_input_open(struct trace_input *input, const struct operands *operands);
 void trace_input_close(struct trace_input *input);
 
-/* As trace_read(), and leaves it to be read again: a pipe, from a temporary copy. */
-struct error *trace_input_preview(struct trace_input *input, const struct trace_visitor *visitors,
-				  size_t nr_visitors, struct trace_extent *extent);
+/* As trace_read(), and keeps a temporary copy of a pipe if it can, for trace_input_reread(). */
+struct error *trace_input_read(struct trace_input *input, const struct trace_visitor *visitors,
+			       size_t nr_visitors, struct trace_extent *extent);
+struct error *trace_input_reread(const struct trace_input *input,
+				 const struct trace_visitor *visitor);
 
 /* The exit status once the output is done. Says so if the trace's ill health went only to a file. */
 int trace_input_status(const struct trace_input *input, const struct overview *overview,

@@ -16,10 +16,16 @@ static size_t rows_shown(const struct profile_view *view)
 
 static void rows_tabulate(struct table *table, const struct profile_view *view)
 {
-	const struct profile_row *rows = view->profile->rows.items;
+	struct profile_section section = {
+		.by = view->profile->request.by,
+		.event = view->phases->high,
+		.rows = view->profile->rows.items,
+		.shown = rows_shown(view),
+	};
 
-	profile_tabulate(table, view->profile->by, &view->phases->high, rows, rows_shown(view));
-	profile_table_add_phases(table, rows, view->phases);
+	profile_tabulate(table, &section);
+	profile_table_add_phases(table, section.rows, view->phases);
+	profile_table_label(table, &section, view->wide);
 }
 
 static void histogram_tabulate(struct table *table, const struct timeline *timeline)
@@ -57,7 +63,7 @@ static struct cell level_cell(const struct timeline *timeline)
 
 static void report_warn(struct warnings *warnings, const struct profile_view *view)
 {
-	const struct timeline *timeline = view->profile->timeline;
+	const struct timeline *timeline = view->profile->request.timeline;
 	const struct trace_session *session = &view->overview->session;
 
 	if (timeline->nr_long)
@@ -92,7 +98,7 @@ static void report_warn(struct warnings *warnings, const struct profile_view *vi
 
 static void rows_print(FILE *out, const struct profile_view *view)
 {
-	const struct timeline *timeline = view->profile->timeline;
+	const struct timeline *timeline = view->profile->request.timeline;
 	const struct event_overview *high = &view->phases->high;
 	uint64_t omitted = view->profile->rows.count - rows_shown(view);
 	CLEANUP(table_free) struct table table = { 0 };
@@ -113,7 +119,6 @@ static void rows_print(FILE *out, const struct profile_view *view)
 	if (!view->profile->rows.count)
 		return;
 	rows_tabulate(&table, view);
-	profile_table_disambiguate(&table, view->profile->rows.items);
 	plain_print_table(out, &table);
 	if (omitted)
 		plain_print_line(out, "  ... and %s more %s. --limit all shows them.",
@@ -122,7 +127,7 @@ static void rows_print(FILE *out, const struct profile_view *view)
 
 void bandwidth_print_text(FILE *out, const struct profile_view *view)
 {
-	const struct timeline *timeline = view->profile->timeline;
+	const struct timeline *timeline = view->profile->request.timeline;
 	CLEANUP(warnings_free) struct warnings health = { 0 }, notes = { 0 };
 	CLEANUP(table_free) struct table histogram = { 0 };
 
@@ -201,11 +206,11 @@ void bandwidth_print_csv(FILE *out, const struct profile_view *view)
 	struct cell *level;
 
 	overview_tabulate_traffic(&sections[0], view->overview, true, true);
-	histogram_tabulate(&sections[1], view->profile->timeline);
+	histogram_tabulate(&sections[1], view->profile->request.timeline);
 	table_init(&sections[2], level_columns, ARRAY_SIZE(level_columns));
 	level = table_add_row(&sections[2]);
-	level[0] = level_cell(view->profile->timeline);
-	level[1] = cell_number(view->profile->timeline->high_ns);
+	level[0] = level_cell(view->profile->request.timeline);
+	level[1] = cell_number(view->profile->request.timeline->high_ns);
 	rows_tabulate(&sections[3], view);
 	sections_print(out, names, sections, ARRAY_SIZE(sections));
 	for (size_t i = 0; i < ARRAY_SIZE(sections); i++)
@@ -217,13 +222,13 @@ void bandwidth_print_csv(FILE *out, const struct profile_view *view)
 
 void bandwidth_print_json(FILE *out, const struct profile_view *view)
 {
-	const struct timeline *timeline = view->profile->timeline;
+	const struct timeline *timeline = view->profile->request.timeline;
 	CLEANUP(warnings_free) struct warnings warnings = { 0 };
 	CLEANUP(table_free) struct table histogram = { 0 }, rows = { 0 };
 	struct json_printer printer = { .out = out };
 
 	warnings_gather(&warnings, view);
-	overview_print_json_head(&printer, view->overview, &warnings);
+	overview_print_json_head(&printer, view->overview, &view->overview->stacks, &warnings);
 	overview_print_json_bandwidth(&printer, view->overview);
 	histogram_tabulate(&histogram, timeline);
 	json_print_tables(&printer, "histogram", &histogram, 1);
@@ -233,7 +238,7 @@ void bandwidth_print_json(FILE *out, const struct profile_view *view)
 	json_print_cell(&printer, "low_ns", COLUMN_COUNT, cell_number(timeline->low_ns));
 	json_print_cell(&printer, "long_ns", COLUMN_COUNT, cell_measured(timeline->long_ns));
 	json_print_cell(&printer, "by", COLUMN_TEXT,
-			cell_text(profile_by_words[view->profile->by]));
+			cell_text(profile_by_words[view->profile->request.by]));
 	json_print_cell(&printer, "omitted_rows", COLUMN_COUNT,
 			cell_number(view->profile->rows.count - rows_shown(view)));
 	rows_tabulate(&rows, view);

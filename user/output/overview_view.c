@@ -17,6 +17,8 @@ char *overview_describe_target(const struct overview *overview)
 	if (*session->pids)
 		return xasprintf("%s %s%s%s", strchr(session->pids, ',') ? "processes" : "process",
 				 session->pids, during, session->command);
+	if (*session->cgroup)
+		return xasprintf("cgroup %s%s%s", session->cgroup, during, session->command);
 	if (session->system_wide)
 		return xasprintf("the whole machine%s%s", during, session->command);
 	return xstrdup(*session->command ? session->command : "an unknown workload");
@@ -37,9 +39,9 @@ char *overview_describe_method(const struct overview *overview)
 
 static const char *warning_label(const struct warning *warning)
 {
-	static const char *const mild[] = { "timer",   "fallback", "note",
-					    "unnamed", "newer",	   "multiplexed",
-					    "steady",  "partial",  "estimate" };
+	static const char *const mild[] = { "timer",	"fallback",    "note",	 "unnamed",
+					    "newer",	"multiplexed", "steady", "partial",
+					    "estimate", "cut-stacks",  "paused", "no-lines" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(mild); i++)
 		if (!strcmp(warning->kind, mild[i]))
@@ -97,11 +99,6 @@ static const char *modes_describe(uint32_t flags)
 	if (flags & TRACE_EVENT_USER)
 		return flags & TRACE_EVENT_KERNEL ? "user+kernel" : "user";
 	return flags & TRACE_EVENT_KERNEL ? "kernel" : NULL;
-}
-
-static struct cell cell_nonzero(uint64_t number)
-{
-	return cell_measured(number ? number : TRACE_UNKNOWN);
 }
 
 static void events_tabulate(struct table *table, const struct overview *overview)
@@ -215,7 +212,7 @@ static void string_print(struct json_printer *printer, const char *key, const ch
 }
 
 void overview_print_json_head(struct json_printer *printer, const struct overview *overview,
-			      const struct warnings *warnings)
+			      const struct stack_ends *ends, const struct warnings *warnings)
 {
 	CLEANUP(table_free) struct table events = { 0 };
 
@@ -231,6 +228,8 @@ void overview_print_json_head(struct json_printer *printer, const struct overvie
 	json_print_tables(printer, "events", &events, 1);
 	json_print_cell(printer, "has_bandwidth", COLUMN_FLAG,
 			cell_number(overview->has_bandwidth));
+	figure_print(printer, "paused_ns", overview->paused_ns);
+	overview_print_json_stacks(printer, overview, ends);
 	warnings_print_json(printer, warnings);
 }
 
@@ -254,7 +253,7 @@ void overview_print_json(FILE *out, const struct overview *overview,
 	CLEANUP(table_free) struct table damage = { 0 };
 	struct json_printer printer = { .out = out };
 
-	overview_print_json_head(&printer, overview, warnings);
+	overview_print_json_head(&printer, overview, &overview->stacks, warnings);
 	string_print(&printer, "started", start_format(overview).text);
 	string_print(&printer, "host", session->host);
 	string_print(&printer, "kernel", session->kernel);
@@ -266,6 +265,7 @@ void overview_print_json(FILE *out, const struct overview *overview,
 		&printer, "system_wide", COLUMN_FLAG,
 		cell_measured(overview->has_session ? session->system_wide : TRACE_UNKNOWN));
 	string_print(&printer, "pids", session->pids);
+	string_print(&printer, "cgroup", session->cgroup);
 	string_print(&printer, "cpu_list", session->cpus);
 	figure_print(&printer, "command_status", overview->end.command_status);
 	figure_print(&printer, "taken", overview->all.totals.taken);
@@ -305,14 +305,18 @@ static void recording_print(FILE *out, const struct overview *overview)
 	const struct trace_session *session = &overview->session;
 	CLEANUP_FREE char *target = overview_describe_target(overview);
 	CLEANUP_FREE char *method = overview_describe_method(overview);
+	CLEANUP_FREE char *stacks = overview_describe_stacks(overview, &overview->stacks);
 
 	plain_print_heading(out, "Recording");
 	fact_print(out, "Of", target);
 	fact_print(out, "Through", method);
+	fact_print(out, "Stacks", stacks);
 	fact_print(out, "CPUs", session->cpus);
 	fact_print(out, "Started", start_format(overview).text);
 	measure_print(out, "Duration", overview->duration_ns, text_duration,
 		      overview->has_end ? "" : " up to the last sample");
+	if (overview->paused_ns)
+		measure_print(out, "Paused", overview->paused_ns, text_duration, "");
 	if (overview->end.command_status != TRACE_UNKNOWN)
 		measure_print(out, "Exit status", overview->end.command_status, text_count, "");
 	fact_print(out, "sep", session->sep_version);

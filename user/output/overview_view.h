@@ -11,6 +11,11 @@ static inline struct cell cell_measured(uint64_t figure)
 	return (struct cell){ .present = figure != TRACE_UNKNOWN, .number = figure };
 }
 
+static inline struct cell cell_nonzero(uint64_t number)
+{
+	return cell_measured(number ? number : TRACE_UNKNOWN);
+}
+
 /* The part of the time in which the event was on a counter. */
 static inline struct cell cell_counted(const struct event_overview *event)
 {
@@ -24,6 +29,8 @@ static inline struct cell cell_counted(const struct event_overview *event)
 char *overview_describe_target(const struct overview *overview);
 /* "the driver, with the PMU". The caller frees it. */
 char *overview_describe_method(const struct overview *overview);
+/* "by frame pointer, 97.0% whole (970 of 1,000)"; NULL without stacks. The caller frees it. */
+char *overview_describe_stacks(const struct overview *overview, const struct stack_ends *ends);
 
 /* After a blank line, if there are any. */
 void warnings_print_text(FILE *out, const struct warning *warnings, size_t count);
@@ -32,7 +39,9 @@ void warnings_print_json(struct json_printer *printer, const struct warnings *wa
 
 /* The members that the JSON of a report shares with that of sep info. */
 void overview_print_json_head(struct json_printer *printer, const struct overview *overview,
-			      const struct warnings *warnings);
+			      const struct stack_ends *ends, const struct warnings *warnings);
+void overview_print_json_stacks(struct json_printer *printer, const struct overview *overview,
+				const struct stack_ends *ends);
 
 /* For a trace with memory traffic: its average and peak. The table is initialised. */
 void overview_tabulate_traffic(struct table *table, const struct overview *overview, bool sockets,

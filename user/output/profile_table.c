@@ -2,64 +2,28 @@
 #include "output/profile_table.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 #include "output/overview_view.h"
-
-/* Enough of an identity to tell two builds apart: its kind and some digits. */
-#define IDENTITY_SHOWN 17
-
-enum {
-	/* For people */
-	SHOWN_TRAFFIC,
-	SHOWN_TRAFFIC_BAR,
-	SHOWN_SHARE,
-	SHOWN_BAR,
-	SHOWN_ELSEWHERE,
-	SHOWN_BANDWIDTH,
-	SHOWN_SAMPLES,
-	SHOWN_TIME,
-	SHOWN_CPU,
-	SHOWN_PID,
-	SHOWN_TID,
-	SHOWN_PROCESS,
-	SHOWN_THREAD,
-	SHOWN_MODULE,
-	SHOWN_PATH,
-	SHOWN_FUNCTION,
-
-	/* For programs */
-	FIELD_FUNCTION,
-	FIELD_MODULE,
-	FIELD_SAMPLES,
-	FIELD_PERCENT,
-	FIELD_EVENT,
-	FIELD_WEIGHT,
-	FIELD_PID,
-	FIELD_TID,
-	FIELD_PROCESS,
-	FIELD_THREAD,
-	FIELD_CPU,
-	FIELD_PATH,
-	FIELD_IDENTITY,
-	FIELD_OFFSET,
-	FIELD_WHY_UNNAMED,
-	FIELD_ESTIMATE,
-	FIELD_COUNTED,
-	FIELD_TRAFFIC,
-	FIELD_ELSEWHERE,
-	FIELD_BANDWIDTH,
-	NR_COLUMNS,
-};
+#include "output/profile_columns.h"
 
 static const struct column columns[NR_COLUMNS] = {
 	[SHOWN_SHARE] = { NULL, "Share", COLUMN_PERCENT },
 	[SHOWN_BAR] = { NULL, "", COLUMN_BAR },
+	[SHOWN_CALL] = { NULL, "Share", COLUMN_PERCENT },
+	[SHOWN_TREE_TOTAL] = { NULL, "Total", COLUMN_PERCENT },
+	[SHOWN_TOTAL] = { NULL, "Total", COLUMN_PERCENT },
 	[SHOWN_SAMPLES] = { NULL, "Samples", COLUMN_COUNT },
 	[SHOWN_TIME] = { NULL, "CPU time", COLUMN_DURATION },
 	[SHOWN_CPU] = { NULL, "CPU", COLUMN_ID },
 	[SHOWN_PID] = { NULL, "PID", COLUMN_ID },
 	[SHOWN_TID] = { NULL, "TID", COLUMN_ID },
+	[SHOWN_INNER_PID] = { NULL, "Inner PID", COLUMN_ID },
+	[SHOWN_INNER_TID] = { NULL, "Inner TID", COLUMN_ID },
+	[SHOWN_CONTAINER] = { NULL, "Container", COLUMN_TEXT },
+	[SHOWN_BUSIEST] = { NULL, "Busiest process", COLUMN_TEXT },
+	[SHOWN_CGROUP] = { NULL, "Cgroup", COLUMN_TEXT },
+	[SHOWN_TASK] = { NULL, "Task", COLUMN_TEXT },
+	[SHOWN_LINE] = { NULL, "Line", COLUMN_TEXT },
 	[SHOWN_PROCESS] = { NULL, "Process", COLUMN_TEXT },
 	[SHOWN_THREAD] = { NULL, "Thread", COLUMN_TEXT },
 	[SHOWN_MODULE] = { NULL, "Module", COLUMN_TEXT },
@@ -82,80 +46,195 @@ static const struct column columns[NR_COLUMNS] = {
 	[FIELD_WHY_UNNAMED] = { "why_unnamed", NULL, COLUMN_TEXT },
 	[FIELD_ESTIMATE] = { "estimate", NULL, COLUMN_COUNT },
 	[FIELD_COUNTED] = { "counted_percent", NULL, COLUMN_PERCENT },
+	[FIELD_TOTAL_SAMPLES] = { "total_samples", NULL, COLUMN_COUNT },
+	[FIELD_TOTAL_PERCENT] = { "total_percent", NULL, COLUMN_PERCENT },
+	[FIELD_TOTAL_WEIGHT] = { "total_weight", NULL, COLUMN_COUNT },
+	[FIELD_INLINED] = { "inlined", NULL, COLUMN_FLAG },
+	[FIELD_FILE] = { "file", NULL, COLUMN_TEXT },
+	[FIELD_LINE] = { "line", NULL, COLUMN_ID },
+	[FIELD_CONTAINER] = { "container", NULL, COLUMN_TEXT },
+	[FIELD_CGROUP] = { "cgroup", NULL, COLUMN_TEXT },
+	[FIELD_TASK] = { "task", NULL, COLUMN_TEXT },
+	[FIELD_INNER_PID] = { "inner_pid", NULL, COLUMN_ID },
+	[FIELD_INNER_TID] = { "inner_tid", NULL, COLUMN_ID },
+	[FIELD_DEPTH] = { "depth", NULL, COLUMN_ID },
+	[FIELD_CALL_PERCENT] = { "call_percent", NULL, COLUMN_PERCENT },
 };
 
-#define SHOW(name) (1U << SHOWN_##name)
+#define SHOW(name) (UINT64_C(1) << SHOWN_##name)
 
-static const uint32_t shown_by[] = {
+static const uint64_t shown_by[] = {
 	[PROFILE_BY_FUNCTION] = SHOW(MODULE) | SHOW(FUNCTION),
 	[PROFILE_BY_MODULE] = SHOW(MODULE) | SHOW(PATH),
 	[PROFILE_BY_PROCESS] = SHOW(PID) | SHOW(PROCESS),
 	[PROFILE_BY_THREAD] = SHOW(PID) | SHOW(TID) | SHOW(PROCESS) | SHOW(THREAD),
 	[PROFILE_BY_CPU] = SHOW(CPU),
+	[PROFILE_BY_LINE] = SHOW(MODULE) | SHOW(LINE) | SHOW(FUNCTION),
+	[PROFILE_BY_CONTAINER] = SHOW(CONTAINER) | SHOW(BUSIEST),
+	[PROFILE_BY_CGROUP] = SHOW(CGROUP) | SHOW(BUSIEST),
+	[PROFILE_BY_TASK] = SHOW(TASK),
+};
+
+static const uint64_t shown_in[] = {
+	[SHAPE_FLAT] = SHOW(SHARE),
+	[SHAPE_CALLERS] = SHOW(CALL) | SHOW(TOTAL),
+	[SHAPE_CALLEES] = SHOW(CALL) | SHOW(TOTAL),
+	[SHAPE_TREE] = SHOW(TREE_TOTAL) | SHOW(SHARE),
 };
 
 static void function_fill(struct table *table, struct cell *cells, const struct profile_row *row)
 {
-	if (row->symbol)
-		cells[FIELD_FUNCTION] = cell_text(row->symbol->name);
-	else if (row->module->addressless)
-		cells[FIELD_FUNCTION] = cell_text(row->module->name);
-	else
-		cells[FIELD_FUNCTION] = table_keep(
-			table, xasprintf("%s+0x%" PRIx64, row->module->name, row->place));
-	cells[SHOWN_FUNCTION] = cells[FIELD_FUNCTION];
-	if (!row->module->addressless)
-		cells[FIELD_OFFSET] = table_keep(table, xasprintf("0x%" PRIx64, row->place));
+	const struct row_key *key = &row->key;
+
+	cells[FIELD_FUNCTION] =
+		key->name ? cell_text(key->name) : table_keep(table, profile_row_label(row));
+	cells[FIELD_INLINED] = cell_number(key->inlined);
+	cells[FIELD_FILE] = cell_text(key->file);
+	cells[FIELD_LINE] = cell_nonzero(key->line);
+	if (!key->module->addressless && !key->placeless)
+		cells[FIELD_OFFSET] = table_keep(table, xasprintf("0x%" PRIx64, key->place));
 	if (row->unnamed)
 		cells[FIELD_WHY_UNNAMED] = cell_text(row->unnamed->reason);
 }
 
-static void row_fill(struct table *table, struct cell *cells, enum profile_by by,
-		     const struct profile_row *row)
+static void task_fill(struct cell *cells, const struct task *task, bool is_thread)
 {
-	if (row->module) {
-		cells[SHOWN_MODULE] = cells[FIELD_MODULE] = cell_text(row->module->name);
-		cells[SHOWN_PATH] = cells[FIELD_PATH] = cell_text(row->module->path);
-		cells[FIELD_IDENTITY] = cell_text(row->module->identity);
-	}
-	if (row->module && by == PROFILE_BY_FUNCTION)
-		function_fill(table, cells, row);
-	if (row->task) {
-		cells[SHOWN_PID] = cells[FIELD_PID] = cell_number(row->task->pid);
-		cells[SHOWN_PROCESS] = cells[FIELD_PROCESS] = cell_text(row->task->process_name);
-	}
-	if (row->task && by == PROFILE_BY_THREAD) {
-		cells[SHOWN_TID] = cells[FIELD_TID] = cell_number(row->task->tid);
-		cells[SHOWN_THREAD] = cells[FIELD_THREAD] = cell_text(row->task->name);
-	}
-	if (by == PROFILE_BY_CPU)
-		cells[SHOWN_CPU] = cells[FIELD_CPU] = cell_number(row->place);
+	cells[SHOWN_PID] = cells[FIELD_PID] = cell_number(task->pid);
+	cells[SHOWN_PROCESS] = cells[FIELD_PROCESS] = cell_text(task->process_name);
+	cells[SHOWN_INNER_PID] = cells[FIELD_INNER_PID] = cell_nonzero(task->inner_pid);
+	cells[FIELD_CONTAINER] = cell_text(task->container);
+	if (!is_thread)
+		return;
+	cells[SHOWN_TID] = cells[FIELD_TID] = cell_number(task->tid);
+	cells[SHOWN_THREAD] = cells[FIELD_THREAD] = cell_text(task->name);
+	cells[SHOWN_INNER_TID] = cells[FIELD_INNER_TID] = cell_nonzero(task->inner_tid);
 }
 
-void profile_tabulate(struct table *table, enum profile_by by, const struct event_overview *event,
-		      const struct profile_row *rows, size_t count)
+static void key_fill(struct table *table, struct cell *cells, const struct profile_row *row)
 {
-	uint32_t shown = SHOW(SHARE) | SHOW(BAR) | SHOW(SAMPLES) | shown_by[by];
-	uint64_t whole = event->weight == TRACE_UNKNOWN ? 0 : event->weight;
+	const struct row_key *key = &row->key;
 
-	if (event->event.flags & TRACE_EVENT_NANOSECONDS)
+	if (key->module) {
+		cells[SHOWN_MODULE] = cells[FIELD_MODULE] = cell_text(key->module->name);
+		cells[SHOWN_PATH] = cells[FIELD_PATH] = cell_text(key->module->path);
+		cells[FIELD_IDENTITY] = cell_text(key->module->identity);
+		if (key->kind != PROFILE_BY_MODULE)
+			function_fill(table, cells, row);
+	}
+	if (row->task)
+		cells[SHOWN_BUSIEST] = cell_text(row->task->process_name);
+	switch (key->kind) {
+	case PROFILE_BY_CPU:
+		cells[SHOWN_CPU] = cells[FIELD_CPU] = cell_number(key->place);
+		break;
+	case PROFILE_BY_CONTAINER:
+		cells[FIELD_CONTAINER] = cell_text(key->name);
+		break;
+	case PROFILE_BY_CGROUP:
+		cells[SHOWN_CGROUP] = cells[FIELD_CGROUP] = cell_text(key->name);
+		break;
+	case PROFILE_BY_TASK:
+		cells[FIELD_TASK] = cell_text(key->name);
+		cells[SHOWN_TASK] = table_keep(table, profile_row_label(row));
+		break;
+	case PROFILE_MARK:
+		cells[FIELD_FUNCTION] = cell_text(key->name);
+		break;
+	default:
+		if (row->task)
+			task_fill(cells, row->task, key->kind == PROFILE_BY_THREAD);
+	}
+}
+
+static struct cell cell_share(struct amount part, uint64_t whole)
+{
+	return cell_percent(part.weight, whole == TRACE_UNKNOWN ? 0 : whole);
+}
+
+static void figures_fill(struct cell *cells, const struct profile_section *section,
+			 const struct profile_row *row)
+{
+	const struct event_overview *event = &section->event;
+	struct amount lead = section->shape == SHAPE_FLAT ? row->self : row->total;
+
+	cells[FIELD_EVENT] = cell_text(event->event.name);
+	cells[FIELD_SAMPLES] = cell_number(row->self.samples);
+	cells[FIELD_WEIGHT] = cell_measured(row->self.weight);
+	cells[FIELD_ESTIMATE] = cell_measured(overview_estimate(event, row->self.weight));
+	cells[FIELD_COUNTED] = cell_counted(event);
+	cells[SHOWN_SHARE] = cells[FIELD_PERCENT] = cell_share(row->self, event->weight);
+	cells[SHOWN_SAMPLES] = cell_number(lead.samples);
+	cells[SHOWN_TIME] = cell_measured(lead.weight);
+	cells[SHOWN_BAR] = cell_share(lead, event->weight);
+	if (!section->has_totals)
+		return;
+	cells[FIELD_TOTAL_SAMPLES] = cell_number(row->total.samples);
+	cells[FIELD_TOTAL_WEIGHT] = cell_measured(row->total.weight);
+	cells[FIELD_TOTAL_PERCENT] = cell_share(row->total, event->weight);
+	cells[SHOWN_TOTAL] = cells[SHOWN_TREE_TOTAL] = cells[FIELD_TOTAL_PERCENT];
+	cells[SHOWN_CALL] = cells[FIELD_CALL_PERCENT] =
+		cell_share(row->total, section->focus.total.weight);
+	if (section->shape == SHAPE_TREE)
+		cells[FIELD_DEPTH] = cell_number(row->depth);
+	else if (section->shape != SHAPE_FLAT)
+		cells[SHOWN_BAR] = cells[SHOWN_CALL];
+}
+
+/* Inner ids and containers get columns only where some process has them. */
+static uint64_t shown_of_tasks(const struct profile_section *section)
+{
+	uint64_t inner = SHOW(INNER_PID) | (section->by == PROFILE_BY_THREAD ? SHOW(INNER_TID) : 0);
+	uint64_t shown = 0;
+
+	for (size_t i = 0; i < section->shown; i++) {
+		const struct task *task = section->rows[i].task;
+
+		if (task->inner_pid && task->inner_pid != task->pid)
+			shown |= inner;
+		if (task->container)
+			shown |= SHOW(CONTAINER);
+	}
+	return shown;
+}
+
+static uint64_t shown_choose(const struct profile_section *section)
+{
+	uint64_t shown = shown_in[section->shape] | SHOW(BAR) | SHOW(SAMPLES);
+	enum profile_by by = section->by;
+
+	if (section->event.event.flags & TRACE_EVENT_NANOSECONDS)
 		shown |= SHOW(TIME);
-	table_init(table, columns, NR_COLUMNS);
-	for (size_t i = 0; i < NR_COLUMNS; i++)
-		if (!(shown >> i & 1))
-			table->columns.items[i].title = NULL;
+	if (section->shape != SHAPE_FLAT && by == PROFILE_BY_MODULE)
+		return shown | SHOW(FUNCTION);
+	if (section->shape != SHAPE_FLAT)
+		return shown | shown_by[by == PROFILE_BY_LINE ? by : PROFILE_BY_FUNCTION];
+	if (by == PROFILE_BY_PROCESS || by == PROFILE_BY_THREAD)
+		shown |= shown_of_tasks(section);
+	return shown | shown_by[by] | (section->has_totals ? SHOW(TOTAL) : 0);
+}
 
-	for (size_t i = 0; i < count; i++) {
+void profile_tabulate(struct table *table, const struct profile_section *section)
+{
+	uint64_t shown = shown_choose(section);
+	struct column *all;
+
+	table_init(table, columns, NR_COLUMNS);
+	all = table->columns.items;
+	if (section->has_totals)
+		all[SHOWN_SHARE].title = "Self";
+	if (section->shape == SHAPE_CALLERS || section->shape == SHAPE_CALLEES)
+		all[SHOWN_FUNCTION].title = section->shape == SHAPE_CALLERS ? "Caller" : "Callee";
+	else if (section->by == PROFILE_BY_MODULE)
+		all[SHOWN_FUNCTION].title = "Module";
+	for (size_t i = 0; i < FIELD_FUNCTION; i++)
+		if (!(shown >> i & 1))
+			all[i].title = NULL;
+
+	for (size_t i = 0; i < section->shown; i++) {
 		struct cell *cells = table_add_row(table);
 
-		cells[FIELD_EVENT] = cell_text(event->event.name);
-		cells[SHOWN_SAMPLES] = cells[FIELD_SAMPLES] = cell_number(rows[i].samples);
-		cells[SHOWN_TIME] = cells[FIELD_WEIGHT] = cell_measured(rows[i].weight);
-		cells[FIELD_ESTIMATE] = cell_measured(overview_estimate(event, rows[i].weight));
-		cells[FIELD_COUNTED] = cell_counted(event);
-		cells[FIELD_PERCENT] = cell_percent(rows[i].weight, whole);
-		cells[SHOWN_SHARE] = cells[SHOWN_BAR] = cells[FIELD_PERCENT];
-		row_fill(table, cells, by, &rows[i]);
+		figures_fill(cells, section, &section->rows[i]);
+		key_fill(table, cells, &section->rows[i]);
 	}
 }
 
@@ -191,118 +270,4 @@ void profile_table_add_phases(struct table *table, const struct profile_row *row
 		cells[FIELD_BANDWIDTH] = cell_real(mb_s);
 		cells[SHOWN_BANDWIDTH] = cell_number((uint64_t)fmin(round(mb_s), 0x1p63));
 	}
-}
-
-/* A row, in the search for others that read the same. */
-struct label {
-	struct cell *cells;
-	const struct profile_row *row;
-};
-
-/* One way to tell apart rows that compare as equal and yet differ. */
-struct distinction {
-	int (*compare)(const void *left, const void *right);
-	bool (*differ)(const struct profile_row *a, const struct profile_row *b);
-	void (*apply)(struct table *table, const struct label *label);
-};
-
-static int modules_compare(const void *left, const void *right)
-{
-	const struct label *a = left, *b = right;
-
-	return strcmp(a->cells[SHOWN_MODULE].text, b->cells[SHOWN_MODULE].text);
-}
-
-static int functions_compare(const void *left, const void *right)
-{
-	const struct label *a = left, *b = right;
-	int order = modules_compare(a, b);
-
-	if (order || !a->cells[SHOWN_FUNCTION].present)
-		return order;
-	return strcmp(a->cells[SHOWN_FUNCTION].text, b->cells[SHOWN_FUNCTION].text);
-}
-
-static bool modules_differ(const struct profile_row *a, const struct profile_row *b)
-{
-	return a->module != b->module;
-}
-
-static bool places_differ(const struct profile_row *a, const struct profile_row *b)
-{
-	return a->place != b->place;
-}
-
-static bool processes_differ(const struct profile_row *a, const struct profile_row *b)
-{
-	return a->process != b->process;
-}
-
-static void path_show(struct table *table, const struct label *label)
-{
-	if (label->row->module->path && !table->columns.items[SHOWN_PATH].title)
-		label->cells[SHOWN_MODULE] = cell_text(label->row->module->path);
-}
-
-static void identity_show(struct table *table, const struct label *label)
-{
-	struct cell *cell = &label->cells[SHOWN_MODULE];
-	const char *identity = label->row->module->identity;
-
-	if (identity)
-		*cell = table_keep(table,
-				   xasprintf("%s (%.*s)", cell->text, IDENTITY_SHOWN, identity));
-}
-
-static void place_show(struct table *table, const struct label *label)
-{
-	struct cell *cell = &label->cells[SHOWN_FUNCTION];
-
-	*cell = table_keep(table,
-			   xasprintf("%s (at 0x%" PRIx64 ")", cell->text, label->row->place));
-}
-
-static void process_show(struct table *table, const struct label *label)
-{
-	struct cell *cell = &label->cells[SHOWN_FUNCTION];
-
-	if (label->row->task)
-		*cell = table_keep(table,
-				   xasprintf("%s (pid %u)", cell->text, label->row->task->pid));
-}
-
-static void distinction_try(struct table *table, struct label *labels,
-			    const struct distinction *distinction)
-{
-	size_t count = table_rows(table);
-
-	qsort(labels, count, sizeof(*labels), distinction->compare);
-	for (size_t first = 0, end; first < count; first = end) {
-		bool confusable = false;
-
-		for (end = first + 1;
-		     end < count && !distinction->compare(&labels[first], &labels[end]); end++)
-			confusable |= distinction->differ(labels[first].row, labels[end].row);
-		for (size_t i = first; confusable && i < end; i++)
-			distinction->apply(table, &labels[i]);
-	}
-}
-
-void profile_table_disambiguate(struct table *table, const struct profile_row *rows)
-{
-	static const struct distinction distinctions[] = {
-		{ modules_compare, modules_differ, path_show },
-		{ modules_compare, modules_differ, identity_show },
-		{ functions_compare, places_differ, place_show },
-		{ functions_compare, processes_differ, process_show },
-	};
-	CLEANUP_FREE struct label *labels = NULL;
-
-	if (!table_rows(table) || !rows->module)
-		return;
-	labels = xcalloc(table_rows(table), sizeof(*labels));
-	for (size_t i = 0; i < table_rows(table); i++)
-		labels[i] = (struct label){ &table->cells.items[i * NR_COLUMNS], &rows[i] };
-	for (size_t i = 0; i < ARRAY_SIZE(distinctions); i++)
-		distinction_try(table, labels, &distinctions[i]);
 }

@@ -6,15 +6,32 @@
 #include "analyze/phases.h"
 #include "output/table.h"
 
-/* Initialises the table. Its keys are the same for every grouping; its titles are not. */
-void profile_tabulate(struct table *table, enum profile_by by, const struct event_overview *event,
-		      const struct profile_row *rows, size_t count);
+enum profile_shape {
+	SHAPE_FLAT,
+	SHAPE_CALLERS,
+	SHAPE_CALLEES,
+	SHAPE_TREE,
+};
+
+struct profile_section {
+	enum profile_shape shape;
+	enum profile_by by;
+	bool has_totals;
+	struct event_overview event; /* with the samples that the shares are of */
+	struct call_sum focus; /* the function whose callers or callees these are */
+	const struct profile_row *rows;
+	size_t shown, count;
+	uint64_t omitted; /* in a tree, these are not among the rows */
+};
+
+/* Initialises the table. Its keys are the same for every section; its titles are not. */
+void profile_tabulate(struct table *table, const struct profile_section *section);
 
 /* Adds the columns of a report of bandwidth. */
 void profile_table_add_phases(struct table *table, const struct profile_row *rows,
 			      const struct phases *phases);
 
-/* Adds to the labels of the rows that people could not otherwise tell apart. */
-void profile_table_disambiguate(struct table *table, const struct profile_row *rows);
+/* Fills in the names for people: short unless wide, and longer where rows would read the same. */
+void profile_table_label(struct table *table, const struct profile_section *section, bool wide);
 
 #endif

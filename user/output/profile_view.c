@@ -1,37 +1,83 @@
 // SPDX-License-Identifier: MIT
 #include "output/profile_view.h"
 
+#include "analyze/calls.h"
 #include "output/csv.h"
 #include "output/plain.h"
-#include "output/profile_table.h"
-#include "output/overview_view.h"
 
-/* The rows of one event. */
-struct section {
-	const struct event_overview *event;
-	const struct profile_row *rows;
-	size_t count, shown;
+/* A tree may have millions of rows, so programs get them in tables of this many. */
+#define ROWS_AT_ONCE 1024
+
+static const char *const shape_words[] = { "flat", "callers", "callees", "tree" };
+
+/* The sections of a view, one for each event. */
+struct listing {
+	struct profile_section *sections;
+	struct rows *rows; /* for each section that has its own */
+	uint32_t count;
 };
 
-static struct section section_find(const struct profile_view *view, uint32_t nth)
+static void section_fill(struct profile_section *section, struct rows *own,
+			 const struct profile_view *view, uint32_t event)
 {
-	uint32_t event = view->first_event + nth;
-	struct section section = { .event = &view->overview->events[event] };
+	const struct profile *profile = view->profile;
+	double least_weight = ceil((double)section->event.weight * view->least_percent / 100);
 
-	for (size_t i = 0; i < view->profile->rows.count; i++) {
-		const struct profile_row *row = &view->profile->rows.items[i];
-
-		if (row->event == event && !section.count++)
-			section.rows = row;
-	}
-	section.shown = MIN(section.count, view->limit);
-	return section;
+	if (view->shape == SHAPE_TREE)
+		section->omitted =
+			calls_list_tree(own, profile, event, view->limit, (uint64_t)least_weight);
+	else if (view->shape == SHAPE_CALLERS)
+		calls_list_callers(own, profile, view->focus, event);
+	else if (view->shape == SHAPE_CALLEES)
+		calls_list_callees(own, profile, view->focus, event);
+	if (view->focus)
+		section->focus = calls_of_focus(profile, view->focus, event);
+	vec_for_each(row, view->shape == SHAPE_FLAT ? &profile->rows : own)
+		if (row->key.event == event && !section->count++)
+			section->rows = row;
+	section->shown = MIN(section->count, view->limit);
+	section->omitted += section->count - section->shown;
 }
 
-static void section_tabulate(struct table *table, const struct profile_view *view,
-			     const struct section *section)
+/* A trace without events still gets one section, for the keys of its CSV. */
+static struct listing listing_create(const struct profile_view *view)
 {
-	profile_tabulate(table, view->profile->by, section->event, section->rows, section->shown);
+	struct listing listing = { .count = MAX(view->nr_events, 1) };
+
+	listing.sections = xcalloc(listing.count, sizeof(*listing.sections));
+	listing.rows = xcalloc(listing.count, sizeof(*listing.rows));
+	for (uint32_t i = 0; i < listing.count; i++) {
+		struct profile_section *section = &listing.sections[i];
+		uint32_t event = view->first_event + i;
+
+		section->shape = view->shape;
+		section->by = view->profile->request.by;
+		section->has_totals = profile_has_totals(view->profile);
+		section->event = view->overview->events[event];
+		section->event.samples = view->profile->events[event].all.samples;
+		section->event.weight = view->profile->events[event].all.weight;
+		section_fill(section, &listing.rows[i], view, event);
+	}
+	return listing;
+}
+
+static void listing_free(struct listing *listing)
+{
+	for (uint32_t i = 0; i < listing->count; i++)
+		vec_free(&listing->rows[i]);
+	free(listing->rows);
+	free(listing->sections);
+}
+
+/* Takes the next rows from the section. */
+static void section_take(struct table *table, struct profile_section *section)
+{
+	struct profile_section part = *section;
+
+	part.shown = MIN(section->shown, ROWS_AT_ONCE);
+	profile_tabulate(table, &part);
+	section->rows += part.shown;
+	section->shown -= part.shown;
 }
 
 void profile_print_title(FILE *out, const struct overview *overview)
@@ -81,99 +127,261 @@ static void section_heading_print(FILE *out, const struct event_overview *entry)
 			    only);
 }
 
-static void rest_print(FILE *out, const struct section *section)
+static void rest_print(FILE *out, const struct profile_section *section)
 {
-	uint64_t count = section->count - section->shown, samples = 0, weight = 0;
+	uint64_t count = section->omitted;
+	struct amount rest = { 0 };
 
-	for (size_t i = section->shown; i < section->count; i++) {
-		samples += section->rows[i].samples;
-		weight = figure_add(weight, section->rows[i].weight);
-	}
-	if (count)
+	for (size_t i = section->shown; i < section->count; i++)
+		amount_add(&rest, section->rows[i].self);
+	if (count && section->shape == SHAPE_FLAT && rest.samples)
 		plain_print_line(out, "  ... and %s in %s more %s (%s %s). --limit all shows them.",
-				 text_share(weight, section->event->weight).text,
+				 text_share(rest.weight, section->event.weight).text,
 				 text_count(count).text, plural(count, "row", "rows"),
-				 text_count(samples).text, plural(samples, "sample", "samples"));
+				 text_count(rest.samples).text,
+				 plural(rest.samples, "sample", "samples"));
+	else if (count)
+		plain_print_line(out, "  ... and %s more %s. --limit all shows them.",
+				 text_count(count).text, plural(count, "row", "rows"));
 }
 
-static void section_print(FILE *out, const struct profile_view *view, const struct section *section)
+static void focus_print(FILE *out, const struct profile_view *view,
+			const struct profile_section *section)
+{
+	CLEANUP_FREE char *name = profile_row_label(view->focus->row);
+	const struct call_sum *sum = &section->focus;
+
+	plain_print_line(out, "%s of %s, in %s: total %s (%s %s), self %s.",
+			 view->shape == SHAPE_CALLERS ? "Callers" : "Callees", name,
+			 view->focus->row->key.module->name,
+			 text_share(sum->total.weight, section->event.weight).text,
+			 text_count(sum->total.samples).text,
+			 plural(sum->total.samples, "sample", "samples"),
+			 text_share(sum->self.weight, section->event.weight).text);
+	if (section->count)
+		plain_print_line(out, "Share is of that total, and Total of the event.");
+}
+
+static void section_print(FILE *out, const struct profile_view *view,
+			  const struct profile_section *section)
 {
 	CLEANUP(table_free) struct table table = { 0 };
 
 	fputc('\n', out);
-	section_heading_print(out, section->event);
-	if (!section->count)
-		return;
-	section_tabulate(&table, view, section);
-	profile_table_disambiguate(&table, section->rows);
-	plain_print_table(out, &table);
+	section_heading_print(out, &section->event);
+	if (view->focus)
+		focus_print(out, view, section);
+	if (section->count) {
+		profile_tabulate(&table, section);
+		profile_table_label(&table, section, view->wide);
+		plain_print_table(out, &table);
+	}
 	rest_print(out, section);
 }
 
-static void warnings_gather(struct warnings *warnings, const struct profile_view *view)
+/* What passed the filter, of the view's events together. */
+static struct profile_event events_sum(const struct profile_view *view)
 {
+	struct profile_event sum = { 0 };
+
+	for (uint32_t i = 0; i < view->nr_events; i++) {
+		const struct profile_event *event = &view->profile->events[view->first_event + i];
+
+		sum.all.samples += event->all.samples;
+		sum.inlined_samples += event->inlined_samples;
+		for (size_t end = 0; end < NR_STACK_ENDS; end++)
+			sum.stacks.samples[end] += event->stacks.samples[end];
+	}
+	return sum;
+}
+
+/* NULL without a filter. */
+static char *selection_describe(const struct profile_view *view)
+{
+	uint64_t passed = events_sum(view).all.samples, all = 0;
+	CLEANUP_FREE char *options = NULL;
+
+	if (!view->profile->request.filter)
+		return NULL;
+	options = filter_describe(view->profile->request.filter, UINT32_MAX);
+	for (uint32_t i = 0; i < view->nr_events; i++)
+		all += view->overview->events[view->first_event + i].samples;
+	return xasprintf("Filtered by %s: %s of %s %s (%s). Shares are of these.", options,
+			 text_count(passed).text, text_count(all).text,
+			 plural(all, "sample", "samples"), text_share(passed, all).text);
+}
+
+/* Those that text has before its tables. */
+static void warnings_of_trace(struct warnings *warnings, const struct profile_view *view)
+{
+	const struct filter *filter = view->profile->request.filter;
+
 	warnings_of_health(warnings, view->overview);
+	for (size_t i = 0; filter && i < filter->terms.count; i++)
+		if (!filter->terms.items[i].matched)
+			warnings_add(warnings, "unmatched", "", "No sample matches --%s %s.",
+				     filter_words[filter->terms.items[i].kind],
+				     filter->terms.items[i].text);
+}
+
+static void warnings_of_rows(struct warnings *warnings, const struct profile_view *view)
+{
+	struct profile_event sum = events_sum(view);
+
+	if (profile_has_totals(view->profile))
+		warnings_of_stacks(warnings, view->overview, &sum.stacks);
 	warnings_of_names(warnings, view->profile);
+}
+
+static void preface_print(FILE *out, const struct profile_view *view)
+{
+	struct profile_event sum = events_sum(view);
+	CLEANUP_FREE char *selection = selection_describe(view);
+	CLEANUP_FREE char *stacks = overview_describe_stacks(view->overview, &sum.stacks);
+
+	profile_print_title(out, view->overview);
+	if (selection)
+		plain_print_line(out, "%s", selection);
+	if (stacks)
+		plain_print_line(out, "Stacks: %s.", stacks);
+	if (sum.inlined_samples && !view->profile->request.inlined)
+		plain_print_line(out, "%s of the samples are in inlined code: --inline names it.",
+				 text_share(sum.inlined_samples, sum.all.samples).text);
+	if (view->overview->has_bandwidth)
+		plain_print_line(out, "The trace has memory bandwidth too: --bandwidth shows it.");
 }
 
 void profile_print_text(FILE *out, const struct profile_view *view)
 {
-	CLEANUP(warnings_free) struct warnings health = { 0 };
-	CLEANUP(warnings_free) struct warnings names = { 0 };
+	CLEANUP(listing_free) struct listing listing = listing_create(view);
+	CLEANUP(warnings_free) struct warnings before = { 0 };
+	CLEANUP(warnings_free) struct warnings after = { 0 };
 
-	profile_print_title(out, view->overview);
-	if (view->overview->has_bandwidth)
-		plain_print_line(out, "The trace has memory bandwidth too: --bandwidth shows it.");
-	warnings_of_health(&health, view->overview);
-	warnings_print_text(out, health.items, health.count);
-	for (uint32_t i = 0; view->overview->all.samples && i < view->nr_events; i++) {
-		struct section section = section_find(view, i);
+	preface_print(out, view);
+	warnings_of_trace(&before, view);
+	warnings_print_text(out, before.items, before.count);
+	for (uint32_t i = 0; view->overview->all.samples && i < view->nr_events; i++)
+		section_print(out, view, &listing.sections[i]);
+	warnings_of_rows(&after, view);
+	warnings_print_text(out, after.items, after.count);
+}
 
-		section_print(out, view, &section);
-	}
-	warnings_of_names(&names, view->profile);
-	warnings_print_text(out, names.items, names.count);
+void profile_print_notices(const struct profile_view *view)
+{
+	CLEANUP(warnings_free) struct warnings warnings = { 0 };
+	CLEANUP_FREE char *selection = selection_describe(view);
+
+	if (selection)
+		notice("%s", selection);
+	warnings_of_trace(&warnings, view);
+	warnings_of_rows(&warnings, view);
+	warnings_print_notices(&warnings);
 }
 
 void profile_print_csv(FILE *out, const struct profile_view *view)
 {
-	CLEANUP(warnings_free) struct warnings warnings = { 0 };
+	CLEANUP(listing_free) struct listing listing = listing_create(view);
+	bool begun = false;
 
-	/* A trace without events still gets its line of keys. */
-	for (uint32_t i = 0; i < MAX(view->nr_events, 1); i++) {
-		CLEANUP(table_free) struct table table = { 0 };
-		struct section section = section_find(view, i);
+	for (uint32_t i = 0; i < listing.count; i++) {
+		for (; !begun || listing.sections[i].shown; begun = true) {
+			CLEANUP(table_free) struct table table = { 0 };
 
-		section_tabulate(&table, view, &section);
-		if (!i)
-			csv_print_keys(out, &table);
-		csv_print_rows(out, &table);
+			section_take(&table, &listing.sections[i]);
+			if (!begun)
+				csv_print_keys(out, &table);
+			csv_print_rows(out, &table);
+		}
 	}
 	fflush(out);
-	warnings_gather(&warnings, view);
-	warnings_print_notices(&warnings);
+	profile_print_notices(view);
+}
+
+static void filters_print_json(struct json_printer *printer, const struct filter *filter)
+{
+	static const struct column columns[] = {
+		{ "kind", NULL, COLUMN_TEXT },
+		{ "value", NULL, COLUMN_TEXT },
+	};
+	CLEANUP(table_free) struct table table = { 0 };
+
+	table_init(&table, columns, ARRAY_SIZE(columns));
+	for (size_t i = 0; filter && i < filter->terms.count; i++) {
+		struct cell *cell = table_add_row(&table);
+
+		*cell++ = cell_text(filter_words[filter->terms.items[i].kind]);
+		*cell++ = cell_text(filter->terms.items[i].text);
+	}
+	json_print_tables(printer, "filters", &table, 1);
+}
+
+static void bases_print_json(struct json_printer *printer, const struct profile_view *view,
+			     const struct listing *listing)
+{
+	static const struct column columns[] = {
+		{ "event", NULL, COLUMN_TEXT },
+		{ "samples", NULL, COLUMN_COUNT },
+		{ "weight", NULL, COLUMN_COUNT },
+		{ "function_samples", NULL, COLUMN_COUNT },
+		{ "function_weight", NULL, COLUMN_COUNT },
+	};
+	CLEANUP(table_free) struct table table = { 0 };
+
+	table_init(&table, columns, ARRAY_SIZE(columns));
+	for (uint32_t i = 0; i < view->nr_events; i++) {
+		const struct profile_section *section = &listing->sections[i];
+		struct cell *cell = table_add_row(&table);
+
+		*cell++ = cell_text(section->event.event.name);
+		*cell++ = cell_number(section->event.samples);
+		*cell++ = cell_measured(section->event.weight);
+		if (!view->focus)
+			continue;
+		*cell++ = cell_number(section->focus.total.samples);
+		*cell++ = cell_measured(section->focus.total.weight);
+	}
+	json_print_tables(printer, "selected", &table, 1);
+}
+
+static void rows_print_json(struct json_printer *printer, struct listing *listing)
+{
+	uint64_t omitted = 0, left = 0;
+
+	for (uint32_t i = 0; i < listing->count; i++) {
+		omitted += listing->sections[i].omitted;
+		left += listing->sections[i].shown;
+	}
+	json_print_cell(printer, "omitted_rows", COLUMN_COUNT, cell_number(omitted));
+	if (!left)
+		json_print_tables(printer, "rows", NULL, 0);
+	for (uint32_t i = 0; i < listing->count; i++) {
+		while (listing->sections[i].shown && !ferror(printer->out)) {
+			CLEANUP(table_free) struct table table = { 0 };
+
+			section_take(&table, &listing->sections[i]);
+			left -= table_rows(&table);
+			json_print_stream(printer, "rows", &table, !left);
+		}
+	}
 }
 
 void profile_print_json(FILE *out, const struct profile_view *view)
 {
-	CLEANUP_FREE struct table *tables = xcalloc(view->nr_events + 1, sizeof(*tables));
+	CLEANUP(listing_free) struct listing listing = listing_create(view);
+	CLEANUP_FREE char *function = view->focus ? profile_row_label(view->focus->row) : NULL;
 	CLEANUP(warnings_free) struct warnings warnings = { 0 };
+	struct profile_event sum = events_sum(view);
 	struct json_printer printer = { .out = out };
-	uint64_t omitted = 0;
 
-	for (uint32_t i = 0; i < view->nr_events; i++) {
-		struct section section = section_find(view, i);
-
-		section_tabulate(&tables[i], view, &section);
-		omitted += section.count - section.shown;
-	}
-	warnings_gather(&warnings, view);
-	overview_print_json_head(&printer, view->overview, &warnings);
+	warnings_of_trace(&warnings, view);
+	warnings_of_rows(&warnings, view);
+	overview_print_json_head(&printer, view->overview, &sum.stacks, &warnings);
+	filters_print_json(&printer, view->profile->request.filter);
+	bases_print_json(&printer, view, &listing);
+	json_print_cell(&printer, "view", COLUMN_TEXT, cell_text(shape_words[view->shape]));
+	json_print_cell(&printer, "function", COLUMN_TEXT, cell_text(function));
 	json_print_cell(&printer, "by", COLUMN_TEXT,
-			cell_text(profile_by_words[view->profile->by]));
-	json_print_cell(&printer, "omitted_rows", COLUMN_COUNT, cell_number(omitted));
-	json_print_tables(&printer, "rows", tables, view->nr_events);
+			cell_text(profile_by_words[view->profile->request.by]));
+	rows_print_json(&printer, &listing);
 	json_print_finish(&printer);
-	for (uint32_t i = 0; i < view->nr_events; i++)
-		table_free(&tables[i]);
 }

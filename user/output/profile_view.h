@@ -3,22 +3,33 @@
 #ifndef SEP_OUTPUT_PROFILE_VIEW_H
 #define SEP_OUTPUT_PROFILE_VIEW_H
 
-#include "analyze/phases.h"
+#include "analyze/focus.h"
+#include "output/overview_view.h"
+#include "output/profile_table.h"
 
 struct profile_view {
 	const struct overview *overview;
 	const struct profile *profile;
+	enum profile_shape shape;
 	uint32_t first_event, nr_events;
 	uint64_t limit; /* of rows for each event */
+	double least_percent; /* of a row of a tree */
+	bool wide; /* long names stay whole in text */
+	bool weights; /* folded stacks have them rather than samples */
+	const struct focus *focus; /* for callers and callees */
 	const struct phases *phases; /* for a report of bandwidth */
 };
 
 /* What was sampled, for how long and how. */
 void profile_print_title(FILE *out, const struct overview *overview);
 
+/* Tells standard error what a format without room for it would not say. */
+void profile_print_notices(const struct profile_view *view);
+
 void profile_print_text(FILE *out, const struct profile_view *view);
-/* Warnings go to standard error. */
 void profile_print_csv(FILE *out, const struct profile_view *view);
 void profile_print_json(FILE *out, const struct profile_view *view);
+/* Only the first of the view's events. */
+void profile_print_folded(FILE *out, const struct profile_view *view);
 
 #endif

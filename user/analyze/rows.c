@@ -1,0 +1,112 @@
+// SPDX-License-Identifier: MIT
+#include "analyze/rows.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+_Static_assert(offsetof(struct row_key, placeless) + 1 == sizeof(struct row_key),
+	       "keys are compared as bytes, so they have no padding");
+
+const char *const profile_by_words[] = { "function", "module",	  "process", "thread", "cpu",
+					 "line",     "container", "cgroup",  "task",   NULL };
+
+const char *thread_container(const struct trace_thread *thread)
+{
+	if (*thread->container)
+		return thread->container;
+	return *thread->cgroup ? "[host]" : "[unknown]";
+}
+
+uint32_t row_set_find(struct row_set *set, const struct row_key *key)
+{
+	uint64_t hash = hash_mix((uintptr_t)key->module + key->event, key->process);
+
+	hash = hash_mix(hash + (uintptr_t)key->name, (uintptr_t)key->file + key->line);
+	for (hash = hash_mix(hash, key->place);; hash++) {
+		struct u64map_entry *entry = u64map_find(&set->by_hash, hash);
+
+		if (!entry)
+			break;
+		if (!memcmp(&set->rows.items[entry->value].key, key, sizeof(*key)))
+			return (uint32_t)entry->value;
+	}
+	u64map_insert(&set->by_hash, hash)->value = set->rows.count;
+	vec_push(&set->rows, (struct profile_row){ .key = *key });
+	return (uint32_t)set->rows.count - 1;
+}
+
+void row_set_free(struct row_set *set)
+{
+	vec_free(&set->rows);
+	u64map_free(&set->by_hash);
+}
+
+void row_phases_add(struct row_phases *sum, const struct row_phases *part)
+{
+	sum->high_samples += part->high_samples;
+	sum->low_samples += part->low_samples;
+	sum->high_weight = figure_add(sum->high_weight, part->high_weight);
+	sum->low_weight = figure_add(sum->low_weight, part->low_weight);
+	sum->mb_s_sum += part->mb_s_sum;
+}
+
+/* NULL comes last. */
+static int string_compare(const char *a, const char *b)
+{
+	return a && b ? strcmp(a, b) : COMPARE(!a, !b);
+}
+
+static int key_compare(const struct row_key *a, const struct row_key *b)
+{
+	if (a->module != b->module)
+		return COMPARE(a->module ? a->module->id : 0, b->module ? b->module->id : 0);
+	if (a->place != b->place)
+		return COMPARE(a->place, b->place);
+	if (a->process != b->process)
+		return COMPARE(a->process, b->process);
+	if (a->name != b->name)
+		return string_compare(a->name, b->name);
+	if (a->file != b->file)
+		return string_compare(a->file, b->file);
+	return COMPARE(a->line, b->line) ?: COMPARE(a->inlined, b->inlined);
+}
+
+int profile_row_compare(const void *left, const void *right)
+{
+	const struct profile_row *a = left, *b = right;
+	int order = COMPARE(a->key.event, b->key.event) ?: amount_compare(a->self, b->self);
+
+	if (!order)
+		order = amount_compare(a->total, b->total);
+	return order ?: key_compare(&a->key, &b->key);
+}
+
+int profile_row_compare_totals(const void *left, const void *right)
+{
+	const struct profile_row *a = left, *b = right;
+	int order = COMPARE(a->key.event, b->key.event) ?: amount_compare(a->total, b->total);
+
+	return order ?: profile_row_compare(a, b);
+}
+
+char *profile_row_label(const struct profile_row *row)
+{
+	const struct row_key *key = &row->key;
+
+	if (key->name)
+		return xstrdup(key->name);
+	switch (key->kind) {
+	case PROFILE_BY_PROCESS:
+		return xasprintf("%s/%u", row->task->process_name ?: "[unknown]", row->task->pid);
+	case PROFILE_BY_THREAD:
+		return xasprintf("%s/%u", row->task->name ?: "[unknown]", row->task->tid);
+	case PROFILE_BY_CPU:
+		return xasprintf("CPU %" PRIu64, key->place);
+	case PROFILE_BY_TASK:
+		return xstrdup("[no task]");
+	default:
+		if (key->kind == PROFILE_BY_MODULE || key->module->addressless)
+			return xstrdup(key->module->name);
+		return xasprintf("%s+0x%" PRIx64, key->module->name, key->place);
+	}
+}

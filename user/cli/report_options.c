@@ -1,0 +1,256 @@
+// SPDX-License-Identifier: MIT
+#include "cli/report_options.h"
+
+#include <string.h>
+
+#include "util/parse.h"
+
+enum {
+	OPTION_BANDWIDTH = OPTION_LONG_ONLY,
+	OPTION_HIGH,
+	OPTION_CALLERS,
+	OPTION_CALLEES,
+	OPTION_TREE,
+	OPTION_INLINE,
+	OPTION_NO_INLINE,
+	OPTION_SORT,
+	OPTION_WIDE,
+	OPTION_WEIGHTS,
+	OPTION_PID,
+	OPTION_TID,
+	OPTION_CONTAINER,
+	OPTION_CGROUP,
+	OPTION_MODULE,
+	OPTION_TIME,
+};
+
+static const char *const format_words[] = { "text", "csv", "json", "folded", NULL };
+static const char *const sort_words[] = { "self", "total", NULL };
+static const char *const shape_options[] = { NULL, "--callers", "--callees", "--tree" };
+
+static struct error *limit_parse(const char *text, uint64_t *limit)
+{
+	struct error *error = NULL;
+
+	*limit = 0;
+	if (strcasecmp(text, "all") != 0)
+		error = parse_count("--limit", text, 0, ALL_ROWS, limit);
+	if (!*limit)
+		*limit = ALL_ROWS;
+	return error;
+}
+
+static struct error *level_parse(const char *text, struct timeline_level *level)
+{
+	static const struct {
+		const char *word;
+		double factor;
+	} units[] = {
+		{ "", 1 },     { "%", 1 },    { "M", 1 },     { "MB", 1 },
+		{ "MB/s", 1 }, { "G", 1000 }, { "GB", 1000 }, { "GB/s", 1000 },
+	};
+	CLEANUP_FREE char *bare = xstrdup(text);
+	char *end = bare;
+	double value;
+
+	/* Only a comma before three digits groups thousands: 1,5 is refused. */
+	for (const char *at = text; *at; at++)
+		if (!strchr(" \t\r\n", *at) && !(*at == ',' && strspn(at + 1, "0123456789") == 3))
+			*end++ = *at;
+	*end = 0;
+	value = strtod(bare, &end);
+	for (size_t i = 0; end > bare && isfinite(value) && i < ARRAY_SIZE(units); i++) {
+		*level = (struct timeline_level){ true, *end == '%', value * units[i].factor };
+		if (!strcasecmp(end, units[i].word) && value >= 0 &&
+		    (value <= 100 || !level->is_percent))
+			return NULL;
+	}
+	return error_remedy(
+		error_usage("--high cannot be '%s'", text),
+		"Give a rate such as 8000 (MB/s) or 8GB/s, or a part of the peak: 80%%.");
+}
+
+static struct error *shape_set(struct report_settings *settings, enum profile_shape shape,
+			       const char *function)
+{
+	if (settings->shape != SHAPE_FLAT)
+		return error_usage("give only one of --callers, --callees and --tree");
+	if (function && !*function)
+		return error_usage("%s needs a function's name", shape_options[shape]);
+	settings->shape = shape;
+	settings->function = function;
+	return NULL;
+}
+
+static enum filter_kind filter_kind_of(int key)
+{
+	switch (key) {
+	case 'p':
+	case OPTION_PID:
+		return FILTER_PROCESS;
+	case 't':
+	case OPTION_TID:
+		return FILTER_THREAD;
+	case 'C':
+		return FILTER_CPU;
+	case OPTION_CONTAINER:
+		return FILTER_CONTAINER;
+	case OPTION_CGROUP:
+		return FILTER_CGROUP;
+	case OPTION_MODULE:
+		return FILTER_MODULE;
+	default:
+		return FILTER_TIME;
+	}
+}
+
+static struct error *option_apply(void *context, int key, const char *value)
+{
+	struct report_settings *settings = context;
+
+	switch (key) {
+	case 'b':
+		return options_choose("--by", value, profile_by_words, &settings->by);
+	case 'f':
+		return options_choose("--format", value, format_words, &settings->format);
+	case 'n':
+		return limit_parse(value, &settings->limit);
+	case OPTION_BANDWIDTH:
+		settings->bandwidth = true;
+		return NULL;
+	case OPTION_HIGH:
+		settings->bandwidth = true;
+		return level_parse(value, &settings->high);
+	case 'e':
+		settings->event = value;
+		return NULL;
+	case 'o':
+		settings->output = value;
+		return NULL;
+	case OPTION_CALLERS:
+		return shape_set(settings, SHAPE_CALLERS, value);
+	case OPTION_CALLEES:
+		return shape_set(settings, SHAPE_CALLEES, value);
+	case OPTION_TREE:
+		return shape_set(settings, SHAPE_TREE, NULL);
+	case OPTION_INLINE:
+	case OPTION_NO_INLINE:
+		settings->inlined_is_given = true;
+		settings->inlined = key == OPTION_INLINE;
+		return NULL;
+	case OPTION_SORT:
+		return options_choose("--sort", value, sort_words, &settings->by_total);
+	case OPTION_WIDE:
+		settings->wide = true;
+		return NULL;
+	case OPTION_WEIGHTS:
+		settings->weights = true;
+		return NULL;
+	default:
+		return filter_add(&settings->filter, filter_kind_of(key), value);
+	}
+}
+
+static const struct option_spec options[] = {
+	{ 'b', "by", "KEY",
+	  "function (the default), line, module, process, thread,\ncpu, container, cgroup or task" },
+	{ OPTION_CALLERS, "callers", "FUNCTION", "Show what called it" },
+	{ OPTION_CALLEES, "callees", "FUNCTION", "Show what it called" },
+	{ OPTION_TREE, "tree", NULL, "Show the call tree, from the outermost callers down" },
+	{ OPTION_SORT, "sort", "COLUMN", "self (the default), or total: with what a row called" },
+	{ OPTION_INLINE, "inline", NULL,
+	  "Give inlined functions their own rows (the default\nin views of stacks and by line)" },
+	{ OPTION_NO_INLINE, "no-inline", NULL, "Count them as the function that they are in" },
+	{ 'e', "event", "EVENT", "Show only this one of the trace's events" },
+	{ 'p', "process", "LIST", "Only these processes, by pid or name" },
+	{ OPTION_PID, "pid", "LIST", NULL },
+	{ 't', "thread", "LIST", "Only these threads, by tid or name" },
+	{ OPTION_TID, "tid", "LIST", NULL },
+	{ 'C', "cpu", "LIST", "Only these CPUs: 0-3,8" },
+	{ OPTION_CONTAINER, "container", "LIST",
+	  "Only these containers, by the start of the id; or host" },
+	{ OPTION_CGROUP, "cgroup", "LIST", "Only these cgroups, and those below them" },
+	{ OPTION_MODULE, "module", "LIST", "Only samples in these modules, by name or path" },
+	{ OPTION_TIME, "time", "FROM-TO", "Only this time, in seconds after the start: 1.5-3" },
+	{ OPTION_BANDWIDTH, "bandwidth", NULL,
+	  "Show memory bandwidth, and what ran while it was high" },
+	{ OPTION_HIGH, "high", "RATE",
+	  "What is high: 8000 (MB/s), 8GB/s, or 80% of the peak\n(default: halfway between the quiet and busy levels)" },
+	{ 'n', "limit", "ROWS", "Rows for each event, or 'all' (default: 25 in text, else all)" },
+	{ 'f', "format", "FORMAT", "text (the default), csv, json, or folded for flame graphs" },
+	{ OPTION_WEIGHTS, "weights", NULL, "Give folded stacks their weights, not their samples" },
+	{ OPTION_WIDE, "wide", NULL, "Shorten no name, path or id in text" },
+	{ 'o', "output", "FILE", "Write to FILE instead of standard output" },
+	{ 0 },
+};
+
+static const struct command_spec command = {
+	.name = "report",
+	.usage = "[OPTIONS] [FILE]",
+	.about = "Show where a trace's samples fell. FILE is sep.tb unless given.",
+	.notes = "Exit status: 0 fine, 1 failed, 2 wrong usage, 3 incomplete or damaged trace.",
+	.options = options,
+	.max_operands = 1,
+	.apply = option_apply,
+};
+
+static struct error *bandwidth_check(const struct report_settings *settings)
+{
+	const char *other = report_stack_option(settings);
+
+	if (other)
+		return error_remedy(error_usage("--bandwidth does not go with %s", other),
+				    "Give one at a time.");
+	if (settings->filter.kinds)
+		return error_remedy(
+			error_usage("--bandwidth does not go with --%s",
+				    filter_words[settings->filter.terms.items[0].kind]),
+			"The traffic is the whole machine's, so it is set against all that ran. Group the rows with --by instead.");
+	return NULL;
+}
+
+static struct error *settings_check(const struct report_settings *settings)
+{
+	const char *shape = shape_options[settings->shape];
+	bool folded = settings->format == FORMAT_FOLDED;
+
+	if (folded && shape)
+		return error_remedy(error_usage("--format folded does not go with %s", shape),
+				    "Folded stacks are the whole tree. Give one at a time.");
+	if (folded && settings->limit && settings->limit != ALL_ROWS)
+		return error_remedy(error_usage("--format folded does not go with --limit"),
+				    "Folded stacks have every sample. Narrow them with a filter.");
+	if (settings->weights && !folded)
+		return error_usage("--weights is only for --format folded");
+	if (settings->by_total && (folded || !profile_by_is_code((enum profile_by)settings->by)))
+		return error_usage("--sort total is only for tables by function, line or module");
+	if (settings->function && settings->by != PROFILE_BY_FUNCTION &&
+	    settings->by != PROFILE_BY_LINE)
+		return error_remedy(error_usage("%s does not go with --by %s", shape,
+						profile_by_words[settings->by]),
+				    "Its rows are functions or lines. Narrow them with a filter.");
+	return settings->bandwidth ? bandwidth_check(settings) : NULL;
+}
+
+struct error *report_options_parse(struct report_settings *settings, int argc, char **argv,
+				   struct operands *operands)
+{
+	struct error *error = options_parse(&command, argc, argv, settings, operands);
+
+	if (error || operands->helped)
+		return error;
+	if (!settings->inlined_is_given)
+		settings->inlined = settings->shape != SHAPE_FLAT ||
+				    settings->format == FORMAT_FOLDED ||
+				    settings->by == PROFILE_BY_LINE;
+	return settings_check(settings);
+}
+
+const char *report_stack_option(const struct report_settings *settings)
+{
+	if (settings->format == FORMAT_FOLDED)
+		return "--format folded";
+	if (settings->shape != SHAPE_FLAT)
+		return shape_options[settings->shape];
+	return settings->by_total ? "--sort total" : NULL;
+}
