@@ -3,16 +3,9 @@
 # shellcheck disable=SC2154 # bats's run sets stderr
 
 load common
+load report
 
 V1=$ROOT/tests/traces/v1.tb
-
-# trace LINE...: writes sep.tb, with a session and a thread in /bin/app before the lines.
-trace() {
-	printf '%s\n' 'event|cycles|100|3' 'session|1|1|app' 'module|1|1|/bin/app|A' \
-		'thread|7|7|1|app|app' 'mapping|1' "$@" | "$TOOLS/make-trace" >sep.tb 2>flushes
-}
-
-json() { run --separate-stderr "$SEP" report --format json "$@"; }
 
 @test "a trace of format version 1 gives its known report, from a file or a pipe" {
 	"$SEP" report "$V1" | diff - "$ROOT/tests/traces/v1.txt"
