@@ -13,6 +13,7 @@ PACKAGES := libdw libelf liblzma libzstd libxxhash jansson
 # Continuous integration sets WERROR=1; a user's build survives a newer compiler's warnings.
 SEP_CPPFLAGS = -D_GNU_SOURCE -DSEP_VERSION='"$(VERSION)"' -Iuser -I. \
 	-DSEP_EVENTS_DIR='"$(PREFIX)/share/sep/events"' \
+	-DSEP_LIBRARY_DIR='"$(PREFIX)/lib/sep"' \
 	$(shell $(PKG_CONFIG) --silence-errors --cflags $(PACKAGES))
 SEP_CFLAGS = -std=gnu11 -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
 	$(if $(WERROR),-Werror)
@@ -26,7 +27,7 @@ LIB_OBJECTS := $(call objects,$(filter-out user/cli/%,$(wildcard user/*/*.c)))
 .PHONY: all clean help demo demo-lab test-quick test test-full bench lint print-cppflags
 .DELETE_ON_ERROR:
 
-all: $(BUILD)/sep
+all: $(BUILD)/sep $(BUILD)/libsep-itt.so
 
 $(BUILD)/sep: $(CLI_OBJECTS) $(BUILD)/libsep.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(SEP_LIBS) $(LDLIBS)
@@ -34,6 +35,12 @@ $(BUILD)/sep: $(CLI_OBJECTS) $(BUILD)/libsep.a
 $(BUILD)/libsep.a: $(LIB_OBJECTS)
 	$(RM) $@
 	$(AR) qcs $@ $^
+
+# Other people's programs load it, so it takes none of the flags that may need a runtime library.
+$(BUILD)/libsep-itt.so: $(wildcard user/jit/library/*) user/jit/itt_channel.h user/util/base.h
+	@mkdir -p $(@D)
+	$(CC) -D_GNU_SOURCE -Iuser $(SEP_CFLAGS) -O2 -g -fPIC -fvisibility=hidden -shared \
+		-Wl,-z,nodelete,-z,now,-z,defs -o $@ $(filter %.c,$^) -pthread
 
 $(BUILD)/obj/%.o: %.c VERSION | $(BUILD)/obj/libraries-found
 	@mkdir -p $(@D)
@@ -48,7 +55,7 @@ clean:
 	$(RM) -r $(BUILD)
 
 help:
-	@echo 'make             Build $(BUILD)/sep'
+	@echo 'make             Build $(BUILD)/sep and $(BUILD)/libsep-itt.so'
 	@echo 'make demo        Profile a real workload on this machine'
 	@echo 'make demo-lab    Load the driver and profile with it, in a guest'
 	@echo 'make test-quick  Run the host tests'
