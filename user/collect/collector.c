@@ -7,6 +7,7 @@
 #define FLUSH_INTERVAL_NS (400 * NS_PER_MS)
 #define PRUNE_INTERVAL_NS (500 * NS_PER_MS)
 #define LISTING_SLICE_NS (10 * NS_PER_MS)
+#define JIT_SLICE_NS (5 * NS_PER_MS)
 /* Listing may take one part in this many of the time, so that repairs do not cause losses. */
 #define LISTING_SHARE 10
 #define LISTING_PAUSE_NS (50 * NS_PER_MS)
@@ -23,9 +24,10 @@ struct collector {
 	struct kernel_names *kernel;
 	struct resolver *resolver;
 	struct stacks *stacks;
+	struct jit *jit;
 
 	struct collector_counts counts;
-	struct u64map stored; /* by CPU */
+	struct u64map stored, paused; /* samples, by CPU */
 	bool must_list;
 	uint64_t next_flush_ns, next_prune_ns, next_listing_ns, next_times_ns;
 };
@@ -48,16 +50,27 @@ static void collector_on_task(struct source_sink *sink, const struct task_event 
 						   });
 	}
 	tasks_queue(collector->tasks, event);
+	jit_queue(collector->jit, event);
+}
+
+static void collector_count(struct collector *collector, uint32_t cpu, size_t count, bool paused)
+{
+	u64map_insert(paused ? &collector->paused : &collector->stored, cpu)->value += count;
+	collector->counts.stored += paused ? 0 : count;
 }
 
 static void collector_on_samples(struct source_sink *sink, uint32_t cpu,
 				 const struct source_sample *samples, size_t count)
 {
 	struct collector *collector = container_of(sink, struct collector, sink);
+	bool paused;
 
-	resolver_write(collector->resolver, cpu, samples, count);
-	u64map_insert(&collector->stored, cpu)->value += count;
-	collector->counts.stored += count;
+	for (size_t part; count; samples += part, count -= part) {
+		part = jit_split_paused(collector->jit, samples, count, &paused);
+		if (!paused)
+			resolver_write(collector->resolver, cpu, samples, part);
+		collector_count(collector, cpu, part, paused);
+	}
 }
 
 static void collector_on_stack_sample(struct source_sink *sink, uint32_t cpu,
@@ -65,10 +78,12 @@ static void collector_on_stack_sample(struct source_sink *sink, uint32_t cpu,
 				      const struct source_stack *stack)
 {
 	struct collector *collector = container_of(sink, struct collector, sink);
+	bool paused;
 
-	stacks_write(collector->stacks, cpu, sample, stack);
-	u64map_insert(&collector->stored, cpu)->value++;
-	collector->counts.stored++;
+	jit_split_paused(collector->jit, sample, 1, &paused);
+	if (!paused)
+		stacks_write(collector->stacks, cpu, sample, stack);
+	collector_count(collector, cpu, 1, paused);
 }
 
 static void collector_on_gap(struct source_sink *sink, const struct source_gap *gap)
@@ -99,6 +114,7 @@ static struct error *collector_drain(struct collector *collector, uint64_t water
 	if (error)
 		return error;
 	tasks_advance(collector->tasks, watermark_ns);
+	jit_advance(collector->jit, watermark_ns);
 	return source->ops->read_samples(source, watermark_ns, &collector->sink);
 }
 
@@ -176,6 +192,7 @@ struct error *collector_step(struct collector *collector, bool *busy)
 	if (error)
 		return error;
 	*busy = stacks_run(collector->stacks);
+	*busy |= jit_run(collector->jit, clock_ns(CLOCK_MONOTONIC) + JIT_SLICE_NS);
 	naming_step(&collector->naming);
 	if (watermark_ns >= collector->next_prune_ns)
 		collector_prune(collector, watermark_ns);
@@ -188,6 +205,11 @@ struct error *collector_step(struct collector *collector, bool *busy)
 		stacks_flushed(collector->stacks);
 	}
 	return error;
+}
+
+struct error *collector_listen(struct collector *collector, const struct itt_offer *offer)
+{
+	return jit_listen(collector->jit, offer);
 }
 
 struct error *collector_start(struct collector *collector, enum source_stacks stacks,
@@ -211,6 +233,7 @@ struct error *collector_stop(struct collector *collector)
 	if (error)
 		return error;
 	stacks_finish(collector->stacks);
+	jit_finish(collector->jit);
 	naming_finish(&collector->naming);
 	collector->counts.lost = 0;
 	for (size_t i = 0; i < source->cpu_count; i++) {
@@ -232,16 +255,18 @@ const struct collector_counts *collector_counts(const struct collector *collecto
 struct trace_cpu_totals collector_totals(const struct collector *collector, size_t index)
 {
 	struct source_totals totals = { 0 };
-	const struct u64map_entry *stored;
+	const struct u64map_entry *stored, *paused;
 
 	collector->source->ops->totals(collector->source, index, &totals);
 	stored = u64map_find(&collector->stored, totals.cpu);
+	paused = u64map_find(&collector->paused, totals.cpu);
+	totals.filtered += paused ? paused->value : 0;
 	return (struct trace_cpu_totals){
 		.cpu = totals.cpu,
 		.taken = totals.has_taken ? totals.taken : TRACE_UNKNOWN,
 		.stored = stored ? stored->value : 0,
 		.lost = totals.lost,
-		.filtered = totals.has_taken ? totals.filtered : TRACE_UNKNOWN,
+		.filtered = totals.has_taken || paused ? totals.filtered : TRACE_UNKNOWN,
 		.throttles = totals.throttles,
 		.throttled_ns = totals.throttled_ns,
 		.handler_ns = totals.has_handler_time ? totals.handler_ns : TRACE_UNKNOWN,
@@ -262,9 +287,10 @@ struct collector *collector_create(struct source *source, struct trace_writer *w
 	naming_init(&collector->naming, &collector->images, source, writer);
 	collector->tasks = tasks_create(&collector->images, idle_name);
 	collector->kernel = kernel_names_create(&collector->naming);
-	collector->resolver =
-		resolver_create(collector->tasks, &collector->naming, collector->kernel);
-	collector->stacks = stacks_create(collector->resolver, &collector->naming);
+	collector->jit = jit_create(source, collector->tasks, writer);
+	collector->resolver = resolver_create(collector->tasks, &collector->naming,
+					      collector->kernel, collector->jit);
+	collector->stacks = stacks_create(collector->resolver, &collector->naming, collector->jit);
 	return collector;
 }
 
@@ -274,10 +300,12 @@ void collector_destroy(struct collector *collector)
 		return;
 	stacks_destroy(collector->stacks);
 	resolver_destroy(collector->resolver);
+	jit_destroy(collector->jit);
 	kernel_names_destroy(collector->kernel);
 	tasks_destroy(collector->tasks);
 	images_free(&collector->images);
 	naming_free(&collector->naming);
 	u64map_free(&collector->stored);
+	u64map_free(&collector->paused);
 	free(collector);
 }

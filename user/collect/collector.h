@@ -5,6 +5,7 @@
 
 #include "collect/source.h"
 #include "driver/uapi/sep.h"
+#include "jit/itt_offer.h"
 #include "trace/writer.h"
 
 /* The longest that the caller may wait between two steps. */
@@ -22,6 +23,9 @@ struct collector_counts {
 struct collector *collector_create(struct source *source, struct trace_writer *writer,
 				   const char *idle_name);
 void collector_destroy(struct collector *collector);
+
+/* Awaits the calls of a workload that was offered the collector library. */
+struct error *collector_listen(struct collector *collector, const struct itt_offer *offer);
 
 /* Lists the tasks and starts the source, at *start_ns. trace_path is NULL for a pipe. */
 struct error *collector_start(struct collector *collector, enum source_stacks stacks,

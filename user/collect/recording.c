@@ -54,8 +54,12 @@ static struct error *recording_open_backend(struct recording *recording)
 static struct error *recording_prepare(struct recording *recording)
 {
 	const struct recording_plan *plan = recording->plan;
-	struct error *error = supervisor_open(&recording->supervisor);
+	struct itt_offer offer = { 0 };
+	struct error *error;
 
+	if (plan->command)
+		itt_offer_make(&offer);
+	error = supervisor_open(&recording->supervisor);
 	if (!error)
 		error = output_check(&recording->output, plan->output, plan->force);
 	if (!error && plan->bandwidth)
@@ -72,7 +76,8 @@ static struct error *recording_prepare(struct recording *recording)
 						session_idle_name(&recording->backend));
 	session_write(plan, &recording->backend, clock_ns(CLOCK_MONOTONIC), recording->writer);
 	backend_write_notes(&recording->backend, recording->writer);
-	return trace_writer_flush(recording->writer);
+	return collector_listen(recording->collector, &offer) ?:
+								trace_writer_flush(recording->writer);
 }
 
 static struct error *recording_start(struct recording *recording)

@@ -25,6 +25,7 @@ struct resolver {
 	struct tasks *tasks;
 	struct naming *naming;
 	struct kernel_names *kernel;
+	struct jit *jit;
 
 	/* The writer knows these by address, so each is kept until its block has been written. */
 	struct u64map threads, mappings;
@@ -179,13 +180,21 @@ static inline bool place_has(const struct place *place, const struct source_samp
 	       sample->time_ns - place->from_ns < place->span_ns;
 }
 
+static inline bool place_was_seen(const struct resolver *resolver, const struct place *place,
+				  uint64_t address)
+{
+	uint64_t tag = address + place->seen_bias;
+
+	return resolver->seen[tag % SEEN_OFFSETS] == tag;
+}
+
 /* Whether naming has yet to be told of the address. It is expected to be, then. */
 static inline bool place_is_news(struct resolver *resolver, const struct place *place,
 				 uint64_t address)
 {
 	uint64_t tag = address + place->seen_bias;
 
-	if (resolver->seen[tag % SEEN_OFFSETS] == tag || !place->image)
+	if (place_was_seen(resolver, place, address) || !place->image)
 		return false;
 	resolver->seen[tag % SEEN_OFFSETS] = tag;
 	return true;
@@ -203,8 +212,13 @@ static inline struct trace_mapping *user_resolve(struct resolver *resolver,
 
 	if (!place_has(place, sample))
 		user_place_find(resolver, sample);
+	if (place_was_seen(resolver, place, sample->ip))
+		return place->mapping;
 	if (place_is_news(resolver, place, sample->ip))
 		naming_want(resolver->naming, place->image, place_offset(place, sample->ip));
+	else
+		jit_want(resolver->jit, resolver->view.process_id, sample->pid, sample->ip,
+			 sample->time_ns);
 	return place->mapping;
 }
 
@@ -303,13 +317,14 @@ void resolver_reset(struct resolver *resolver)
 }
 
 struct resolver *resolver_create(struct tasks *tasks, struct naming *naming,
-				 struct kernel_names *kernel)
+				 struct kernel_names *kernel, struct jit *jit)
 {
 	struct resolver *resolver = xcalloc(1, sizeof(*resolver));
 
 	resolver->tasks = tasks;
 	resolver->naming = naming;
 	resolver->kernel = kernel;
+	resolver->jit = jit;
 	resolver->unknown.unmapped = TRACE_UNMAPPED_UNKNOWN;
 	resolver->after_gap.unmapped = TRACE_UNMAPPED_GAP;
 	resolver->hidden.unmapped = TRACE_UNMAPPED_HIDDEN;

@@ -5,11 +5,12 @@
 
 #include "collect/kernel_names.h"
 #include "collect/tasks.h"
+#include "jit/jit.h"
 
 struct resolver;
 
 struct resolver *resolver_create(struct tasks *tasks, struct naming *naming,
-				 struct kernel_names *kernel);
+				 struct kernel_names *kernel, struct jit *jit);
 void resolver_destroy(struct resolver *resolver);
 
 void resolver_write(struct resolver *resolver, uint32_t cpu, const struct source_sample *samples,

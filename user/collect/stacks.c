@@ -11,6 +11,7 @@ struct stacks {
 	struct walk_code code;
 	struct resolver *resolver;
 	struct naming *naming;
+	struct jit *jit;
 	struct rule_cache *rules;
 	struct backlog backlog;
 	struct spool_record record;
@@ -68,6 +69,9 @@ static void user_frames_add(struct stacks *stacks, uint32_t first, struct trace_
 		const struct mapping *mapping =
 			address == WALK_SKIPPED ? NULL : mapping_find(stacks, address);
 
+		if (mapping && mapping->image->kind == IMAGE_ANONYMOUS)
+			jit_want(stacks->jit, stacks->owner.process_id, stacks->owner.pid, address,
+				 stacks->owner.time_ns);
 		stacks->frames[stack->count++] =
 			resolver_user_frame(stacks->resolver, mapping, address);
 	}
@@ -208,13 +212,14 @@ void stacks_start(struct stacks *stacks, enum source_stacks kind, const char *tr
 	stacks->backlog.spool = spool_create(trace_path, start_ns);
 }
 
-struct stacks *stacks_create(struct resolver *resolver, struct naming *naming)
+struct stacks *stacks_create(struct resolver *resolver, struct naming *naming, struct jit *jit)
 {
 	struct stacks *stacks = xcalloc(1, sizeof(*stacks));
 
 	stacks->code.find = code_find;
 	stacks->resolver = resolver;
 	stacks->naming = naming;
+	stacks->jit = jit;
 	return stacks;
 }
 

@@ -7,7 +7,7 @@
 
 struct stacks;
 
-struct stacks *stacks_create(struct resolver *resolver, struct naming *naming);
+struct stacks *stacks_create(struct resolver *resolver, struct naming *naming, struct jit *jit);
 void stacks_destroy(struct stacks *stacks);
 
 /* Before any sample. trace_path is NULL unless the trace is a file; start_ns is its session's. */

@@ -512,6 +512,17 @@ void tasks_find(struct tasks *tasks, uint32_t pid, uint32_t tid, uint64_t time_n
 	}
 }
 
+uint32_t tasks_find_inner(const struct tasks *tasks, uint32_t pid, uint32_t inner_tid)
+{
+	u64map_for_each(entry, &tasks->threads) {
+		const struct version *thread = entry->pointer;
+
+		if (thread->pid == pid && thread->place.inner_tid == inner_tid)
+			return (uint32_t)entry->key;
+	}
+	return 0;
+}
+
 void tasks_doubt(struct tasks *tasks, uint32_t pid, uint64_t time_ns)
 {
 	struct version *process = u64map_pointer(&tasks->processes, pid);

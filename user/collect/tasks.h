@@ -41,6 +41,9 @@ void tasks_prune(struct tasks *tasks, uint64_t watermark_ns);
 void tasks_find(struct tasks *tasks, uint32_t pid, uint32_t tid, uint64_t time_ns,
 		struct task_view *view);
 
+/* The recent thread of a process that has this id in its own pid namespace, or 0. It is slow. */
+uint32_t tasks_find_inner(const struct tasks *tasks, uint32_t pid, uint32_t inner_tid);
+
 /* Notes that a sample of this process had no mapping. */
 void tasks_doubt(struct tasks *tasks, uint32_t pid, uint64_t time_ns);
 /* Takes a process that is worth listing again; 0 for none. Each comes ever more rarely. */
