@@ -25,6 +25,8 @@ enum {
 	DATA = 0xa008
 };
 
+/* The rule for signals starts here, and the code before it has none. */
+#define RESTORER (SIGNAL - 4)
 #define STACK 0x70000000
 #define WORD(index) (STACK + 8 * (index))
 #define SAVED(at)                                    \
@@ -69,7 +71,7 @@ static enum code_kind code_find(struct walk_code *code, uint64_t address, const 
 		return CODE_ANONYMOUS;
 	if (rule && page == LATER >> 12)
 		return CODE_LATER;
-	if (rule && page != NO_RULE >> 12)
+	if (rule && page != NO_RULE >> 12 && address != RESTORER - 1)
 		*rule = &rules[page];
 	return CODE_FILE;
 }
@@ -151,6 +153,8 @@ static void a_signal_interrupts_at_an_exact_address(void **state)
 	(void)state;
 	BY_COPY(AT(BARE, 0), COPY(SIGNAL, BARE, FIRST));
 	EXPECT(WHOLE, SIGNAL, BARE, FIRST - 1);
+	BY_COPY(AT(BARE, 0), COPY(RESTORER, BARE, FIRST));
+	EXPECT(WHOLE, RESTORER, BARE, FIRST - 1);
 	BY_CHAIN(AT(FRAMED, WORD(2)), CHAIN(SIGNAL, FIRST));
 	EXPECT(BROKEN, SIGNAL, WALK_SKIPPED, FIRST - 1);
 	BY_CHAIN(AT(FRAMED, WORD(2)), CHAIN(SIGNAL + 1, FRAMED + 1, FIRST),

@@ -125,6 +125,13 @@ static NAMED void way_clock(void)
 			clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
 }
 
+/* The clock of a thread's CPU time is read by a system call. */
+static NAMED void way_syscall(void)
+{
+	while (!is_over())
+		sink = 0;
+}
+
 /* Fills its frame with the text of SECRET, as locals and as what looks like callers. */
 static NAMED void way_secret(void)
 {
@@ -145,7 +152,7 @@ int main(int argc, char **argv)
 	} ways[] = {
 		{ "plain", outer },	  { "signal", way_signal }, { "callback", way_callback },
 		{ "thread", way_thread }, { "deep", way_deep },	    { "large", way_large },
-		{ "clock", way_clock },	  { "secret", way_secret },
+		{ "clock", way_clock },	  { "secret", way_secret }, { "syscall", way_syscall },
 	};
 
 	for (size_t i = 0; argc > 2 && i < sizeof(ways) / sizeof(*ways); i++) {

@@ -174,18 +174,43 @@ static bool step_by_rule(struct walk *walk, const struct rule *rule)
 	return true;
 }
 
+/*
+ * A frame's address is inside its call. A signal handler, though, returns to the first instruction
+ * of a restorer that never called it, and whose rule may or may not cover the byte before.
+ */
+static enum code_kind frame_find(const struct walk *walk, uint64_t *address,
+				 const struct rule **rule)
+{
+	uint64_t ip = walk->registers.values[SOURCE_IP];
+	const struct rule *restorer = NULL;
+	struct walk_code *code = walk->code;
+	enum code_kind kind, next;
+
+	*address = ip - !walk->interrupted;
+	kind = *address ? code->find(code, *address, rule) : CODE_NONE;
+	if (kind != CODE_FILE || walk->interrupted || walk->is_raised)
+		return kind;
+	if (*rule) {
+		if ((*rule)->is_signal && code->find(code, ip, NULL) != CODE_NONE)
+			*address = ip;
+		return kind;
+	}
+	next = code->find(code, ip, &restorer);
+	if (restorer && restorer->is_signal) {
+		*address = ip;
+		*rule = restorer;
+	}
+	return next == CODE_LATER ? next : kind;
+}
+
 static bool walk_step(struct walk *walk, bool is_caller)
 {
-	uint64_t ip = walk->registers.values[SOURCE_IP], address = ip - !walk->interrupted;
 	const struct rule *rule = NULL;
-	enum code_kind kind = address ? walk->code->find(walk->code, address, &rule) : CODE_NONE;
+	uint64_t address;
+	enum code_kind kind = frame_find(walk, &address, &rule);
 
 	if (kind == CODE_NONE || kind == CODE_LATER)
 		return walk_end(walk, kind == CODE_NONE ? TRACE_STACK_BROKEN : TRACE_STACK_PENDING);
-	/* A handler returns to the first instruction of a function that never called it. */
-	if (rule && rule->is_signal && !walk->is_raised &&
-	    walk->code->find(walk->code, ip, NULL) != CODE_NONE)
-		address = ip;
 	walk->is_raised = false;
 	if (is_caller && !walk_add(walk, address))
 		return false;
