@@ -19,7 +19,7 @@ static long ioctl_info(struct sep_session *session, void *argument)
 	struct sep_info *info = argument;
 
 	info->abi_version = SEP_ABI_VERSION;
-	info->features = SEP_FEATURE_STACKS;
+	info->features = SEP_FEATURE_STACKS | SEP_FEATURE_CONTAINERS;
 	info->max_rate_hz = sep_max_rate_hz();
 	info->min_timer_period_ns = sep_timer_min_period_ns(info->max_rate_hz);
 	strscpy(info->driver_version, SEP_VERSION, sizeof(info->driver_version));
@@ -44,17 +44,40 @@ static long ioctl_stop(struct sep_session *session, void *argument)
 
 static long ioctl_list_tasks(struct sep_session *session, void *argument)
 {
-	return sep_list_tasks(session->plan->targets, session->files, argument);
+	return sep_list_tasks(session->plan->targets, &session->names, argument);
 }
 
 static long ioctl_read_file(struct sep_session *session, void *argument)
 {
-	return sep_files_read(session->files, argument);
+	return sep_files_read(session->names.files, argument);
 }
 
 static long ioctl_release_file(struct sep_session *session, void *argument)
 {
-	return sep_files_release(session->files, argument);
+	return sep_files_release(session->names.files, argument);
+}
+
+static long ioctl_open_jit(struct sep_session *session, void *argument)
+{
+	const struct sep_names *names = &session->names;
+
+	return sep_jits_open(names->jits, names->files, names->origins, argument);
+}
+
+static long ioctl_read_jit(struct sep_session *session, void *argument)
+{
+	return sep_jits_read(session->names.jits, argument);
+}
+
+static long ioctl_close_jit(struct sep_session *session, void *argument)
+{
+	return sep_jits_close(session->names.jits, *(u64 *)argument);
+}
+
+static long ioctl_forget_ended(struct sep_session *session, void *argument)
+{
+	sep_origins_forget(session->names.origins, *(u64 *)argument);
+	return 0;
 }
 
 static long ioctl_kernel_symbol(struct sep_session *session, void *argument)
@@ -64,7 +87,7 @@ static long ioctl_kernel_symbol(struct sep_session *session, void *argument)
 	if (symbol->reserved)
 		return -EINVAL;
 	memset_after(symbol, 0, address);
-	return sep_ksyms_find(&session->loads, symbol);
+	return sep_ksyms_find(session->names.ksyms, symbol);
 }
 
 static long ioctl_event_times(struct sep_session *session, void *argument)
@@ -103,6 +126,10 @@ static const struct sep_ioctl ioctls[] = {
 	{ SEP_IOC_LIST_TASKS, ioctl_list_tasks, true },
 	{ SEP_IOC_READ_FILE, ioctl_read_file, true },
 	{ SEP_IOC_RELEASE_FILE, ioctl_release_file, true },
+	{ SEP_IOC_OPEN_JIT, ioctl_open_jit, true },
+	{ SEP_IOC_READ_JIT, ioctl_read_jit, true },
+	{ SEP_IOC_CLOSE_JIT, ioctl_close_jit, true },
+	{ SEP_IOC_FORGET_ENDED, ioctl_forget_ended, true },
 	{ SEP_IOC_KERNEL_SYMBOL, ioctl_kernel_symbol, true },
 	{ SEP_IOC_EVENT_TIMES, ioctl_event_times, true },
 	{ SEP_IOC_UNITS, ioctl_units },

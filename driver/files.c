@@ -2,26 +2,29 @@
 /*
  * Holds mapped files, and serves bounded reads of them.
  *
- * What is held is the path, not the open file, which would keep its owner's locks alive. No
- * descriptor is ever handed out: even a read-only one can be reopened for writing through /proc.
+ * What is held is the path, not the open file, which would keep its owner's locks alive.
  */
-#include <linux/cred.h>
 #include <linux/elf.h>
-#include <linux/file.h>
 #include <linux/hashtable.h>
-#include <linux/mount.h>
 #include <linux/path.h>
-#include <linux/sched/signal.h>
-#include <linux/sizes.h>
 #include <linux/slab.h>
-#include <linux/uaccess.h>
 
 #include "compat/compat.h"
 #include "files.h"
+#include "reading.h"
 
 #define MAX_FILES 8192
 #define HASH_BITS_FILES 10
-#define CHUNK_SIZE SZ_16K
+
+/* The change time, and what moves it while the content stays: names, links, mode and owner. */
+struct file_label {
+	struct timespec64 ctime;
+	u64 name_hash; /* of its name and its folder */
+	u32 links;
+	u32 mode;
+	kuid_t user;
+	kgid_t group;
+};
 
 /* One version of one file, reached through one mount. Without padding, for memcmp(). */
 struct file_key {
@@ -29,7 +32,7 @@ struct file_key {
 	const struct inode *inode; /* under overlayfs, the layer's; never dereferenced */
 	loff_t size;
 	struct timespec64 mtime;
-	struct timespec64 ctime;
+	struct file_label label;
 };
 
 struct held_file {
@@ -65,7 +68,7 @@ void sep_files_destroy(struct sep_files *files)
 {
 	u32 i;
 
-	for (i = 0; i < MAX_FILES; i++)
+	for (i = 0; files && i < MAX_FILES; i++)
 		if (files->held[i].id)
 			path_put(&files->held[i].key.path);
 	kvfree(files);
@@ -98,6 +101,20 @@ static struct held_file *files_find_or_add(struct sep_files *files, const struct
 	return held;
 }
 
+static struct file_label file_label_of(const struct dentry *dentry)
+{
+	const struct inode *inode = d_inode(dentry);
+
+	return (struct file_label){
+		.ctime = inode_get_ctime(inode),
+		.name_hash = READ_ONCE(dentry->d_name.hash_len),
+		.links = inode->i_nlink,
+		.mode = inode->i_mode,
+		.user = inode->i_uid,
+		.group = inode->i_gid,
+	};
+}
+
 u64 sep_files_hold(struct sep_files *files, struct file *file)
 {
 	const struct inode *inode = file_inode(file);
@@ -106,7 +123,7 @@ u64 sep_files_hold(struct sep_files *files, struct file *file)
 		.inode = inode,
 		.size = i_size_read(inode),
 		.mtime = inode_get_mtime(inode),
-		.ctime = inode_get_ctime(inode),
+		.label = file_label_of(file_user_path(file)->dentry),
 	};
 	struct held_file *held;
 	u64 id = 0;
@@ -175,68 +192,56 @@ static bool files_get_key(struct sep_files *files, u64 id, struct file_key *key)
 	return held;
 }
 
-/* The change time is no guide here: renaming or deleting a file moves it too. */
+bool sep_files_get_path(struct sep_files *files, u64 id, struct path *path)
+{
+	struct file_key key;
+
+	if (!files_get_key(files, id, &key))
+		return false;
+	*path = key.path;
+	return true;
+}
+
+/*
+ * Whoever overwrites a file can put its modification time back, as "cp -p" does, but not its change
+ * time. Renaming or deleting moves that too, so it counts only where nothing else explains it.
+ */
 static bool file_is_unchanged(struct file *file, const struct file_key *key)
 {
 	struct timespec64 mtime = inode_get_mtime(file_inode(file));
+	struct file_label label = file_label_of(key->path.dentry);
 
-	return i_size_read(file_inode(file)) == key->size && timespec64_equal(&mtime, &key->mtime);
+	if (i_size_read(file_inode(file)) != key->size || !timespec64_equal(&mtime, &key->mtime))
+		return false;
+	if (timespec64_equal(&label.ctime, &key->label.ctime))
+		return true;
+	label.ctime = key->label.ctime;
+	return memcmp(&label, &key->label, sizeof(label));
 }
 
-static long file_copy_out(struct file *file, const struct sep_file_read *request, void *chunk)
+static int file_check_elf(struct file *file)
 {
-	u8 __user *buffer = u64_to_user_ptr(request->buffer);
+	char magic[SELFMAG];
 	loff_t position = 0;
-	ssize_t length = kernel_read(file, chunk, SELFMAG, &position);
-	u32 done;
+	ssize_t length = kernel_read(file, magic, SELFMAG, &position);
 
 	if (length < 0)
 		return length;
-	if (length != SELFMAG || memcmp(chunk, ELFMAG, SELFMAG))
-		return -ENOEXEC;
-
-	position = request->offset;
-	for (done = 0; length && done < request->size; done += length) {
-		if (fatal_signal_pending(current))
-			return -EINTR;
-		length = kernel_read(file, chunk, min_t(u32, request->size - done, CHUNK_SIZE),
-				     &position);
-		if (length < 0)
-			return length;
-		if (copy_to_user(buffer + done, chunk, length))
-			return -EFAULT;
-	}
-	return done;
+	return length == SELFMAG && !memcmp(magic, ELFMAG, SELFMAG) ? 0 : -ENOEXEC;
 }
 
-/* A memfd or shared memory has mode 0777 whoever made it: other rules guard the way to it. */
-static int path_check_readable(const struct path *path)
-{
-	if (path->mnt->mnt_flags & MNT_INTERNAL &&
-	    !uid_eq(d_inode(path->dentry)->i_uid, current_fsuid()) && !capable(CAP_SYS_PTRACE))
-		return -EACCES;
-	return path_permission(path, MAY_READ);
-}
-
-/* With the caller's own rights, except that no folder on the way to the file is asked. */
 static long file_read_as_caller(const struct file_key *key, const struct sep_file_read *request)
 {
-	long result = path_check_readable(&key->path);
-	struct file *file;
-	void *chunk;
+	struct file *file = sep_reading_open(&key->path);
+	long result;
 
-	if (result)
-		return result;
-	/* O_NONBLOCK: do not wait for the owner of a lease on it. */
-	file = dentry_open(&key->path, O_RDONLY | O_LARGEFILE | O_NONBLOCK, current_cred());
 	if (IS_ERR(file))
 		return PTR_ERR(file);
-	/* Most reads are of a small header, and many kernels clear all that they allocate. */
-	chunk = kmalloc(clamp_t(u32, request->size, SELFMAG, CHUNK_SIZE), GFP_KERNEL);
-	result = chunk ? file_copy_out(file, request, chunk) : -ENOMEM;
+	result = file_check_elf(file);
+	if (!result)
+		result = sep_reading_copy(file, request->offset, request->buffer, request->size);
 	if (!file_is_unchanged(file, key))
 		result = -ESTALE;
-	kfree(chunk);
 	fput(file);
 	return result;
 }
@@ -246,8 +251,7 @@ long sep_files_read(struct sep_files *files, const struct sep_file_read *request
 	struct file_key key;
 	long result;
 
-	if (request->reserved || request->size > SEP_FILE_READ_MAX ||
-	    request->offset > MAX_LFS_FILESIZE - SEP_FILE_READ_MAX)
+	if (request->reserved || !sep_reading_is_bounded(request->offset, request->size))
 		return -EINVAL;
 	if (!files_get_key(files, request->file_id, &key))
 		return -ENOENT;

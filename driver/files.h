@@ -19,6 +19,9 @@ void sep_files_destroy(struct sep_files *files);
 u64 sep_files_hold(struct sep_files *files, struct file *file);
 void sep_files_reported(struct sep_files *files, u64 id);
 
+/* Gives a reference that the caller drops. False if there is no such id. */
+bool sep_files_get_path(struct sep_files *files, u64 id, struct path *path);
+
 long sep_files_read(struct sep_files *files, const struct sep_file_read *request);
 int sep_files_release(struct sep_files *files, const struct sep_file_release *request);
 

@@ -26,8 +26,7 @@ struct path_scratch {
 struct sep_hooks {
 	struct sep_targets *targets;
 	struct sep_area *area;
-	struct sep_files *files;
-	struct sep_module_loads *loads;
+	const struct sep_names *names;
 	struct path_scratch __percpu *scratch;
 	struct kprobe mmap_probe;
 	struct kretprobe mremap_probe;
@@ -157,8 +156,10 @@ static void hook_exit(void *data, struct task_struct *task)
 	if (!sep_targets_include(hooks->targets, task))
 		return;
 	sep_task_fill(&record, SEP_RECORD_EXIT, task, task->comm, 0);
-	if (!atomic_read(&task->signal->live))
+	if (!atomic_read(&task->signal->live)) {
 		record.header.flags = SEP_TASK_LAST;
+		sep_origins_note_exit(hooks->names->origins);
+	}
 	hooks_write(hooks, &record, sizeof(record), &record.time_ns);
 }
 
@@ -172,11 +173,11 @@ static void hooks_write_mapping(const struct sep_hooks *hooks, struct vm_area_st
 
 	/* Hold the file only if the collector will hear of it, and so let it go. */
 	if (record) {
-		u64 id = vma->vm_file ? sep_files_hold(hooks->files, vma->vm_file) : 0;
+		u64 id = sep_names_hold(hooks->names, vma, current->tgid);
 
 		sep_mapping_fill(record, &draft, current->tgid, id, now_ns);
 		sep_ring_commit(ring, draft.size);
-		sep_files_reported(hooks->files, id);
+		sep_files_reported(hooks->names->files, id);
 	}
 	hooks_put_ring();
 }
@@ -216,11 +217,9 @@ static int hook_module(struct notifier_block *notifier, unsigned long state, voi
 	};
 	const struct module *module = data;
 
-	if (state == MODULE_STATE_COMING)
-		sep_module_loads_note(hooks->loads, module->name);
-	else if (state == MODULE_STATE_GOING)
+	if (state == MODULE_STATE_GOING)
 		record.header.flags = SEP_KERNEL_MODULE_GONE;
-	else
+	else if (state != MODULE_STATE_COMING)
 		return NOTIFY_DONE;
 	strscpy(record.name, module->name, sizeof(record.name));
 	hooks_write(hooks, &record, sizeof(record), &record.time_ns);
@@ -268,8 +267,7 @@ detach_tracepoints:
 }
 
 struct sep_hooks *sep_hooks_create(struct sep_targets *targets, struct sep_area *area,
-				   struct sep_files *files, struct sep_module_loads *loads,
-				   struct sep_config *config)
+				   const struct sep_names *names, struct sep_config *config)
 {
 	struct sep_hooks *hooks = kzalloc(sizeof(*hooks), GFP_KERNEL_ACCOUNT);
 	int err;
@@ -278,8 +276,7 @@ struct sep_hooks *sep_hooks_create(struct sep_targets *targets, struct sep_area 
 		return ERR_PTR(-ENOMEM);
 	hooks->targets = targets;
 	hooks->area = area;
-	hooks->files = files;
-	hooks->loads = loads;
+	hooks->names = names;
 	hooks->scratch = alloc_percpu_gfp(struct path_scratch, GFP_KERNEL_ACCOUNT);
 	err = hooks->scratch ? hooks_attach(hooks) : -ENOMEM;
 	if (!err)

@@ -4,17 +4,13 @@
 
 #include "uapi/sep.h"
 
-/*
- * When modules were last loaded, by a hash of their names. A collision makes a module seem newer
- * than it is, which can cost a few samples their name but never gives a wrong one.
- */
-struct sep_module_loads {
-	u64 time_ns[128];
-};
+/* Knows when kernel code was loaded, for as long as names may be asked for. */
+struct sep_ksyms;
 
-void sep_module_loads_note(struct sep_module_loads *loads, const char *name);
+struct sep_ksyms *sep_ksyms_create(void);
+void sep_ksyms_destroy(struct sep_ksyms *ksyms);
 
 /* The fields of symbol other than its address are zeros. */
-int sep_ksyms_find(const struct sep_module_loads *loads, struct sep_kernel_symbol *symbol);
+int sep_ksyms_find(const struct sep_ksyms *ksyms, struct sep_kernel_symbol *symbol);
 
 #endif

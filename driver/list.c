@@ -25,7 +25,7 @@ static_assert(sizeof(struct sep_task) + sizeof(struct sep_place) + SEP_PLACE_PAT
 	      SEP_LIST_BUFFER_MIN);
 
 struct listing {
-	struct sep_files *files;
+	const struct sep_names *names;
 	u64 next_address; /* in the current process; 0 before its PROCESS record */
 	u32 size;
 	u32 used;
@@ -77,9 +77,9 @@ static int list_mapping(struct listing *listing, struct vm_area_struct *vma, pid
 
 	if (!record)
 		return -ENOSPC;
-	id = vma->vm_file ? sep_files_hold(listing->files, vma->vm_file) : 0;
+	id = sep_names_hold(listing->names, vma, pid);
 	sep_mapping_fill(record, &draft, pid, id, now_ns);
-	sep_files_reported(listing->files, id);
+	sep_files_reported(listing->names->files, id);
 	return 0;
 }
 
@@ -210,7 +210,7 @@ static int list_from_cursor(struct listing *listing, const struct sep_targets *t
 	return 0;
 }
 
-int sep_list_tasks(const struct sep_targets *targets, struct sep_files *files,
+int sep_list_tasks(const struct sep_targets *targets, const struct sep_names *names,
 		   struct sep_task_list *request)
 {
 	u32 size = min_t(u32, request->buffer_size, BUFFER_MAX);
@@ -222,7 +222,7 @@ int sep_list_tasks(const struct sep_targets *targets, struct sep_files *files,
 	listing = kvmalloc(struct_size(listing, buffer, size), GFP_KERNEL_ACCOUNT);
 	if (!listing)
 		return -ENOMEM;
-	listing->files = files;
+	listing->names = names;
 	listing->next_address = request->cursor[1];
 	listing->size = size;
 	listing->used = 0;

@@ -2,10 +2,10 @@
 #ifndef SEP_LIST_H
 #define SEP_LIST_H
 
-#include "files.h"
+#include "names.h"
 #include "targets.h"
 
-int sep_list_tasks(const struct sep_targets *targets, struct sep_files *files,
+int sep_list_tasks(const struct sep_targets *targets, const struct sep_names *names,
 		   struct sep_task_list *request);
 
 #endif

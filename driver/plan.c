@@ -12,7 +12,7 @@
 #include "targets.h"
 
 #define CPUS_SIZE_MAX SZ_8K
-#define KNOWN_FLAGS (SEP_CONFIG_STACKS | SEP_CONFIG_FRAME_POINTERS)
+#define KNOWN_FLAGS (SEP_CONFIG_STACKS | SEP_CONFIG_FRAME_POINTERS | SEP_CONFIG_CGROUP)
 
 static uint max_rate_hz = 100000;
 module_param(max_rate_hz, uint, 0644);
@@ -158,8 +158,13 @@ struct sep_plan *sep_plan_create(struct sep_config *config, const struct sep_ope
 					 &culprit);
 		err = sep_refuse(config, err, sep_scope_refusal(err), culprit);
 	}
+	if (!err && config->flags & SEP_CONFIG_CGROUP) {
+		err = sep_targets_limit(&plan->targets, config->cgroup_fd);
+		if (err && err != -ENOMEM)
+			err = sep_refuse(config, err, SEP_REFUSAL_CGROUP, 0);
+	}
 	if (err) {
-		kfree(plan);
+		sep_plan_destroy(plan);
 		return ERR_PTR(err);
 	}
 	return plan;

@@ -20,6 +20,18 @@ void sep_task_fill(struct sep_task *record, enum sep_record_type type,
 	memcpy(record->name, name, strnlen(name, sizeof(record->name) - 1));
 }
 
+pid_t sep_task_inner_id(struct task_struct *task, enum pid_type type)
+{
+	struct pid_namespace *namespace;
+	pid_t id;
+
+	rcu_read_lock();
+	namespace = task_active_pid_ns(task);
+	id = namespace ? __task_pid_nr_ns(task, type, namespace) : 0;
+	rcu_read_unlock();
+	return id;
+}
+
 struct sep_place_draft sep_place_draft(struct task_struct *task, char *scratch)
 {
 	struct sep_place_draft draft = { .paths = scratch, .size = sizeof(struct sep_place) };
@@ -39,16 +51,10 @@ void sep_place_fill(struct sep_place *record, const struct sep_place_draft *draf
 		.time_ns = now_ns,
 		.pid = task->tgid,
 		.tid = task->pid,
+		.inner_pid = sep_task_inner_id(task, PIDTYPE_TGID),
+		.inner_tid = sep_task_inner_id(task, PIDTYPE_PID),
 	};
-	struct pid_namespace *namespace;
 
-	rcu_read_lock();
-	namespace = task_active_pid_ns(task);
-	if (namespace) {
-		fixed.inner_pid = task_tgid_nr_ns(task, namespace);
-		fixed.inner_tid = task_pid_nr_ns(task, namespace);
-	}
-	rcu_read_unlock();
 	if (draft->paths) {
 		fixed.header.flags = SEP_PLACE_CGROUPS;
 		memcpy_and_pad(record->paths, draft->size - sizeof(*record), draft->paths,

@@ -11,6 +11,9 @@
 void sep_task_fill(struct sep_task *record, enum sep_record_type type,
 		   const struct task_struct *task, const char *name, u64 now_ns);
 
+/* As the task itself sees it; 0 once it has been waited for. */
+pid_t sep_task_inner_id(struct task_struct *task, enum pid_type type);
+
 /* A thread's place on its way into a record. */
 struct sep_place_draft {
 	const char *paths; /* NULL where the cgroups go without saying */

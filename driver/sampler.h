@@ -154,7 +154,7 @@ static __always_inline void sep_sampler_take(struct sep_sampler *sampler, struct
 	u64 now_ns = ktime_get_mono_fast_ns();
 
 	WRITE_ONCE(control->taken, ++sampler->taken);
-	if (!wanted || !sep_targets_include(sampler->targets, current))
+	if (!wanted || !sep_targets_want_sample(sampler->targets))
 		WRITE_ONCE(control->filtered, ++sampler->filtered);
 	else if (stacks)
 		sep_sampler_store_stack(sampler, pace, regs, now_ns);

@@ -45,8 +45,7 @@ static int session_attach(struct sep_session *session, struct sep_config *config
 		if (IS_ERR(sampling))
 			return PTR_ERR(sampling);
 	}
-	hooks = sep_hooks_create(session->plan->targets, session->area, session->files,
-				 &session->loads, config);
+	hooks = sep_hooks_create(session->plan->targets, session->area, &session->names, config);
 	if (IS_ERR(hooks)) {
 		if (sampling)
 			sep_sampling_destroy(sampling);
@@ -85,18 +84,17 @@ static int session_build(struct sep_session *session, struct sep_config *config)
 	err = PTR_ERR_OR_ZERO(session->area);
 	if (err)
 		goto destroy_plan;
-	session->files = sep_files_create();
-	err = session->files ? 0 : -ENOMEM;
+	err = sep_names_init(&session->names);
 	if (err)
 		goto destroy_area;
 	err = session_attach(session, config);
 	if (err)
-		goto destroy_files;
+		goto free_names;
 	config->map_size = session->area->size;
 	return 0;
 
-destroy_files:
-	sep_files_destroy(session->files);
+free_names:
+	sep_names_free(&session->names);
 destroy_area:
 	sep_area_destroy(session->area);
 destroy_plan:
@@ -231,7 +229,7 @@ void sep_session_destroy(struct sep_session *session)
 		sep_counting_destroy(session->counting);
 		atomic_dec(&counting_sessions_in_use);
 	} else if (session->state != SEP_SESSION_NEW) {
-		sep_files_destroy(session->files);
+		sep_names_free(&session->names);
 		sep_area_destroy(session->area);
 		sep_plan_destroy(session->plan);
 		atomic_dec(&sessions_in_use);

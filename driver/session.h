@@ -6,8 +6,7 @@
 
 #include "area.h"
 #include "count/counting.h"
-#include "files.h"
-#include "ksyms.h"
+#include "names.h"
 
 enum sep_session_state {
 	SEP_SESSION_NEW,
@@ -21,7 +20,6 @@ struct sep_session {
 	enum sep_session_state state;
 	wait_queue_head_t readers;
 	struct sep_opener opener;
-	struct sep_module_loads loads;
 
 	/* From the configuration to the release. A session that counts has nothing below this. */
 	struct sep_counting *counting;
@@ -32,7 +30,7 @@ struct sep_session {
 	 */
 	struct sep_plan *plan;
 	struct sep_area *area;
-	struct sep_files *files;
+	struct sep_names names;
 
 	/* From the configuration to the stop. */
 	struct sep_sampling *sampling;
@@ -53,7 +51,7 @@ int sep_session_stop(struct sep_session *session);
 
 static inline bool sep_session_has_rings(const struct sep_session *session)
 {
-	/* Pairs with the release in session_enter(): plan, area and files are there. */
+	/* Pairs with the release in session_enter(): plan, area and names are there. */
 	return smp_load_acquire(&session->state) != SEP_SESSION_NEW && !session->counting;
 }
 

@@ -47,6 +47,12 @@ static inline struct timespec64 inode_get_mtime(const struct inode *inode)
 }
 #endif
 
+#ifndef HAVE_VFS_PATH_LOOKUP
+/* Exported all along, but declared only within the file system's own folder. */
+int vfs_path_lookup(struct dentry *dentry, struct vfsmount *mnt, const char *name,
+		    unsigned int flags, struct path *path);
+#endif
+
 #ifndef HAVE_VM_FLAGS_SET
 static inline void vm_flags_set(struct vm_area_struct *vma, vm_flags_t flags)
 {

@@ -3,6 +3,7 @@
 #include <linux/fs.h>
 #include <linux/hrtimer.h>
 #include <linux/mm.h>
+#include <linux/namei.h>
 #include <linux/sched/isolation.h>
 #include <asm/msr.h>
 
@@ -22,6 +23,9 @@ static inline void probe(void)
 #endif
 #ifdef PROBE_INODE_GET_MTIME
 	inode_get_mtime(NULL);
+#endif
+#ifdef PROBE_VFS_PATH_LOOKUP
+	vfs_path_lookup(NULL, NULL, "", 0, NULL);
 #endif
 #ifdef PROBE_VM_FLAGS_SET
 	vm_flags_set(NULL, 0);

@@ -61,6 +61,7 @@ struct sep_core_type {
 };
 
 #define SEP_FEATURE_STACKS (1U << 0)
+#define SEP_FEATURE_CONTAINERS (1U << 1) /* SEP_CONFIG_CGROUP, PLACE records and JIT files */
 
 struct sep_info {
 	__u32 abi_version;
@@ -139,6 +140,7 @@ enum sep_refusal {
 	SEP_REFUSAL_UNIT_BUSY = 13, /* EBUSY: others have enabled the counters for that event */
 	SEP_REFUSAL_TURNS = 14, /* EOVERFLOW: this CPU's errata forbid its events to take turns */
 	SEP_REFUSAL_RING = 15, /* EINVAL: with these stacks a sample ring needs culprit bytes */
+	SEP_REFUSAL_CGROUP = 16, /* no cgroup; EOPNOTSUPP: of version 1, without a controller */
 };
 
 #define SEP_CONFIG_STACKS (1U << 0) /* samples have the kernel's callers: see sep_stack_sample */

@@ -116,13 +116,54 @@ struct sep_file_release {
 	__u64 seen_until_ns;
 };
 
+#define SEP_MAX_JITS 256
+
+/*
+ * Holds the way to the file in which a process names the code that it makes, until
+ * SEP_IOC_CLOSE_JIT is given the id. With a file_id that is the mapped file, whose name must be
+ * jit-*.dump (EINVAL). Without, it is the folder /tmp under the process's own root, where
+ * perf-INNER_PID.map is looked up at each read. EMFILE: SEP_MAX_JITS are open.
+ *
+ * A process that had executable memory without a file is still found after its end (else ESRCH),
+ * and its root stays busy, until SEP_IOC_FORGET_ENDED is given a later time.
+ */
+struct sep_jit_open {
+	__u32 pid;
+	__u32 reserved;
+	__u64 file_id;
+	__u64 jit_id; /* out */
+	__u64 process_start_ns; /* out: on CLOCK_BOOTTIME; 0 if unknown */
+};
+
+/*
+ * Returns the number of bytes, of at most SEP_FILE_READ_MAX. EBADF: no such id. EACCES: as for a
+ * mapped file. For a perf map, ENOENT: there is none yet. EINVAL: it is not a regular file, or is a
+ * link or a mount. EPERM: neither the process's user nor root owns it.
+ */
+struct sep_jit_read {
+	__u64 jit_id;
+	__u64 offset;
+	__u64 buffer;
+	__u32 size;
+	__u32 reserved;
+
+	/* Out: the file as it was after the read */
+	__u64 file_size;
+	__u64 device;
+	__u64 inode;
+	__u64 modified_unix_ns;
+};
+
 enum sep_symbol_owner {
 	SEP_SYMBOL_KERNEL = 0,
 	SEP_SYMBOL_MODULE = 1,
 	SEP_SYMBOL_DYNAMIC = 2, /* BPF programs and trampolines, which come and go unreported */
 };
 
-/* Names the kernel function that is at an address now. ENOENT: there is none. */
+/*
+ * Names the kernel function that is at an address now. ENOENT: there is none. Dynamic code keeps
+ * that name only from loaded_ns until now, and with a loaded_ns of 0 only now.
+ */
 struct sep_kernel_symbol {
 	__u64 address; /* in; all else is out */
 	__u64 start;
@@ -138,5 +179,9 @@ struct sep_kernel_symbol {
 #define SEP_IOC_READ_FILE _IOW(SEP_IOC_TYPE, 0x15, struct sep_file_read)
 #define SEP_IOC_RELEASE_FILE _IOW(SEP_IOC_TYPE, 0x16, struct sep_file_release)
 #define SEP_IOC_KERNEL_SYMBOL _IOWR(SEP_IOC_TYPE, 0x17, struct sep_kernel_symbol)
+#define SEP_IOC_OPEN_JIT _IOWR(SEP_IOC_TYPE, 0x30, struct sep_jit_open)
+#define SEP_IOC_READ_JIT _IOWR(SEP_IOC_TYPE, 0x31, struct sep_jit_read)
+#define SEP_IOC_CLOSE_JIT _IOW(SEP_IOC_TYPE, 0x32, __u64)
+#define SEP_IOC_FORGET_ENDED _IOW(SEP_IOC_TYPE, 0x33, __u64)
 
 #endif

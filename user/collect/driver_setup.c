@@ -2,6 +2,7 @@
 #include "collect/driver_setup.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <linux/perf_event.h>
 #include <sys/ioctl.h>
@@ -151,6 +152,12 @@ static struct error *explain_period(const struct event *event, const struct sep_
 			    event_min_period(event, info), (uint64_t)info->max_period);
 }
 
+static struct error *explain_cgroup(int number, const char *folder)
+{
+	return error_remedy(error_system(number, "cannot open the cgroup %s", folder),
+			    "Check that it still exists.");
+}
+
 static struct error *explain_refusal(int number, const struct sep_config *session,
 				     const struct sep_info *info,
 				     const struct source_config *config)
@@ -189,6 +196,13 @@ static struct error *explain_refusal(int number, const struct sep_config *sessio
 						 session->culprit),
 				    "Try a smaller --ring-size (now %s), or fewer CPUs with -C.",
 				    text_bytes(session->sample_ring_size).text);
+	case SEP_REFUSAL_CGROUP:
+		if (number != EOPNOTSUPP)
+			return explain_cgroup(number, config->cgroup);
+		return error_remedy(
+			error_create("the cgroup %s is in a hierarchy without a controller",
+				     config->cgroup),
+			"Give the same cgroup in another hierarchy.");
 	case SEP_REFUSAL_RING:
 		return error_remedy(
 			error_create("a ring of %s is too small for samples with stacks",
@@ -224,6 +238,13 @@ static size_t ring_size_default(const struct source_config *config)
 	return size;
 }
 
+static const char *feature_missing(const struct sep_info *info, const struct source_config *config)
+{
+	if (config->stacks && !(info->features & SEP_FEATURE_STACKS))
+		return "stacks";
+	return config->cgroup && !(info->features & SEP_FEATURE_CONTAINERS) ? "one cgroup" : NULL;
+}
+
 struct error *driver_configure(int fd, const struct sep_info *info, enum sep_source kind,
 			       const struct source_config *config, struct sep_config *session)
 {
@@ -232,11 +253,20 @@ struct error *driver_configure(int fd, const struct sep_info *info, enum sep_sou
 	CLEANUP_CPUS struct cpus cpus = { 0 };
 	struct sep_event events[SEP_MAX_EVENTS];
 	size_t task_ring_size = MAX(TASK_RING_SIZE, config->ring_size / 4);
+	const char *missing = feature_missing(info, config);
+	CLEANUP_CLOSE int cgroup_fd = -1;
 
-	if (config->stacks && !(info->features & SEP_FEATURE_STACKS)) {
+	if (missing) {
 		*session = (struct sep_config){ .refusal = SEP_REFUSAL_HOOKS };
-		return error_remedy(error_create("the loaded driver is too old to record stacks"),
-				    "Run: scripts/build-driver -ni && sudo scripts/insmod-sep -r");
+		return error_remedy(
+			error_create("the loaded driver is too old to record %s", missing),
+			"Run: scripts/build-driver -ni && sudo scripts/insmod-sep -r");
+	}
+	if (config->cgroup) {
+		*session = (struct sep_config){ 0 };
+		cgroup_fd = open(config->cgroup, O_PATH | O_DIRECTORY | O_CLOEXEC);
+		if (cgroup_fd < 0)
+			return explain_cgroup(errno, config->cgroup);
 	}
 	for (size_t i = 0; i < config->event_count; i++)
 		events[i] = event_describe(&config->events[i], info, kind);
@@ -245,6 +275,8 @@ struct error *driver_configure(int fd, const struct sep_info *info, enum sep_sou
 	for (;;) {
 		*session = (struct sep_config){
 			.source = kind,
+			.flags = config->cgroup ? SEP_CONFIG_CGROUP : 0,
+			.cgroup_fd = config->cgroup ? (uint32_t)cgroup_fd : 0,
 			.events = (uintptr_t)events,
 			.nr_events = (uint32_t)config->event_count,
 			.cpus = (uintptr_t)cpus.words,

@@ -7,15 +7,20 @@
 #include <sys/mman.h>
 
 #include "collect/driver_rings.h"
+#include "util/u64map.h"
 #include "util/vec.h"
 
 #define LIST_BUFFER_SIZE (1U << 16)
+#define FORGET_INTERVAL_NS (400 * NS_PER_MS)
 
 struct driver_source {
 	struct source source; /* its poll_fd is the session */
 	uint8_t *map;
 	size_t map_size;
 	VEC(struct driver_ring) sample_rings, task_rings;
+	struct u64map jit_starts; /* by id: when its process began */
+	uint64_t forget_ns; /* the watermark of an earlier drain */
+	bool named_dynamic_code; /* since the last drain */
 	uint64_t list_buffer[LIST_BUFFER_SIZE / sizeof(uint64_t)];
 };
 
@@ -69,7 +74,13 @@ static struct error *driver_start(struct source *source)
 
 static struct error *driver_read_tasks(struct source *source, struct source_sink *sink)
 {
-	vec_for_each(ring, &driver_of(source)->task_rings) {
+	struct driver_source *driver = driver_of(source);
+
+	/* Such a name holds only for the samples that were taken before it was asked for. */
+	if (driver->named_dynamic_code)
+		sink->task(sink, &(struct task_event){ .kind = TASK_KERNEL_MODULE });
+	driver->named_dynamic_code = false;
+	vec_for_each(ring, &driver->task_rings) {
 		struct error *error = driver_ring_read_tasks(ring, sink);
 
 		if (error)
@@ -81,7 +92,14 @@ static struct error *driver_read_tasks(struct source *source, struct source_sink
 static struct error *driver_read_samples(struct source *source, uint64_t until_ns,
 					 struct source_sink *sink)
 {
-	vec_for_each(ring, &driver_of(source)->sample_rings) {
+	struct driver_source *driver = driver_of(source);
+
+	/* Every sample of the processes that had ended by then has been dealt with. */
+	if (until_ns - driver->forget_ns >= FORGET_INTERVAL_NS) {
+		driver_call(source, SEP_IOC_FORGET_ENDED, &driver->forget_ns);
+		driver->forget_ns = until_ns;
+	}
+	vec_for_each(ring, &driver->sample_rings) {
 		struct error *error = driver_ring_read_samples(ring, until_ns, sink);
 
 		if (error)
@@ -164,9 +182,51 @@ static int driver_kernel_code(struct source *source, uint64_t address, struct ke
 		code->owner = KERNEL_CODE_IMAGE;
 	else if (symbol.owner == SEP_SYMBOL_MODULE)
 		code->owner = KERNEL_CODE_MODULE;
+	else if (symbol.loaded_ns)
+		driver_of(source)->named_dynamic_code = true;
 	memcpy(code->module, symbol.module, sizeof(code->module) - 1);
 	memcpy(code->name, symbol.name, sizeof(code->name) - 1);
 	return 0;
+}
+
+static int driver_open_jit(struct source *source, uint32_t pid, uint64_t file_id, uint64_t *handle)
+{
+	struct sep_jit_open request = { .pid = pid, .file_id = file_id };
+	int result = driver_call(source, SEP_IOC_OPEN_JIT, &request);
+
+	if (result < 0)
+		return result;
+	*handle = request.jit_id;
+	u64map_insert(&driver_of(source)->jit_starts, *handle)->value = request.process_start_ns;
+	return 0;
+}
+
+static ssize_t driver_read_jit(struct source *source, uint64_t handle, void *buffer, size_t size,
+			       uint64_t offset, struct source_jit_status *status)
+{
+	const struct u64map_entry *start = u64map_find(&driver_of(source)->jit_starts, handle);
+	struct sep_jit_read request = {
+		.jit_id = handle,
+		.offset = offset,
+		.buffer = (uintptr_t)buffer,
+		.size = (uint32_t)MIN(size, SEP_FILE_READ_MAX),
+	};
+	int result = driver_call(source, SEP_IOC_READ_JIT, &request);
+
+	*status = (struct source_jit_status){
+		.size = request.file_size,
+		.device = request.device,
+		.inode = request.inode,
+		.modified_unix_ns = request.modified_unix_ns,
+		.process_start_ns = start ? start->value : 0,
+	};
+	return result;
+}
+
+static void driver_close_jit(struct source *source, uint64_t handle)
+{
+	driver_call(source, SEP_IOC_CLOSE_JIT, &handle);
+	u64map_remove(&driver_of(source)->jit_starts, handle);
 }
 
 static void driver_destroy(struct source *source)
@@ -177,6 +237,7 @@ static void driver_destroy(struct source *source)
 	close(source->poll_fd);
 	vec_free(&driver->sample_rings);
 	vec_free(&driver->task_rings);
+	u64map_free(&driver->jit_starts);
 	free(driver);
 }
 
@@ -191,6 +252,9 @@ static const struct source_ops driver_ops = {
 	.read_file = driver_read_file,
 	.release_file = driver_release_file,
 	.kernel_code = driver_kernel_code,
+	.open_jit = driver_open_jit,
+	.read_jit = driver_read_jit,
+	.close_jit = driver_close_jit,
 	.destroy = driver_destroy,
 };
 

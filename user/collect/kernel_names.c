@@ -3,11 +3,12 @@
 
 #include <errno.h>
 #include <string.h>
+#include <xxhash.h>
 
 #define HINTS 4096
 #define HINT_SHIFT 5
 
-/* The kernel itself, one load of one module, or one kind of dynamic code. */
+/* The kernel itself, one load of one module, one BPF program, or one kind of other dynamic code. */
 struct kernel_module {
 	enum kernel_code_owner owner;
 	uint64_t loaded_ns;
@@ -19,49 +20,79 @@ struct kernel_module {
 struct kernel_names {
 	struct naming *naming;
 	VEC(struct kernel_module *) modules;
+	struct u64map programs; /* their modules, by a hash of name and address */
 	VEC(struct kernel_range) ranges; /* by address, without overlap */
 	uint32_t hints[HINTS]; /* where in ranges an address was last found */
 };
 
-static struct kernel_module *module_get(struct kernel_names *names, const struct kernel_code *code,
-					const char *why_unnamed)
+static const char *module_name(const struct kernel_code *code)
+{
+	return code->owner == KERNEL_CODE_IMAGE ? "[kernel]" : code->module;
+}
+
+static struct kernel_module *module_create(struct kernel_names *names,
+					   const struct kernel_code *code, const char *why_unnamed)
 {
 	static const enum trace_module_kind kinds[] = {
 		[KERNEL_CODE_IMAGE] = TRACE_MODULE_KERNEL,
 		[KERNEL_CODE_MODULE] = TRACE_MODULE_KERNEL_MODULE,
 		[KERNEL_CODE_DYNAMIC] = TRACE_MODULE_KERNEL_DYNAMIC,
 	};
-	uint64_t loaded_ns = code->owner == KERNEL_CODE_MODULE ? code->loaded_ns : 0;
-	const char *name = code->owner == KERNEL_CODE_IMAGE ? "[kernel]" : code->module;
-	struct kernel_module *module;
+	struct kernel_module *module = xcalloc(1, sizeof(*module));
 
-	vec_for_each(known, &names->modules)
-		if ((*known)->owner == code->owner && (*known)->loaded_ns == loaded_ns &&
-		    !strcmp((*known)->name, name))
-			return *known;
-	module = xcalloc(1, sizeof(*module));
 	module->owner = code->owner;
-	module->loaded_ns = loaded_ns;
-	module->name = xstrdup(name);
+	module->loaded_ns = code->loaded_ns;
+	module->name = xstrdup(module_name(code));
 	module->mapping.module = naming_new_module(names->naming);
-	vec_push(&names->modules, module);
 	trace_write_module(names->naming->writer, &(struct trace_module){
 							  .id = module->mapping.module,
 							  .kind = kinds[code->owner],
-							  .path = name,
+							  .path = module->name,
 							  .why_unnamed = why_unnamed,
 						  });
 	return module;
 }
 
-static struct trace_mapping *function_state(struct kernel_names *names,
-					    const struct kernel_code *code)
+static void module_destroy(struct kernel_module *module)
+{
+	u64map_free(&module->named);
+	free(module->name);
+	free(module);
+}
+
+static struct kernel_module *module_get(struct kernel_names *names, const struct kernel_code *code,
+					const char *why_unnamed)
 {
 	struct kernel_module *module;
 
-	if (code->owner == KERNEL_CODE_DYNAMIC)
+	vec_for_each(known, &names->modules)
+		if ((*known)->owner == code->owner && !strcmp((*known)->name, module_name(code)) &&
+		    (code->owner != KERNEL_CODE_MODULE || (*known)->loaded_ns == code->loaded_ns))
+			return *known;
+	module = module_create(names, code, why_unnamed);
+	vec_push(&names->modules, module);
+	return module;
+}
+
+static struct kernel_module *program_get(struct kernel_names *names, const struct kernel_code *code)
+{
+	uint64_t key = XXH3_64bits_withSeed(code->name, strlen(code->name), code->start);
+	struct u64map_entry *entry = u64map_insert(&names->programs, key);
+
+	if (!entry->pointer)
+		entry->pointer = module_create(names, code, NULL);
+	return entry->pointer;
+}
+
+static struct trace_mapping *function_state(struct kernel_names *names,
+					    const struct kernel_code *code)
+{
+	bool dynamic = code->owner == KERNEL_CODE_DYNAMIC;
+	struct kernel_module *module;
+
+	if (dynamic && !code->loaded_ns)
 		return &module_get(names, code, "such code comes and goes unreported")->mapping;
-	module = module_get(names, code, NULL);
+	module = dynamic ? program_get(names, code) : module_get(names, code, NULL);
 	if (!u64map_find(&module->named, code->start)) {
 		u64map_insert(&module->named, code->start);
 		trace_write_symbol(names->naming->writer, &(struct trace_symbol){
@@ -166,11 +197,11 @@ struct kernel_names *kernel_names_create(struct naming *naming)
 
 void kernel_names_destroy(struct kernel_names *names)
 {
-	vec_for_each(module, &names->modules) {
-		u64map_free(&(*module)->named);
-		free((*module)->name);
-		free(*module);
-	}
+	vec_for_each(module, &names->modules)
+		module_destroy(*module);
+	u64map_for_each(entry, &names->programs)
+		module_destroy(entry->pointer);
+	u64map_free(&names->programs);
 	vec_free(&names->modules);
 	vec_free(&names->ranges);
 	free(names);

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef SEP_NAMES_H
+#define SEP_NAMES_H
+
+#include "files.h"
+#include "jits.h"
+#include "ksyms.h"
+#include "origins.h"
+
+/* What a session keeps so that its samples can be named, also after the stop. */
+struct sep_names {
+	struct sep_files *files;
+	struct sep_origins *origins;
+	struct sep_jits *jits;
+	struct sep_ksyms *ksyms;
+};
+
+int sep_names_init(struct sep_names *names);
+void sep_names_free(struct sep_names *names);
+
+/*
+ * Keeps what the names of a process's executable mapping will need. Returns the id of its file, for
+ * sep_files_reported(), or 0. Never sleeps.
+ */
+u64 sep_names_hold(const struct sep_names *names, struct vm_area_struct *vma, pid_t pid);
+
+#endif
