@@ -132,3 +132,9 @@ machine() {
 	expect_equal "$(cut -d, -f1-17 <<<"${lines[0]}")" \
 		function,module,samples,percent,event,weight,pid,tid,process,thread,cpu,path,identity,offset,why_unnamed,estimate,counted_percent
 }
+
+@test "a report of bandwidth has rows by container" {
+	machine 'traffic|5|10|100' 'traffic|6|10|9000'
+	json --bandwidth --by container
+	expect_json "[.rows[] | .container, .samples] == [\"$TWO\", 40, \"$ONE\", 10]"
+}

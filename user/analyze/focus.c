@@ -141,7 +141,7 @@ static struct error *ambiguous_refuse(const struct rows *rivals, const char *wan
 		phrase_append(&list, ", ", "'%s'", selector);
 	}
 	return error_remedy(error_usage("several functions could be '%s'", wanted),
-			    "Choose one of: %s%s.", list,
+			    "Choose one of: %s%s. Or add a filter, such as --process.", list,
 			    rivals->count > MAX_LISTED ? ", and more" : "");
 }
 

@@ -8,10 +8,16 @@ struct codes {
 	size_t count, capacity;
 };
 
+struct edge {
+	uint64_t at;
+};
+
 struct jit_process {
 	/* By the size's highest bit, so that one huge entry does not lengthen every search. */
 	struct codes *classes[NR_SIZE_CLASSES];
-	struct u64map histories; /* for each address that was asked for, its claims over time */
+	/* Where entries start and end. The addresses between two edges have one history. */
+	VEC(struct edge) edges;
+	struct u64map histories; /* claims over time, by the number of edges up to the address */
 };
 
 void jit_names_add(struct jit_names *names, const struct trace_jit_code *code)
@@ -30,6 +36,8 @@ void jit_names_add(struct jit_names *names, const struct trace_jit_code *code)
 	if (!*class)
 		*class = xcalloc(1, sizeof(**class));
 	vec_push(*class, *code);
+	vec_push(&process->edges, (struct edge){ code->start });
+	vec_push(&process->edges, (struct edge){ code->start + code->size });
 }
 
 static int code_compare(const void *left, const void *right)
@@ -37,6 +45,21 @@ static int code_compare(const void *left, const void *right)
 	const struct trace_jit_code *a = left, *b = right;
 
 	return COMPARE(a->start, b->start);
+}
+
+static int edge_compare(const void *left, const void *right)
+{
+	const struct edge *a = left, *b = right;
+
+	return COMPARE(a->at, b->at);
+}
+
+static void process_sort(struct jit_process *process)
+{
+	for (size_t bit = 0; bit < NR_SIZE_CLASSES; bit++)
+		if (process->classes[bit])
+			vec_sort(process->classes[bit], code_compare);
+	vec_sort(&process->edges, edge_compare);
 }
 
 static int name_compare(const void *left, const void *right)
@@ -132,10 +155,9 @@ struct verdict jit_names_judge(struct jit_names *names, uint64_t process_id, uin
 
 	if (!process)
 		return (struct verdict){ .until = UINT64_MAX };
-	for (size_t bit = 0; !process->histories.count && bit < NR_SIZE_CLASSES; bit++)
-		if (process->classes[bit])
-			vec_sort(process->classes[bit], code_compare);
-	entry = u64map_insert(&process->histories, address);
+	if (!process->histories.count)
+		process_sort(process);
+	entry = u64map_insert(&process->histories, vec_count_upto(&process->edges, at, address));
 	if (!entry->pointer)
 		entry->pointer = history_create(process, address);
 	verdict = claims_judge(entry->pointer, time_ns);
@@ -160,6 +182,7 @@ static void process_destroy(struct jit_process *process)
 		free(history);
 	}
 	u64map_free(&process->histories);
+	vec_free(&process->edges);
 	free(process);
 }
 
