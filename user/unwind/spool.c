@@ -40,11 +40,16 @@ struct spool {
 	VEC(uint8_t) record; /* the one that is being written */
 };
 
+static char *path_beside(const char *trace_path)
+{
+	return xasprintf("%s.spool", trace_path);
+}
+
 struct spool *spool_create(const char *trace_path, uint64_t start_ns)
 {
 	struct spool *spool = xcalloc(1, sizeof(*spool));
 
-	spool->path = trace_path ? xasprintf("%s.spool", trace_path) : NULL;
+	spool->path = trace_path ? path_beside(trace_path) : NULL;
 	spool->start_ns = start_ns;
 	spool->fd = -1;
 	return spool;
@@ -67,10 +72,11 @@ static int file_open(const char *path, struct file_header *header)
 
 struct error *spool_open(const char *trace_path, uint64_t start_ns, struct spool **spool)
 {
-	struct spool *found = spool_create(trace_path, start_ns);
+	struct spool *found = spool_create(NULL, start_ns);
 	struct file_header header = { 0 };
 	struct error *error = NULL;
 
+	found->path = path_beside(trace_path);
 	found->fd = file_open(found->path, &header);
 	if (found->fd < 0 && errno == EACCES)
 		error = error_remedy(error_system(errno, "cannot read %s", found->path),
