@@ -32,8 +32,8 @@ static void incomplete_warn(struct warnings *warnings, const struct overview *ov
 	if (!overview->has_end)
 		warnings_add(
 			warnings, "incomplete",
-			"If sep record still runs, report again when it ends. Otherwise record "
-			"again, and stop it with Ctrl-C or -d.",
+			"If sep record still runs, report again when it ends. If it was killed, "
+			"sep seal finishes the names and stacks. Stop a recording with Ctrl-C or -d.",
 			"The trace is incomplete: it stops after %s bytes, without its end. "
 			"The figures cover only what is there.",
 			text_count(overview->extent.bytes).text);
