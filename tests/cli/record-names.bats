@@ -32,10 +32,11 @@ teardown() {
 
 report() {
 	run --separate-stderr "$SEP" report sep.tb --format json "$@"
+	[[ -n $output ]]
 }
 
 has_line() {
-	report --by line
+	report --by line || return
 	jq -e '.rows[0] | .function == "turn" and .line == 4 and (.file | endswith("/program.c"))' \
 		<<<"$output" >/dev/null
 }
