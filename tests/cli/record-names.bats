@@ -37,7 +37,7 @@ report() {
 
 has_line() {
 	report --by line || return
-	jq -e '.rows[0] | .function == "turn" and .line == 4 and (.file | endswith("/program.c"))' \
+	jq -en 'input.rows[0] | .function == "turn" and .line == 4 and (.file | endswith("/program.c"))' \
 		<<<"$output" >/dev/null
 }
 

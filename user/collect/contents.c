@@ -47,14 +47,11 @@ struct error *contents_get(struct contents *contents, const struct elf_reader *r
 			   struct content **found)
 {
 	struct binary *binary;
-	uint64_t names_hash;
-	struct error *error = elf_names_hash(reader, &names_hash);
+	struct error *error;
 
-	if (error)
-		return error;
 	vec_for_each(content, &contents->all) {
-		if ((*content)->names_hash == names_hash &&
-		    content_serves(*content, reader->size, path, identity)) {
+		if (content_serves(*content, reader->size, path, identity) &&
+		    binary_has_names_of((*content)->binary, reader)) {
 			*found = *content;
 			(*found)->references++;
 			return NULL;
@@ -65,7 +62,7 @@ struct error *contents_get(struct contents *contents, const struct elf_reader *r
 	if (error)
 		return error;
 	*found = xcalloc(1, sizeof(**found));
-	**found = (struct content){ *identity, reader->size, names_hash, xstrdup(path), binary, 1 };
+	**found = (struct content){ *identity, reader->size, xstrdup(path), binary, 1 };
 	vec_push(&contents->all, *found);
 	return NULL;
 }

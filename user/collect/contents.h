@@ -10,7 +10,7 @@
 
 struct content {
 	struct elf_identity identity;
-	uint64_t size, names_hash; /* a stripped or renamed copy has the same build ID */
+	uint64_t size; /* a stripped copy has the same build ID */
 	char *path;
 	struct binary *binary;
 	atomic_size_t references;

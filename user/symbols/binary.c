@@ -19,6 +19,7 @@ struct binary {
 
 	struct elf_symbols *symbols;
 	struct plt plt; /* in a vDSO, the bodies that its functions jump to */
+	struct elf_symbol plt_extent;
 	bool is_vdso, plt_loaded;
 	struct elf_symbol function; /* the last one found */
 	char *function_name;
@@ -81,6 +82,8 @@ static struct error *functions_load(struct binary *binary)
 	binary->dwarf_size = files.dwarf ? debug_info_size(files.dwarf) : 0;
 	plt_free(&binary->plt);
 	binary->plt_loaded = false;
+	if (files.mapped)
+		binary->plt_extent = plt_extent(files.mapped);
 	return NULL;
 }
 
@@ -253,6 +256,8 @@ void binary_describe(const struct binary *binary, struct trace_module *module)
 
 static const struct elf_symbol *plt_entry_find(struct binary *binary, uint64_t offset)
 {
+	if (!binary->is_vdso && !elf_symbol_search(&binary->plt_extent, 1, offset))
+		return NULL;
 	if (!binary->plt_loaded && binary->reader.read) {
 		CLEANUP_IMAGE struct elf_image image = { 0 };
 		struct error *error = elf_image_open(&image, &binary->reader);
@@ -264,7 +269,7 @@ static const struct elf_symbol *plt_entry_find(struct binary *binary, uint64_t o
 		error_destroy(error);
 		binary->plt_loaded = true;
 	}
-	return elf_symbol_search(binary->plt.entries.items, binary->plt.entries.count, offset);
+	return plt_find(&binary->plt, &binary->reader, offset);
 }
 
 const struct elf_symbol *binary_symbol(struct binary *binary, uint64_t offset)
@@ -313,6 +318,16 @@ uint32_t binary_lines(struct binary *binary, uint64_t offset,
 	if (binary->dwarf_size && !binary->lines && !binary->lines_error)
 		binary->lines_error = dwarf_load(binary);
 	return binary->lines ? lines_find(binary->lines, offset, lines) : 0;
+}
+
+bool binary_has_names_of(const struct binary *binary, const struct elf_reader *reader)
+{
+	CLEANUP_IMAGE struct elf_image image = { 0 };
+	struct error *error = elf_image_open(&image, reader);
+	bool same = !error && elf_symbols_came_from(binary->symbols, &image);
+
+	error_destroy(error);
+	return same;
 }
 
 bool binary_has_dwarf(const struct binary *binary)

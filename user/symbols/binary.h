@@ -46,6 +46,8 @@ uint32_t binary_lines(struct binary *binary, uint64_t offset,
 
 /* Fills in the module's segments. */
 void binary_describe(const struct binary *binary, struct trace_module *module);
+/* GNU ld leaves the symbol table out of a build ID, so files may share one and differ in this. */
+bool binary_has_names_of(const struct binary *binary, const struct elf_reader *reader);
 bool binary_has_dwarf(const struct binary *binary);
 /* Whether the first call of binary_lines() is still to come, and will read much. */
 bool binary_lines_are_dear(const struct binary *binary);

@@ -44,6 +44,8 @@ struct error *elf_file_open(struct elf_file *file, const char *path)
 
 	if (error)
 		return error;
+	/* Reading ahead would fetch DWARF that may never be needed. */
+	posix_fadvise(file->fd, 0, 0, POSIX_FADV_RANDOM);
 	file->path = xstrdup(path);
 	reader = elf_reader_of_fd(file->fd, size);
 	error = elf_image_open(&file->image, &reader);

@@ -49,9 +49,6 @@ struct error *elf_identify(const struct elf_reader *reader, struct elf_identity 
 /* The same without the hash: the kind is ELF_IDENTITY_NONE if there is no build ID. */
 struct error *elf_build_id(const struct elf_reader *reader, struct elf_identity *identity);
 
-/* GNU ld leaves the symbol table out of a build ID, so files may share one and differ in this. */
-struct error *elf_names_hash(const struct elf_reader *reader, uint64_t *hash);
-
 #define ELF_SEGMENTS_MAX 256
 
 /* Where the linker put the file's code. */

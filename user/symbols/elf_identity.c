@@ -126,23 +126,3 @@ struct error *elf_identify(const struct elf_reader *reader, struct elf_identity 
 	memcpy(identity->bytes, canonical.digest, sizeof(canonical.digest));
 	return NULL;
 }
-
-struct error *elf_names_hash(const struct elf_reader *reader, uint64_t *hash)
-{
-	CLEANUP_IMAGE struct elf_image image = { 0 };
-	struct error *error = elf_image_open(&image, reader);
-	XXH128_hash_t parts[2] = { 0 };
-	GElf_Shdr headers[2];
-
-	*hash = 0;
-	if (error || !elf_image_section_of_type(&image, SHT_SYMTAB, &headers[0]) ||
-	    !gelf_getshdr(elf_getscn(image.elf, headers[0].sh_link), &headers[1]))
-		return error;
-	for (size_t i = 0; !error && i < ARRAY_SIZE(parts); i++)
-		error = headers[i].sh_size > HASHED_SIZE_MAX ?
-				elf_error_too_large("the symbol table", HASHED_SIZE_MAX) :
-				range_hash(reader, headers[i].sh_offset, headers[i].sh_size,
-					   &parts[i]);
-	*hash = XXH3_64bits(parts, sizeof(parts));
-	return error;
-}

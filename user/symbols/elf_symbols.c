@@ -2,6 +2,7 @@
 #include "symbols/elf_symbols.h"
 
 #include <string.h>
+#include <xxhash.h>
 
 #include "symbols/alias.h"
 #include "symbols/mini_debug.h"
@@ -14,6 +15,7 @@ struct elf_symbols {
 	VEC(struct elf_symbol) ranges;
 	VEC(struct elf_symbol) resolvers;
 	VEC(char *) string_tables;
+	uint64_t table_hash; /* of the mapped file's full table and its names; 0 without one */
 	bool stripped, resolvers_sorted;
 };
 
@@ -34,6 +36,7 @@ struct loader {
 	struct elf_symbols *symbols;
 	const struct elf_layout *layout;
 	VEC(struct candidate) candidates;
+	bool hashing;
 	uint64_t most_globals; /* in any one table that has been read */
 };
 
@@ -96,6 +99,11 @@ static void symbol_add(struct loader *loader, const GElf_Sym *symbol, const char
 		vec_push(&loader->symbols->resolvers, candidate.symbol);
 }
 
+static uint64_t table_hash(const char *table, size_t size, const char *names, size_t names_size)
+{
+	return XXH3_64bits_withSeed(table, size, XXH3_64bits(names, names_size));
+}
+
 static struct error *table_read(struct loader *loader, struct elf_image *image, Elf_Scn *section,
 				const GElf_Shdr *header)
 {
@@ -122,6 +130,9 @@ static struct error *table_read(struct loader *loader, struct elf_image *image, 
 			elf_image_load(image, header->sh_offset, header->sh_size);
 	if (error)
 		return error;
+	if (loader->hashing)
+		loader->symbols->table_hash = table_hash(image->memory + header->sh_offset,
+							 header->sh_size, strings, names.sh_size);
 	versions_strip(strings, strings + names.sh_size);
 	table = elf_getdata(section, NULL);
 	if (!table)
@@ -260,8 +271,11 @@ static int resolver_compare(const void *left, const void *right)
 static struct error *loader_run(struct loader *loader, struct elf_image *image,
 				struct elf_image *debug)
 {
-	struct error *error = image ? table_find_and_read(loader, image, SHT_SYMTAB) : NULL;
+	struct error *error;
 
+	loader->hashing = true;
+	error = image ? table_find_and_read(loader, image, SHT_SYMTAB) : NULL;
+	loader->hashing = false;
 	if (error)
 		return error;
 	/* A damaged debug file adds nothing. */
@@ -315,6 +329,21 @@ const char *elf_symbols_indirect(struct elf_symbols *symbols, uint64_t offset)
 	symbols->resolvers_sorted = true;
 	found = elf_symbol_search(symbols->resolvers.items, symbols->resolvers.count, offset);
 	return found && found->start == offset ? found->name : NULL;
+}
+
+bool elf_symbols_came_from(const struct elf_symbols *symbols, struct elf_image *image)
+{
+	const char *table, *strings;
+	GElf_Shdr header, names;
+
+	if (!elf_image_section_of_type(image, SHT_SYMTAB, &header))
+		return !symbols->table_hash;
+	if (!gelf_getshdr(elf_getscn(image->elf, header.sh_link), &names))
+		return false;
+	table = elf_image_bytes(image, &header, SYMBOL_TABLE_MAX);
+	strings = elf_image_bytes(image, &names, STRING_TABLE_MAX);
+	return table && strings &&
+	       table_hash(table, header.sh_size, strings, names.sh_size) == symbols->table_hash;
 }
 
 bool elf_symbols_are_stripped(const struct elf_symbols *symbols)

@@ -17,6 +17,8 @@ void elf_symbols_destroy(struct elf_symbols *symbols);
 const struct elf_symbol *elf_symbols_find(const struct elf_symbols *symbols, uint64_t offset);
 /* The name of the indirect function whose resolver starts at an offset, or NULL. */
 const char *elf_symbols_indirect(struct elf_symbols *symbols, uint64_t offset);
+/* Whether a file has the same full symbol table, or lack of one, as the one that was loaded. */
+bool elf_symbols_came_from(const struct elf_symbols *symbols, struct elf_image *image);
 /* It has the exported functions at most. */
 bool elf_symbols_are_stripped(const struct elf_symbols *symbols);
 

@@ -11,12 +11,13 @@
 
 #define TABLE_MAX (4U << 20)
 #define RELOCATIONS_MAX (128U << 20) /* bytes, in all */
-#define SYMBOLS_MAX (128U << 20)
-#define NAMES_MAX (64U << 20) /* bytes of the targets' names, in all */
+#define NAME_SIZE_MAX 8192
 #define SHORT_ENTRY 8
 #define LONG_ENTRY 16
 
 #define OPCODE_PUSH 0x68
+
+static const char *const tables[] = { ".plt", ".plt.sec", ".plt.got", ".iplt" };
 
 struct scan {
 	struct plt *plt;
@@ -27,9 +28,6 @@ struct scan {
 	GElf_Shdr gots[2]; /* on i386: .got.plt and .got */
 	uint64_t base; /* where an i386 entry's %ebx points */
 	struct u64map slots; /* by address, each with an entry's start, times two, plus 1 if long */
-	Elf_Data *dynamic_symbols;
-	const char *names;
-	size_t names_size, names_copied;
 };
 
 /* The size of the entry at code, which has LONG_ENTRY bytes; or 0 if it is none. */
@@ -77,21 +75,6 @@ static void table_scan(struct scan *scan, const char *name)
 	}
 }
 
-static void dynamic_symbols_load(struct scan *scan)
-{
-	GElf_Shdr header, names;
-	Elf_Scn *section = elf_image_section_of_type(scan->image, SHT_DYNSYM, &header);
-
-	if (!section || !gelf_getshdr(elf_getscn(scan->image->elf, header.sh_link), &names) ||
-	    !elf_image_bytes(scan->image, &header, SYMBOLS_MAX))
-		return;
-	scan->names = elf_image_bytes(scan->image, &names, SYMBOLS_MAX);
-	if (!scan->names || scan->names[names.sh_size - 1])
-		return;
-	scan->names_size = names.sh_size;
-	scan->dynamic_symbols = elf_getdata(section, NULL);
-}
-
 /* i386 has no addends: the slot itself holds the resolver's address. */
 static uint64_t slot_read(const struct scan *scan, uint64_t slot)
 {
@@ -105,37 +88,33 @@ static uint64_t slot_read(const struct scan *scan, uint64_t slot)
 	return value;
 }
 
-static const char *target_name(const struct scan *scan, const GElf_Rela *relocation)
+static const char *indirect_name(const struct scan *scan, const GElf_Rela *relocation)
 {
-	uint64_t type = GELF_R_TYPE(relocation->r_info), address, offset;
-	GElf_Sym symbol;
+	uint64_t address = (uint64_t)relocation->r_addend ?: slot_read(scan, relocation->r_offset);
+	uint64_t offset;
 
-	if (type == (scan->is_i386 ? R_386_IRELATIVE : R_X86_64_IRELATIVE)) {
-		address = (uint64_t)relocation->r_addend ?: slot_read(scan, relocation->r_offset);
-		if (!elf_layout_offset(scan->layout, address, 1, &offset))
-			return NULL;
-		return elf_symbols_indirect(scan->symbols, offset);
-	}
-	/* i386 has the same numbers for these two. */
-	if ((type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT) || !scan->dynamic_symbols ||
-	    !gelf_getsym(scan->dynamic_symbols, (int)GELF_R_SYM(relocation->r_info), &symbol) ||
-	    symbol.st_name >= scan->names_size)
+	if (!elf_layout_offset(scan->layout, address, 1, &offset))
 		return NULL;
-	return scan->names + symbol.st_name;
+	return elf_symbols_indirect(scan->symbols, offset);
 }
 
 static void relocation_apply(struct scan *scan, const GElf_Rela *relocation)
 {
 	const struct u64map_entry *slot = u64map_find(&scan->slots, relocation->r_offset);
-	const char *name = slot ? target_name(scan, relocation) : NULL;
-	struct elf_symbol entry;
+	uint64_t type = GELF_R_TYPE(relocation->r_info);
+	struct plt_entry entry = { 0 };
 
-	if (!name || !*name || scan->names_copied > NAMES_MAX)
+	if (!slot)
 		return;
-	scan->names_copied += strlen(name);
-	entry.start = slot->value / 2;
-	entry.end = entry.start + (slot->value % 2 ? LONG_ENTRY : SHORT_ENTRY);
-	entry.name = xstrdup(name);
+	/* i386 has the same numbers for the first two. */
+	if (type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT)
+		entry.target = GELF_R_SYM(relocation->r_info);
+	else if (type == (scan->is_i386 ? R_386_IRELATIVE : R_X86_64_IRELATIVE))
+		entry.symbol.name = indirect_name(scan, relocation);
+	if (!entry.target && !entry.symbol.name)
+		return;
+	entry.symbol.start = slot->value / 2;
+	entry.symbol.end = entry.symbol.start + (slot->value % 2 ? LONG_ENTRY : SHORT_ENTRY);
 	vec_push(&scan->plt->entries, entry);
 	u64map_remove(&scan->slots, relocation->r_offset);
 }
@@ -166,23 +145,19 @@ static void relocations_scan(struct scan *scan)
 
 static int entry_compare(const void *left, const void *right)
 {
-	const struct elf_symbol *a = left, *b = right;
+	const struct plt_entry *a = left, *b = right;
 
-	return COMPARE(a->start, b->start);
+	return COMPARE(a->symbol.start, b->symbol.start);
 }
 
 static void entries_read(struct scan *scan, struct plt *plt, uint64_t base)
 {
-	static const char *const tables[] = { ".plt", ".plt.sec", ".plt.got", ".iplt" };
-
 	scan->plt = plt;
 	scan->base = base;
 	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
 		table_scan(scan, tables[i]);
-	if (scan->slots.count) {
-		dynamic_symbols_load(scan);
+	if (scan->slots.count)
 		relocations_scan(scan);
-	}
 	u64map_free(&scan->slots);
 	vec_sort(&plt->entries, entry_compare);
 }
@@ -209,11 +184,68 @@ void plt_load(struct plt *plt, struct elf_image *image, const struct elf_layout 
 	} else {
 		plt_free(&other);
 	}
+	if (!elf_image_section_of_type(image, SHT_DYNSYM, &plt->symbols) ||
+	    !gelf_getshdr(elf_getscn(image->elf, plt->symbols.sh_link), &plt->names))
+		plt->symbols = (GElf_Shdr){ 0 };
+}
+
+struct elf_symbol plt_extent(struct elf_image *image)
+{
+	struct elf_symbol extent = { .start = UINT64_MAX };
+	Elf_Scn *section = NULL;
+	GElf_Shdr header;
+
+	while ((section = elf_nextscn(image->elf, section))) {
+		if (!gelf_getshdr(section, &header) || !(header.sh_flags & SHF_EXECINSTR) ||
+		    !strstr(elf_image_section_name(image, &header), "plt"))
+			continue;
+		extent.start = MIN(extent.start, header.sh_offset);
+		extent.end = MAX(extent.end, header.sh_offset + header.sh_size);
+	}
+	return extent;
+}
+
+/* Few entries are ever hit, so names are read one by one. NULL if it cannot be. */
+static char *target_name_read(const struct plt *plt, const struct elf_reader *reader,
+			      uint32_t target)
+{
+	const GElf_Shdr *symbols = &plt->symbols, *names = &plt->names;
+	char name[NAME_SIZE_MAX];
+	struct error *error;
+	uint32_t at = 0;
+	size_t size;
+
+	if (!symbols->sh_entsize || target >= symbols->sh_size / symbols->sh_entsize)
+		return NULL;
+	/* A symbol of either class begins with the place of its name. */
+	error_destroy(elf_read(reader, symbols->sh_offset + target * symbols->sh_entsize, &at,
+			       sizeof(at)));
+	if (!at || at >= names->sh_size)
+		return NULL;
+	size = MIN(sizeof(name), names->sh_size - at);
+	error = elf_read(reader, names->sh_offset + at, name, size);
+	if (!error)
+		return *name && memchr(name, 0, size) ? xstrdup(name) : NULL;
+	error_destroy(error);
+	return NULL;
+}
+
+const struct elf_symbol *plt_find(struct plt *plt, const struct elf_reader *reader, uint64_t offset)
+{
+	size_t after = vec_count_upto(&plt->entries, symbol.start, offset);
+	struct plt_entry *entry = after ? &plt->entries.items[after - 1] : NULL;
+
+	if (!entry || offset >= entry->symbol.end)
+		return NULL;
+	if (!entry->symbol.name)
+		entry->symbol.name = target_name_read(plt, reader, entry->target);
+	return entry->symbol.name ? &entry->symbol : NULL;
 }
 
 void plt_free(struct plt *plt)
 {
 	vec_for_each(entry, &plt->entries)
-		free((char *)entry->name);
+		if (entry->target)
+			free((char *)entry->symbol.name);
 	vec_free(&plt->entries);
 }

@@ -166,7 +166,7 @@ void vdso_bodies_load(struct plt *bodies, struct elf_image *image,
 		jumper = jumper_find(image, symbols, body.start);
 		if (!jumper)
 			continue;
-		body.name = xstrdup(jumper->name);
-		vec_push(&bodies->entries, body);
+		body.name = jumper->name;
+		vec_push(&bodies->entries, (struct plt_entry){ .symbol = body });
 	}
 }
