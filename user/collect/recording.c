@@ -76,8 +76,8 @@ static struct error *recording_prepare(struct recording *recording)
 						session_idle_name(&recording->backend));
 	session_write(plan, &recording->backend, clock_ns(CLOCK_MONOTONIC), recording->writer);
 	backend_write_notes(&recording->backend, recording->writer);
-	return collector_listen(recording->collector, &offer) ?:
-								trace_writer_flush(recording->writer);
+	error = collector_listen(recording->collector, &offer);
+	return error ? error : trace_writer_flush(recording->writer);
 }
 
 static struct error *recording_start(struct recording *recording)
