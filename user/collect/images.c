@@ -46,6 +46,7 @@ struct image *images_get(struct images *images, const struct task_event *event)
 		image->file_id = file_id;
 		image->file_size = event->mapping.file_size;
 		image->path = xstrdup(path);
+		image->may_be_jit = kind == IMAGE_ANONYMOUS || strstr(path, "memfd:");
 		image->source = images->source;
 	}
 	image_get(image);

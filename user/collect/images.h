@@ -23,6 +23,7 @@ struct image {
 	size_t references;
 	uint64_t file_id, file_size;
 	char *path;
+	bool may_be_jit; /* anonymous, or a file in memory that is written through another view */
 	struct source *source;
 
 	/* For naming.c */

@@ -196,7 +196,9 @@ static inline bool place_is_news(struct resolver *resolver, const struct place *
 
 	if (place_was_seen(resolver, place, address) || !place->image)
 		return false;
-	resolver->seen[tag % SEEN_OFFSETS] = tag;
+	/* Each process that shares such memory has its own names for it. */
+	if (!place->image->may_be_jit)
+		resolver->seen[tag % SEEN_OFFSETS] = tag;
 	return true;
 }
 
@@ -216,7 +218,7 @@ static inline struct trace_mapping *user_resolve(struct resolver *resolver,
 		return place->mapping;
 	if (place_is_news(resolver, place, sample->ip))
 		naming_want(resolver->naming, place->image, place_offset(place, sample->ip));
-	else
+	if (!place->image || place->image->may_be_jit)
 		jit_want(resolver->jit, resolver->view.process_id, sample->pid, sample->ip,
 			 sample->time_ns);
 	return place->mapping;

@@ -69,7 +69,7 @@ static void user_frames_add(struct stacks *stacks, uint32_t first, struct trace_
 		const struct mapping *mapping =
 			address == WALK_SKIPPED ? NULL : mapping_find(stacks, address);
 
-		if (mapping && mapping->image->kind == IMAGE_ANONYMOUS)
+		if (mapping && mapping->image->may_be_jit)
 			jit_want(stacks->jit, stacks->owner.process_id, stacks->owner.pid, address,
 				 stacks->owner.time_ns);
 		stacks->frames[stack->count++] =
