@@ -122,6 +122,7 @@ expect_every_way_by_rules() {
 @test "frame pointers invent no caller where code lacks them" {
 	build_framed
 	expect_way fp callback "(\[cut: broken\]|$WHOLE;main;way_callback)(;$LIBC)+;compare"
+	run -1 grep -P ';main;(?!way_callback;|\[skipped\];)' <<<"$output"
 	build_frameless
 	expect_way fp large '\[cut: broken\];way_large'
 }
