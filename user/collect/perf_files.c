@@ -156,6 +156,20 @@ static int candidate_judge(void *context, int handle, const struct statx *status
 	return 0;
 }
 
+/* Every process maps the same few libraries, and a call costs far less than the way through /proc. */
+static bool file_is_at_hand(struct perf_files *files, const struct held_file *file,
+			    const struct perf_mapping *mapping)
+{
+	struct statx now;
+
+	if (!files->root_mount && !statx(AT_FDCWD, "/", 0, STATX_MNT_ID, &now))
+		files->root_mount = now.stx_mnt_id;
+	return file->proof && files->root_mount && file->status.stx_mnt_id == files->root_mount &&
+	       !statx(AT_FDCWD, mapping->path, 0, STATX_BASIC_STATS | STATX_MNT_ID, &now) &&
+	       now.stx_mnt_id == files->root_mount && now.stx_ino == file->status.stx_ino &&
+	       proof_key(mapping, &now, true) == file->proof;
+}
+
 static struct held_file *file_get(struct perf_files *files, const struct perf_mapping *mapping)
 {
 	struct lookup lookup = { files, mapping, XXH3_64bits(mapping->path, strlen(mapping->path)),
@@ -163,8 +177,13 @@ static struct held_file *file_get(struct perf_files *files, const struct perf_ma
 	uint64_t build_key = XXH3_64bits_withSeed(&mapping->build_id, sizeof(mapping->build_id),
 						  lookup.path_key + mapping->inode +
 							  ((uint64_t)mapping->generation << 32));
-	int failure = perf_candidates_offer(mapping, candidate_judge, &lookup);
-	struct held_file *file = lookup.found;
+	struct held_file *known = u64map_pointer(&files->by_build, build_key), *file;
+	int failure;
+
+	if (known && file_is_at_hand(files, known, mapping))
+		return known;
+	failure = perf_candidates_offer(mapping, candidate_judge, &lookup);
+	file = lookup.found;
 
 	if (file && mapping->build_id.size && mapping->inode &&
 	    (!file->build_key || file->build_key == build_key)) {
@@ -173,7 +192,7 @@ static struct held_file *file_get(struct perf_files *files, const struct perf_ma
 	}
 	/* Another process may have lived long enough to show the same inode and build. */
 	if (!file && failure != ESTALE)
-		file = u64map_pointer(&files->by_build, build_key);
+		file = known;
 	file = file ?: u64map_pointer(&files->by_key, build_key + (uint64_t)failure);
 	if (!file) {
 		file = file_add(files, build_key + (uint64_t)failure);

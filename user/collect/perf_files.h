@@ -9,13 +9,14 @@
 #include "collect/source.h"
 #include "util/u64map.h"
 
-#define PERF_FILES_MAX 8192
+#define PERF_FILES_MAX 65536
 
 /* All zeros is an empty set. */
 struct perf_files {
 	pthread_mutex_t lock;
 	struct u64map by_id, by_key, by_build;
 	uint64_t last_id;
+	uint64_t root_mount; /* the id of our own; 0 if unknown */
 	size_t descriptor_limit; /* 0 for PERF_FILES_MAX */
 	size_t descriptor_count, copied_size;
 };

@@ -134,11 +134,12 @@ bool perf_pid_ids(int folder, struct perf_task_ids *ids)
 
 	if (!count || numbers_parse(status, "\nUid:", users) != 4 ||
 	    (numbers_parse(status, "\nNStgid:", pids) ?: numbers_parse(status, "\nTgid:", pids)) !=
-		    count)
+		    count ||
+	    !pids[count - 1] || !tids[count - 1])
 		return false;
 	*ids = (struct perf_task_ids){ pids[count - 1], tids[count - 1], count - 1 > level(),
 				       users[1], users[3] };
-	return ids->inner_pid && ids->inner_tid;
+	return true;
 }
 
 bool perf_pid_state(int folder, struct perf_task_state *state)

@@ -15,6 +15,7 @@ struct thread {
 	struct perf_membership member, before;
 	uint64_t moved_ns; /* from before to member */
 	uint64_t born_ns; /* 0 if unknown */
+	uint64_t start_boot_ns; /* of the task that was looked at */
 	uint64_t looked_ns, used_ns;
 	uint64_t asked_id; /* the last cgroup of unknown path for which it was looked at */
 	bool is_seen; /* the last look found it */
@@ -64,8 +65,9 @@ static void thread_look(struct perf_places *places, struct thread *thread, uint3
 			  state.start_boot_ns <= alive_boot_ns + CLOCK_SLACK_NS;
 	if (!thread->is_seen)
 		return;
-	if (!thread->ids.inner_tid && !perf_pid_ids(folder, &thread->ids))
-		thread->ids.inner_tid = 0;
+	if (!thread->ids.inner_tid || thread->start_boot_ns != state.start_boot_ns)
+		perf_pid_ids(folder, &thread->ids);
+	thread->start_boot_ns = state.start_boot_ns;
 	/* Version 1 shows an exiting task in the root. */
 	if (!text || state.is_exiting)
 		return;
@@ -128,11 +130,11 @@ void perf_places_exec(struct perf_places *places, const struct task_event *exec,
 {
 	struct thread *thread = thread_get(places, exec->pid, exec->tid);
 
-	/* Its fork may be waiting in another ring, and what is known be of an earlier task. */
-	thread->ids = (struct perf_task_ids){ 0 };
 	thread_look(places, thread, exec->tid, exec->time_ns, exec->time_ns);
 	thread->moved_ns = MIN(thread->moved_ns, exec->time_ns);
-	ids_report(thread, exec, sink);
+	/* Else its fork may be waiting in another ring, and the ids be those of an earlier task. */
+	if (thread->is_seen)
+		ids_report(thread, exec, sink);
 }
 
 void perf_places_listed(struct perf_places *places, const struct task_event *process)
