@@ -78,8 +78,9 @@ static bool maps_alike(int fd, const struct perf_mapping *mapping)
 /* A writer can set the time of modification back, but not that of change. Deleting sets it too. */
 static bool written_since(const struct statx *status, uint64_t time_ns)
 {
-	int64_t now_ns = (int64_t)clock_ns(CLOCK_REALTIME);
-	int64_t then_ns = now_ns - (int64_t)(clock_ns(CLOCK_MONOTONIC) - time_ns);
+	/* In this order, a delay between the readings cannot put the mapping before its file. */
+	int64_t age_ns = (int64_t)(clock_ns(CLOCK_MONOTONIC) - time_ns);
+	int64_t now_ns = (int64_t)clock_ns(CLOCK_REALTIME), then_ns = now_ns - age_ns;
 	int64_t changed_ns = statx_ns(status->stx_nlink ? status->stx_ctime : status->stx_mtime);
 
 	/* A time in the future is another machine's clock, and says nothing. */
