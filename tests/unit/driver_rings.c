@@ -10,7 +10,7 @@
 
 #include "collect/driver_rings.h"
 
-static uint64_t data[32];
+static uint64_t data[64];
 static struct sep_ring_control control;
 static struct driver_ring ring;
 static struct {
@@ -18,6 +18,7 @@ static struct {
 	size_t samples, tasks;
 	struct task_event task;
 	uint64_t lost;
+	struct source_stack stack;
 } seen;
 
 static void on_task(struct source_sink *sink, const struct task_event *event)
@@ -36,13 +37,25 @@ static void on_samples(struct source_sink *sink, uint32_t cpu, const struct sour
 		seen.sample_times[seen.samples++] = samples[i].time_ns;
 }
 
+static void on_stack_sample(struct source_sink *sink, uint32_t cpu,
+			    const struct source_sample *sample, const struct source_stack *stack)
+{
+	on_samples(sink, cpu, sample, 1);
+	seen.stack = *stack;
+}
+
 static void on_gap(struct source_sink *sink, const struct source_gap *gap)
 {
 	(void)sink;
 	seen.lost += gap->count;
 }
 
-static struct source_sink sink = { .task = on_task, .samples = on_samples, .gap = on_gap };
+static struct source_sink sink = {
+	.task = on_task,
+	.samples = on_samples,
+	.stack_sample = on_stack_sample,
+	.gap = on_gap,
+};
 
 static int setup(void **state)
 {
@@ -133,6 +146,52 @@ static void a_short_record_is_an_error(void **state)
 	error_destroy(error);
 }
 
+/* One caller in the kernel, two in user mode, and a word of memory. */
+static struct sep_stack_sample *put_stack_sample(uint64_t time_ns)
+{
+	struct sep_stack_sample *record = (void *)data;
+
+	*record = (struct sep_stack_sample){
+		.flags = SEP_STACK_32_BIT,
+		.nr_kernel = 1,
+		.nr_user = 2,
+		.copy_size = 8,
+		.registers[SEP_REGISTER_SP] = 99,
+	};
+	for (size_t i = 0; i < 4; i++)
+		record->words[i] = 100 + i;
+	put(SEP_RECORD_STACK_SAMPLE, sizeof(*record) + 4 * sizeof(uint64_t), time_ns, 0);
+	return record;
+}
+
+static void a_stack_is_split_into_its_parts(void **state)
+{
+	(void)state;
+	put_stack_sample(10);
+	assert_null(driver_ring_read_samples(&ring, 10, &sink));
+	assert_int_equal(seen.samples, 0);
+	assert_null(driver_ring_read_samples(&ring, 11, &sink));
+	assert_int_equal(seen.samples, 1);
+	assert_int_equal(seen.stack.flags, SOURCE_STACK_32_BIT);
+	assert_int_equal(seen.stack.registers[SOURCE_SP], 99);
+	assert_int_equal(seen.stack.kernel[seen.stack.kernel_count - 1], 100);
+	assert_int_equal(seen.stack.user[seen.stack.user_count - 1], 102);
+	assert_int_equal(seen.stack.copy_size, 8);
+	assert_int_equal(*(const uint64_t *)seen.stack.copy, 103);
+}
+
+static void a_stack_longer_than_its_record_is_an_error(void **state)
+{
+	struct error *error;
+
+	(void)state;
+	put_stack_sample(10)->copy_size += 8;
+	error = driver_ring_read_samples(&ring, 100, &sink);
+	assert_non_null(error);
+	assert_int_equal(seen.samples, 0);
+	error_destroy(error);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -142,6 +201,8 @@ int main(void)
 		cmocka_unit_test_setup(a_task_loss_is_reported_before_its_record_and_not_again,
 				       setup),
 		cmocka_unit_test_setup(a_short_record_is_an_error, setup),
+		cmocka_unit_test_setup(a_stack_is_split_into_its_parts, setup),
+		cmocka_unit_test_setup(a_stack_longer_than_its_record_is_an_error, setup),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -8,65 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "check.h"
-#include "driver/uapi/sep.h"
-
-#define PERIOD 200000
-
-static int device;
-static struct sep_info info;
-static struct sep_event event = { .period = PERIOD, .flags = SEP_EVENT_USER };
-static struct sep_config config = { .nr_events = 1,
-				    .sample_ring_size = SEP_RING_SIZE_MIN,
-				    .task_ring_size = 1 << 16 };
-static char *area;
-
-static int configure(void)
-{
-	return ioctl(device, SEP_IOC_CONFIGURE, &config);
-}
-
-/* Samples this process alone, on CPU 0, where the caller has bound it. */
-static void session_start(void)
-{
-	static uint64_t cpus = 1;
-	uint32_t self = (uint32_t)getpid();
-
-	config.cpus = ADDRESS(&cpus);
-	config.cpus_size = sizeof(cpus);
-	config.targets = ADDRESS(&self);
-	config.nr_targets = 1;
-	CHECK(!configure());
-	config.targets = 0;
-	area = mmap(NULL, config.map_size, PROT_READ | PROT_WRITE, MAP_SHARED, device, 0);
-	CHECK(area != MAP_FAILED);
-	CHECK(!ioctl(device, SEP_IOC_START));
-}
-
-static const struct sep_ring_layout *sample_ring(void)
-{
-	const struct sep_layout *layout = (void *)area;
-
-	for (size_t i = 0; i < layout->nr_rings; i++) {
-		const struct sep_ring_layout *ring =
-			(void *)(area + layout->rings_offset + i * layout->ring_stride);
-
-		if (ring->kind == SEP_RING_SAMPLES)
-			return ring;
-	}
-	errx(1, "there is no sample ring");
-}
-
-static volatile struct sep_ring_control *sample_control(void)
-{
-	return (void *)(area + sample_ring()->control_offset);
-}
-
-static void spin_until_lost(uint64_t count)
-{
-	while (sample_control()->lost < count)
-		spin(PERIOD);
-}
+#include "session.h"
 
 static void samples_drain(uint64_t *stored, uint64_t *reported_lost)
 {
@@ -137,6 +79,23 @@ static void case_fields(void)
 	CHECK_ERRNO(ioctl(device, newer_call, &newer), E2BIG);
 	newer.unknown = 0;
 	CHECK(!ioctl(device, newer_call, &newer));
+}
+
+/* A program of the first release passes shorter structures, and nothing past them is touched. */
+static void case_first_release(void)
+{
+	struct sep_info old_info = { .features = 77 };
+	unsigned long info_call = _IOC(_IOC_READ, SEP_IOC_TYPE, 0x10, 136);
+	unsigned long configure_call = _IOC(_IOC_READ | _IOC_WRITE, SEP_IOC_TYPE, 0x11, 112);
+	unsigned long eight_bytes = _IOC(0, 0, 0, 8);
+
+	CHECK_ERRNO(ioctl(device, info_call - eight_bytes, &old_info), EINVAL);
+	CHECK(!ioctl(device, info_call, &old_info));
+	CHECK(old_info.abi_version == 1 && old_info.features == 77);
+	config.stack_copy_size = 77;
+	CHECK_ERRNO(ioctl(device, configure_call - eight_bytes, &config), EINVAL);
+	CHECK(!ioctl(device, configure_call, &config));
+	CHECK(config.map_size && config.stack_copy_size == 77);
 }
 
 static void case_full_ring(void)
@@ -256,15 +215,15 @@ static void case_files(void)
 int main(int argc, char **argv)
 {
 	static const struct check_case cases[] = {
-		{ "order", case_order },	 { "fields", case_fields },
-		{ "full-ring", case_full_ring }, { "wild-tail", case_wild_tail },
-		{ "child", case_child },	 { "files", case_files },
+		{ "order", case_order },
+		{ "fields", case_fields },
+		{ "full-ring", case_full_ring },
+		{ "wild-tail", case_wild_tail },
+		{ "child", case_child },
+		{ "files", case_files },
+		{ "first-release", case_first_release },
 	};
 
-	device = open(SEP_DEVICE, O_RDWR | O_CLOEXEC);
-	CHECK(device >= 0 && !ioctl(device, SEP_IOC_INFO, &info));
-	config.source = info.pmu_state == SEP_PMU_USABLE ? SEP_SOURCE_PMU : SEP_SOURCE_TIMER;
-	config.events = ADDRESS(&event);
-	event.code[0] = config.source == SEP_SOURCE_PMU ? CODE_INSTRUCTIONS : 0;
+	session_open();
 	return check_main(cases, ARRAY_SIZE(cases), argc, argv);
 }

@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: MIT */
+/* A session of /dev/sep in which a program samples itself. */
+#ifndef SESSION_H
+#define SESSION_H
+
+#include <fcntl.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "check.h"
+#include "driver/uapi/sep.h"
+
+#define PERIOD 200000
+
+static int device;
+static struct sep_info info;
+static struct sep_event event = { .period = PERIOD, .flags = SEP_EVENT_USER };
+static struct sep_config config = { .nr_events = 1,
+				    .sample_ring_size = SEP_RING_SIZE_MIN,
+				    .task_ring_size = 1 << 16 };
+static char *area;
+
+static inline int configure(void)
+{
+	return ioctl(device, SEP_IOC_CONFIGURE, &config);
+}
+
+/* Samples this process alone, on CPU 0, where the caller has bound it. */
+static inline void session_start(void)
+{
+	static uint64_t cpus = 1;
+	uint32_t self = (uint32_t)getpid();
+
+	config.cpus = ADDRESS(&cpus);
+	config.cpus_size = sizeof(cpus);
+	config.targets = ADDRESS(&self);
+	config.nr_targets = 1;
+	CHECK(!configure());
+	config.targets = 0;
+	area = mmap(NULL, config.map_size, PROT_READ | PROT_WRITE, MAP_SHARED, device, 0);
+	CHECK(area != MAP_FAILED);
+	CHECK(!ioctl(device, SEP_IOC_START));
+}
+
+static inline const struct sep_ring_layout *sample_ring(void)
+{
+	const struct sep_layout *layout = (void *)area;
+
+	for (size_t i = 0; i < layout->nr_rings; i++) {
+		const struct sep_ring_layout *ring =
+			(void *)(area + layout->rings_offset + i * layout->ring_stride);
+
+		if (ring->kind == SEP_RING_SAMPLES)
+			return ring;
+	}
+	errx(1, "there is no sample ring");
+}
+
+static inline volatile struct sep_ring_control *sample_control(void)
+{
+	return (void *)(area + sample_ring()->control_offset);
+}
+
+static inline void spin_until_lost(uint64_t count)
+{
+	while (sample_control()->lost < count)
+		spin(PERIOD);
+}
+
+static inline void session_open(void)
+{
+	device = open(SEP_DEVICE, O_RDWR | O_CLOEXEC);
+	CHECK(device >= 0 && !ioctl(device, SEP_IOC_INFO, &info));
+	config.source = info.pmu_state == SEP_PMU_USABLE ? SEP_SOURCE_PMU : SEP_SOURCE_TIMER;
+	config.events = ADDRESS(&event);
+	event.code[0] = config.source == SEP_SOURCE_PMU ? CODE_INSTRUCTIONS : 0;
+}
+
+#endif
