@@ -4,7 +4,7 @@
  *
  *	chain       main, outer, inner
  *	signal      main, trapped, the C library's return from a signal, handler
- *	own-stack   main, trapped_elsewhere, the same; the handler has a stack of its own
+ *	own-stack   main, switched, the same; the handler has a stack of its own
  *	child       main, forked, in a process that has run none of its callers
  *	deep        recurse, 2,000 times
  *	calls       main, reader; not in leaf(), but in the kernel, reading zeros
@@ -40,26 +40,21 @@ static NAMED void handler(int number)
 	leaf();
 }
 
-static void handler_install(int flags)
+static NAMED void trapped(int flags)
 {
-	CHECK(!sigaction(SIGTRAP, &(struct sigaction){ .sa_handler = handler, .sa_flags = flags },
-			 NULL));
-}
+	struct sigaction action = { .sa_handler = handler, .sa_flags = flags };
 
-static NAMED void trapped(void)
-{
-	handler_install(0);
+	CHECK(!sigaction(SIGTRAP, &action, NULL));
 	__asm__ volatile("int3; nop");
 }
 
 /* The handler's stack lies above the one that it interrupts. */
-static NAMED void trapped_elsewhere(void)
+static NAMED void switched(void)
 {
 	char stack[1 << 16];
 
 	CHECK(!sigaltstack(&(stack_t){ .ss_sp = stack, .ss_size = sizeof(stack) }, NULL));
-	handler_install(SA_ONSTACK);
-	__asm__ volatile("int3; nop");
+	trapped(SA_ONSTACK);
 	CHECK(!sigaltstack(&(stack_t){ .ss_flags = SS_DISABLE }, NULL));
 }
 
@@ -107,9 +102,9 @@ int main(int argc, char **argv)
 		if (!strcmp(argv[i], "chain"))
 			outer();
 		else if (!strcmp(argv[i], "signal"))
-			trapped();
+			trapped(0);
 		else if (!strcmp(argv[i], "own-stack"))
-			trapped_elsewhere();
+			switched();
 		else if (!strcmp(argv[i], "child"))
 			forked();
 		else if (!strcmp(argv[i], "deep"))

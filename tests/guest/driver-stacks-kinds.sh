@@ -1,0 +1,94 @@
+# SPDX-License-Identifier: MIT
+# shellcheck shell=bash disable=SC2154
+# machines: zen4
+# more-machines: cascadelake
+# kernels: 6.12
+# Stacks of every kind of task, and who may have copies of them.
+
+# shellcheck source=tests/guest/stacks-lib.sh
+. "$TREE/tests/guest/stacks-lib.sh"
+
+setup() { driver_load; }
+
+ONE_FRAME='[^;]+'
+
+assert_signals_and_children() {
+	assert_stacks ";main;trapped;$ONE_FRAME;handler;leaf\$" 85 115
+	assert_stacks ';main;forked;leaf$' 85 115
+}
+
+test_a_walk_passes_signals_and_forks_and_says_where_it_gives_up() {
+	fold as_member "${RECORD[@]}" "${BY_WORK[@]}" -g -- frames signal own-stack child
+	assert_signals_and_children
+	assert_stacks ";main;switched;trapped;$ONE_FRAME;handler;leaf\$" 85 115
+
+	fold as_member "${RECORD[@]}" -e instructions:u -c 2000000 -g -- frames deep
+	assert_stacks '^\[cut: too-deep\];(recurse;)+leaf$' 5
+}
+
+test_a_32_bit_program_has_callers_through_both_kinds_of_signal_frame() {
+	fold as_member "${RECORD[@]}" "${BY_WORK[@]}" -g -- frames-32
+	assert_stacks '_start;outer;leaf$' 85 115
+	assert_stacks "_start;trapped;$ONE_FRAME;plain_handler;leaf\$" 85 115
+	assert_stacks "_start;trapped;$ONE_FRAME;detailed_handler;leaf\$" 85 115
+}
+
+test_copies_of_ones_own_stacks_are_unwound() {
+	fold as_member "${RECORD[@]}" "${BY_WORK[@]}" --stacks dwarf -- frames signal child
+	assert_signals_and_children
+	assert_stacks '^_start;.*;leaf$' 170
+}
+
+# record_outsider COMMAND...: the command starts a recording, during which another user works.
+record_outsider() {
+	local outsider
+	rm -f go ended run.tb
+	mkfifo -m 666 go ended
+	"${AS_OUTSIDER[@]}" sh -c 'read -r _ <go; frames chain calls; echo >ended' &
+	outsider=$!
+	fold "$@" -a -e instructions -c 500000 -- sh -c 'echo >go; read -r _ <ended'
+	wait "$outsider"
+}
+
+test_another_users_stack_is_copied_only_with_the_right_to() {
+	local parameter=/sys/module/sep/parameters/copy_any_stack
+	assert_equal "$(<"$parameter")" N "the default"
+	record_outsider as_member "${RECORD[@]}" --stacks dwarf
+	assert_stacks '^\[cut: denied\];leaf$' 25
+	assert_stacks '^\[cut: denied\];.*;vfs_read;read_zero' 5
+	assert_stacks 'inner;leaf' 0 0
+
+	defer sh -c "echo 0 >$parameter"
+	echo 1 >"$parameter"
+	record_outsider as_member "${RECORD[@]}" --stacks dwarf
+	assert_stacks '^_start;.*;main;outer;inner;leaf$' 25
+	assert_stacks '^_start;.*;main;reader;.*;vfs_read;read_zero' 5
+}
+
+test_full_the_capability_gives_copies_and_frame_pointers_need_none() {
+	record_outsider setpriv --reuid=61001 --regid=61001 --groups=61000 --inh-caps=+perfmon \
+		--ambient-caps=+perfmon -- "${RECORD[@]}" --stacks dwarf
+	assert_stacks '^_start;.*;main;outer;inner;leaf$' 25
+	record_outsider as_member "${RECORD[@]}" -g
+	assert_stacks ';main;outer;inner;leaf$' 25
+}
+
+test_a_ring_too_small_for_a_stack_is_refused() {
+	assert_status 1 as_member "${RECORD[@]}" --stacks dwarf --ring-size 16K -- true
+	assert_contains "$output" "--ring-size 64K or more"
+}
+
+# Interrupts land in the entry code, in context switches, in execs and exits and in kernel threads.
+test_full_a_storm_of_stacks_is_throttled_and_harms_nothing() {
+	local how
+	for how in fp dwarf; do
+		fold as_member "${RECORD[@]}" -a -e instructions -c 3000 --stacks "$how" -- \
+			sh -c 'for _ in 1 2 3 4 5; do trickle 20; frames; done'
+		report
+		assert_between "$(field throttles)" 1 1000000 throttles
+		assert_stacks ';do_exit;' 1
+		assert_stacks ';load_elf_binary;' 1
+		assert_stacks ';do_idle;' 1
+		assert_stacks ';main;.*;do_idle;' 0 0
+	done
+}
