@@ -18,23 +18,23 @@ assert_signals_and_children() {
 }
 
 test_a_walk_passes_signals_and_forks_and_says_where_it_gives_up() {
-	fold as_member "${RECORD[@]}" "${BY_WORK[@]}" -g -- frames signal own-stack child
+	folded as_member "${RECORD[@]}" "${BY_WORK[@]}" -g -- frames signal own-stack child
 	assert_signals_and_children
 	assert_stacks ";main;switched;trapped;$ONE_FRAME;handler;leaf\$" 85 115
 
-	fold as_member "${RECORD[@]}" -e instructions:u -c 2000000 -g -- frames deep
+	folded as_member "${RECORD[@]}" -e instructions:u -c 2000000 -g -- frames deep
 	assert_stacks '^\[cut: too-deep\];(recurse;)+leaf$' 5
 }
 
 test_a_32_bit_program_has_callers_through_both_kinds_of_signal_frame() {
-	fold as_member "${RECORD[@]}" "${BY_WORK[@]}" -g -- frames-32
+	folded as_member "${RECORD[@]}" "${BY_WORK[@]}" -g -- frames-32
 	assert_stacks '_start;outer;leaf$' 85 115
 	assert_stacks "_start;trapped;$ONE_FRAME;plain_handler;leaf\$" 85 115
 	assert_stacks "_start;trapped;$ONE_FRAME;detailed_handler;leaf\$" 85 115
 }
 
 test_copies_of_ones_own_stacks_are_unwound() {
-	fold as_member "${RECORD[@]}" "${BY_WORK[@]}" --stacks dwarf -- frames signal child
+	folded as_member "${RECORD[@]}" "${BY_WORK[@]}" --stacks dwarf -- frames signal child
 	assert_signals_and_children
 	assert_stacks '^_start;.*;leaf$' 170
 }
@@ -46,7 +46,7 @@ record_outsider() {
 	mkfifo -m 666 go ended
 	"${AS_OUTSIDER[@]}" sh -c 'read -r _ <go; frames chain calls; echo >ended' &
 	outsider=$!
-	fold "$@" -a -e instructions -c 500000 -- sh -c 'echo >go; read -r _ <ended'
+	folded "$@" -a -e instructions -c 500000 -- sh -c 'echo >go; read -r _ <ended'
 	wait "$outsider"
 }
 
@@ -82,7 +82,7 @@ test_a_ring_too_small_for_a_stack_is_refused() {
 test_full_a_storm_of_stacks_is_throttled_and_harms_nothing() {
 	local how
 	for how in fp dwarf; do
-		fold as_member "${RECORD[@]}" -a -e instructions -c 3000 --stacks "$how" -- \
+		folded as_member "${RECORD[@]}" -a -e instructions -c 3000 --stacks "$how" -- \
 			sh -c 'for _ in 1 2 3 4 5; do trickle 20; frames; done'
 		report
 		assert_between "$(field throttles)" 1 1000000 throttles

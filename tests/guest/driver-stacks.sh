@@ -11,7 +11,7 @@ setup() { driver_load; }
 
 # A timer's samples go by the clock, so the work is repeated until there are enough of each kind.
 enough_stacks() {
-	fold as_member "${RECORD[@]}" -F 1000 -g -- frames chain calls chain calls
+	folded as_member "${RECORD[@]}" -F 1000 -g -- frames chain calls chain calls
 	cat run.folded >>all.folded
 	cp all.folded run.folded
 	(($(stacks_count 'leaf$') >= 20 && $(stacks_count read_zero) >= 20))
@@ -19,7 +19,7 @@ enough_stacks() {
 
 test_callers_are_found_in_user_mode_and_through_a_system_call() {
 	if has_pmu; then
-		fold as_member "${RECORD[@]}" -e instructions -c 200000 -g -- frames chain calls
+		folded as_member "${RECORD[@]}" -e instructions -c 200000 -g -- frames chain calls
 	else
 		wait_until 120 enough_stacks
 	fi

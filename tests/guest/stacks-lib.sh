@@ -9,8 +9,8 @@
 # shellcheck disable=SC2034
 BY_WORK=(-e instructions:u -c 200000)
 
-# fold COMMAND...: runs a recording into run.tb, and puts its stacks in run.folded.
-fold() {
+# folded COMMAND...: runs a recording into run.tb, and puts its stacks in run.folded.
+folded() {
 	"$@"
 	sep report run.tb --format folded --no-inline >run.folded
 }

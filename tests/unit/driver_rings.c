@@ -172,7 +172,7 @@ static void a_stack_is_split_into_its_parts(void **state)
 	assert_int_equal(seen.samples, 0);
 	assert_null(driver_ring_read_samples(&ring, 11, &sink));
 	assert_int_equal(seen.samples, 1);
-	assert_int_equal(seen.stack.flags, SOURCE_STACK_32_BIT);
+	assert_int_equal(seen.stack.flags, SOURCE_STACK_32_BIT | SOURCE_STACK_SIGNALS);
 	assert_int_equal(seen.stack.registers[SOURCE_SP], 99);
 	assert_int_equal(seen.stack.kernel[seen.stack.kernel_count - 1], 100);
 	assert_int_equal(seen.stack.user[seen.stack.user_count - 1], 102);

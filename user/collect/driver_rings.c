@@ -173,7 +173,7 @@ static size_t stack_sample_read(const struct driver_ring *ring,
 {
 	const uint64_t *words = (const void *)record->words;
 	struct source_stack stack = {
-		.flags = record->flags,
+		.flags = record->flags | SOURCE_STACK_SIGNALS,
 		.kernel_count = record->nr_kernel,
 		.user_count = record->nr_user,
 		.kernel = words,
