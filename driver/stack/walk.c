@@ -127,10 +127,13 @@ u32 sep_walk_frames(struct pt_regs *regs, u64 *callers, u32 capacity, bool *too_
 	struct frame frame;
 	u32 count = 0;
 
-	while (frame_read(&walk, &frame) && sep_memory_may_be_code(frame.caller, walk.is_32_bit)) {
+	while (frame_read(&walk, &frame)) {
 		struct interrupted code;
 		bool handler = frame_is_handler(&walk, &frame, &code);
 
+		/* The page that a handler returns to may never have been touched. */
+		if (!handler && !sep_memory_may_be_code(frame.caller, walk.is_32_bit))
+			break;
 		*too_deep = count + (handler ? 2 : 1) > capacity;
 		if (*too_deep)
 			break;

@@ -39,12 +39,14 @@ test_copies_of_ones_own_stacks_are_unwound() {
 	assert_stacks '^_start;.*;leaf$' 170
 }
 
-# record_outsider COMMAND...: the command starts a recording, during which another user works.
+as_other=("${AS_OUTSIDER[@]}")
+
+# record_outsider COMMAND...: the command starts a recording, during which $as_other works.
 record_outsider() {
 	local outsider
 	rm -f go ended run.tb
 	mkfifo -m 666 go ended
-	"${AS_OUTSIDER[@]}" sh -c 'read -r _ <go; frames chain calls; echo >ended' &
+	"${as_other[@]}" sh -c 'read -r _ <go; frames chain calls; echo >ended' &
 	outsider=$!
 	folded "$@" -a -e instructions -c 500000 -- sh -c 'echo >go; read -r _ <ended'
 	wait "$outsider"
@@ -70,6 +72,18 @@ test_full_the_capability_gives_copies_and_frame_pointers_need_none() {
 		--ambient-caps=+perfmon -- "${RECORD[@]}" --stacks dwarf
 	assert_stacks '^_start;.*;main;outer;inner;leaf$' 25
 	record_outsider as_member "${RECORD[@]}" -g
+	assert_stacks ';main;outer;inner;leaf$' 25
+}
+
+test_full_another_group_or_a_further_capability_denies_a_copy() {
+	local rights
+	for rights in --regid=61002 '--regid=61001 --inh-caps=+chown --ambient-caps=+chown'; do
+		read -ra as_other <<<"setpriv --reuid=61001 --clear-groups $rights --"
+		record_outsider as_member "${RECORD[@]}" --stacks dwarf
+		assert_stacks '^\[cut: denied\];leaf$' 25
+	done
+	as_other=("${AS_MEMBER[@]}")
+	record_outsider as_member "${RECORD[@]}" --stacks dwarf
 	assert_stacks ';main;outer;inner;leaf$' 25
 }
 
