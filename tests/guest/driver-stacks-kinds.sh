@@ -92,17 +92,21 @@ test_a_ring_too_small_for_a_stack_is_refused() {
 	assert_contains "$output" "--ring-size 64K or more"
 }
 
-# Interrupts land in the entry code, in context switches, in execs and exits and in kernel threads.
-test_full_a_storm_of_stacks_is_throttled_and_harms_nothing() {
+# Each walk is many times the work between two samples.
+test_full_the_cost_of_walks_throttles_a_cpu() {
+	record -e instructions:u -c 20000 -g -- frames deep
+	assert_between "$(field throttles)" 1 1000000 throttles
+}
+
+# Interrupts land in the entry code, in context switches, in execs and exits and in the idle task.
+test_full_stacks_are_taken_anywhere_in_the_kernel() {
 	local how
 	for how in fp dwarf; do
-		folded as_member "${RECORD[@]}" -a -e instructions -c 3000 --stacks "$how" -- \
-			sh -c 'for _ in 1 2 3 4 5; do trickle 20; frames; done'
-		report
-		assert_between "$(field throttles)" 1 1000000 throttles
-		assert_stacks ';do_exit;' 1
+		folded "${RECORD[@]}" -a -e instructions:k -c 20000 --ring-size 64M --stacks "$how" -- \
+			sh -c 'for _ in 1 2 3 4 5; do trickle 50; frames; done'
+		assert_stacks '(^|;)do_exit;' 1
 		assert_stacks ';load_elf_binary;' 1
 		assert_stacks ';do_idle;' 1
-		assert_stacks ';main;.*;do_idle;' 0 0
+		assert_stacks '(^|;)main;.*;(do_idle|kthread|load_elf_binary);' 0 0
 	done
 }
