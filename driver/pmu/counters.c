@@ -51,7 +51,7 @@ static __always_inline bool counters_service(struct counter_set *set, struct pt_
 	return found;
 }
 
-/* Whether an NMI that no counter explains is ours, and only came late. Rare, so kept out of line. */
+/* Whether an NMI that no counter explains is ours, and only came late. Rare, so out of line. */
 static noinline bool counters_own_nmi(const struct counter_set *set)
 {
 	if (set->count && apic->read(APIC_LVTPC) & APIC_LVT_MASKED)

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=bash disable=SC2154
-# machines: cascadelake zen4 nopmu
-# more-machines: zen2
+# machines: cascadelake nopmu
+# more-machines: zen2 zen4
 # Known call chains, from each source of samples.
 
 # shellcheck source=tests/guest/stacks-lib.sh
