@@ -154,11 +154,11 @@ INLINED='outer inner inner.h:3 middle program.c:2 program.c:4'
 	cat >program.c <<-'EOF'
 		#define TEN(x) x x x x x x x x x x
 		void dropped(volatile int *p) { TEN(TEN(TEN(*p = 1;))) }
-		void _start(volatile int *p) { ++*p; }
+		void _start(volatile int *p) { TEN(++*p;) }
 	EOF
 	cc -O1 -g -nostdlib -fPIE -pie -ffunction-sections -Wl,--gc-sections -o program program.c
 	start=$(offset_of _start)
-	mapfile -t offsets < <(seq $((start)) $((start + 7)))
+	mapfile -t offsets < <(seq $((start)) $((start + 40)))
 	run -0 lines
 	expect_output _start
 	refute_output program.c:2

@@ -10,6 +10,7 @@
 #define LINES_SAMPLES_ENOUGH 500
 #define LINES_SAMPLES_MIN 8 /* with this share of all, once no more can come: */
 #define LINES_SHARE_MIN 100
+#define LINES_INTERVAL_NS NS_PER_S /* the trace stores them best in batches */
 #define LINELESS_MAX (1U << 18)
 
 /* How long the end of a recording waits. Functions from local files are always waited for. */
@@ -26,6 +27,7 @@ struct subject {
 	struct naming *naming;
 	struct image *image;
 	struct offsets unnamed, lineless;
+	uint64_t lines_due_ns;
 	bool listed, unreadable, in_stacks, last_call, noted;
 
 	struct job job;
@@ -123,6 +125,8 @@ static bool subject_deserves_lines(const struct subject *subject)
 	const struct u64map_entry *entry = u64map_find(&naming->samples, subject->image->module);
 	uint64_t samples = entry ? entry->value : 0;
 
+	if (!subject->last_call && !naming->ending && naming->now_ns < subject->lines_due_ns)
+		return false;
 	return !subject->lookup.lines_are_dear || subject->in_stacks ||
 	       samples >= LINES_SAMPLES_ENOUGH || subject->lineless.all.count > LINELESS_MAX ||
 	       ((subject->last_call || naming->ending) && samples >= LINES_SAMPLES_MIN &&
@@ -173,6 +177,8 @@ static void job_finish(struct job *job)
 	subject->busy = false;
 	subject->unreadable = !lookup->content;
 	subject_write(subject);
+	if (job->run == lines_run && !lookup->offsets.all.count)
+		subject->lines_due_ns = subject->naming->now_ns + LINES_INTERVAL_NS;
 	offsets_move(&subject->lineless, &lookup->offsets);
 	if (lookup->content && !lookup->has_dwarf && !subject->fetch_tried && fetch_is_enabled()) {
 		subject->fetching = subject->fetch_tried = true;
@@ -202,6 +208,7 @@ static void subjects_advance(struct naming *naming)
 
 void naming_step(struct naming *naming)
 {
+	naming->now_ns = clock_ns(CLOCK_MONOTONIC);
 	worker_collect(naming->fetcher, 0);
 	worker_collect(naming->worker, 0);
 	subjects_advance(naming);
@@ -261,6 +268,7 @@ static const char *subject_create(struct naming *naming, struct image *image,
 	image->subject = subject = xcalloc(1, sizeof(*subject));
 	subject->naming = naming;
 	subject->image = image;
+	subject->lines_due_ns = clock_ns(CLOCK_MONOTONIC) + LINES_INTERVAL_NS;
 	subject->job.finish = job_finish;
 	subject->fetch_job = (struct job){ .run = fetch_run, .finish = fetch_finish };
 	subject->lookup.reader = reader;

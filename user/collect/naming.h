@@ -16,6 +16,7 @@ struct naming {
 	struct worker *worker, *fetcher;
 	struct contents contents; /* the worker's */
 	atomic_bool stop_lines, stop_fetching;
+	uint64_t now_ns; /* at the last step */
 	bool ending;
 	unsigned int notes;
 

@@ -202,6 +202,8 @@ static struct error *module_load(struct binary *binary, const struct trace_modul
 	for (size_t i = 0; i < binary->layout.count; i++) {
 		const struct trace_segment *segment = &module->segments[i];
 
+		if (segment->offset > INT64_MAX / 2 || segment->size > INT64_MAX / 2)
+			return error_create("the trace is wrong about where its code lies");
 		binary->layout.segments[i] =
 			(struct elf_segment){ segment->offset, segment->address, segment->size };
 	}

@@ -9,6 +9,7 @@
 
 #define FILE_SIZE_MAX (UINT64_C(64) << 30)
 #define SECTIONS_MAX (1U << 17)
+#define SMALL_FILE_MAX (1U << 20) /* writable as a whole, which saves calls */
 #define SECTION_NAMES_MAX (16U << 20)
 
 /* Where the two tables of headers are, whatever the file's class. */
@@ -72,7 +73,8 @@ struct error *elf_image_load(struct elf_image *image, uint64_t offset, uint64_t 
 	if (error)
 		return error;
 	/* Only writable pages count against the limit on committed memory. */
-	if (mprotect(image->memory + offset - slack, size + slack, PROT_READ | PROT_WRITE))
+	if (image->reader.size > SMALL_FILE_MAX &&
+	    mprotect(image->memory + offset - slack, size + slack, PROT_READ | PROT_WRITE))
 		return error_system(errno, "no memory for the file");
 	return elf_read(&image->reader, offset, image->memory + offset, size);
 }
@@ -151,7 +153,9 @@ struct error *elf_image_open(struct elf_image *image, const struct elf_reader *r
 		return error_too_small(reader);
 	if (reader->size > FILE_SIZE_MAX)
 		return elf_error_too_large("the file", FILE_SIZE_MAX);
-	memory = mmap(NULL, reader->size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	memory = mmap(NULL, reader->size,
+		      PROT_READ | (reader->size > SMALL_FILE_MAX ? 0 : PROT_WRITE),
+		      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 	if (memory == MAP_FAILED)
 		return error_system(errno, "no address space for the file");
 	image->memory = memory;

@@ -10,6 +10,7 @@
 #define SYMBOL_TABLE_MAX (UINT64_C(256) << 20)
 #define STRING_TABLE_MAX (UINT64_C(1) << 30)
 #define INSERTION_SORT_MAX 16
+#define CHUNK_SYMBOLS 1024
 
 struct elf_symbols {
 	VEC(struct elf_symbol) ranges;
@@ -86,8 +87,8 @@ static void symbol_add(struct loader *loader, const GElf_Sym *symbol, const char
 {
 	struct candidate candidate;
 
-	if (!*name || !symbol->st_size || symbol->st_shndx == SHN_UNDEF ||
-	    symbol->st_shndx == SHN_ABS || !symbol_rank(symbol, &candidate.rank))
+	if (!*name || symbol->st_shndx == SHN_UNDEF || symbol->st_shndx == SHN_ABS ||
+	    !symbol_rank(symbol, &candidate.rank))
 		return;
 	if (!elf_layout_offset(loader->layout, symbol->st_value, symbol->st_size,
 			       &candidate.symbol.start))
@@ -99,18 +100,52 @@ static void symbol_add(struct loader *loader, const GElf_Sym *symbol, const char
 		vec_push(&loader->symbols->resolvers, candidate.symbol);
 }
 
-static uint64_t table_hash(const char *table, size_t size, const char *names, size_t names_size)
+static GElf_Sym symbol_widen(const Elf32_Sym *narrow)
 {
-	return XXH3_64bits_withSeed(table, size, XXH3_64bits(names, names_size));
+	return (GElf_Sym){ narrow->st_name,  narrow->st_info,  narrow->st_other,
+			   narrow->st_shndx, narrow->st_value, narrow->st_size };
 }
 
-static struct error *table_read(struct loader *loader, struct elf_image *image, Elf_Scn *section,
+/*
+ * Hashes a table and adds its symbols, each if asked. Fresh memory costs more than the symbols do,
+ * so the table passes through a small buffer.
+ */
+static struct error *table_walk(struct loader *loader, struct elf_image *image,
+				const GElf_Shdr *header, const char *strings, size_t strings_size,
+				uint64_t *hash)
+{
+	bool wide = gelf_getclass(image->elf) == ELFCLASS64;
+	size_t size = wide ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym);
+	union {
+		Elf64_Sym wide[CHUNK_SYMBOLS];
+		Elf32_Sym narrow[CHUNK_SYMBOLS];
+	} chunk;
+
+	for (uint64_t done = 0; done < header->sh_size / size; done += CHUNK_SYMBOLS) {
+		size_t count = MIN(header->sh_size / size - done, CHUNK_SYMBOLS);
+		struct error *error = elf_read(&image->reader, header->sh_offset + done * size,
+					       &chunk, count * size);
+
+		if (error)
+			return error;
+		if (hash)
+			*hash = XXH3_64bits_withSeed(&chunk, count * size, *hash);
+		for (size_t i = 0; loader && i < count; i++) {
+			GElf_Sym symbol = wide ? chunk.wide[i] : symbol_widen(&chunk.narrow[i]);
+
+			if (symbol.st_size && symbol.st_name < strings_size)
+				symbol_add(loader, &symbol, strings + symbol.st_name);
+		}
+	}
+	return NULL;
+}
+
+static struct error *table_read(struct loader *loader, struct elf_image *image,
 				const GElf_Shdr *header)
 {
+	uint64_t *hash = loader->hashing ? &loader->symbols->table_hash : NULL;
 	struct error *error;
 	GElf_Shdr names;
-	GElf_Sym symbol;
-	Elf_Data *table;
 	char *strings;
 
 	if (!gelf_getshdr(elf_getscn(image->elf, header->sh_link), &names) ||
@@ -126,24 +161,18 @@ static struct error *table_read(struct loader *loader, struct elf_image *image, 
 	strings = xreallocarray(NULL, names.sh_size + 1, 1);
 	strings[names.sh_size] = '\0';
 	vec_push(&loader->symbols->string_tables, strings);
-	error = elf_read(&image->reader, names.sh_offset, strings, names.sh_size) ?:
-			elf_image_load(image, header->sh_offset, header->sh_size);
+	error = elf_read(&image->reader, names.sh_offset, strings, names.sh_size);
 	if (error)
 		return error;
-	if (loader->hashing)
-		loader->symbols->table_hash = table_hash(image->memory + header->sh_offset,
-							 header->sh_size, strings, names.sh_size);
+	if (hash)
+		*hash = XXH3_64bits(strings, names.sh_size);
 	versions_strip(strings, strings + names.sh_size);
-	table = elf_getdata(section, NULL);
-	if (!table)
-		return elf_error_corrupt("its symbol table");
 	vec_reserve(&loader->candidates,
 		    loader->candidates.count + header->sh_size / sizeof(Elf64_Sym));
-	for (int i = 0; gelf_getsym(table, i, &symbol); i++)
-		if (symbol.st_name < names.sh_size)
-			symbol_add(loader, &symbol, strings + symbol.st_name);
-	loader->most_globals = MAX(loader->most_globals, globals_count(header));
-	return NULL;
+	error = table_walk(loader, image, header, strings, names.sh_size, hash);
+	if (!error)
+		loader->most_globals = MAX(loader->most_globals, globals_count(header));
+	return error;
 }
 
 /* A file has at most one table of each type. A full table repeats all of the dynamic one. */
@@ -156,7 +185,7 @@ static struct error *table_find_and_read(struct loader *loader, struct elf_image
 	if (!section || (type == SHT_DYNSYM && loader->most_globals &&
 			 loader->most_globals >= globals_count(&header)))
 		return NULL;
-	return table_read(loader, image, section, &header);
+	return table_read(loader, image, &header);
 }
 
 /* It has only the functions that the dynamic table lacks. A damaged one adds nothing. */
@@ -175,9 +204,10 @@ static void mini_debug_read(struct loader *loader, struct elf_image *image)
 }
 
 /* By start; an enclosing function before those inside it; the best alias first. */
-static int candidate_compare(const void *left, const void *right)
+static int candidate_compare(const void *left, const void *right, void *candidates)
 {
-	const struct candidate *a = left, *b = right;
+	const struct candidate *a = (struct candidate *)candidates + *(const uint32_t *)left;
+	const struct candidate *b = (struct candidate *)candidates + *(const uint32_t *)right;
 
 	if (a->symbol.start != b->symbol.start)
 		return COMPARE(a->symbol.start, b->symbol.start);
@@ -187,44 +217,42 @@ static int candidate_compare(const void *left, const void *right)
 }
 
 /* Nearly every bucket holds one function and its aliases. */
-static void bucket_sort(struct candidate *items, size_t count)
+static void bucket_sort(uint32_t *order, size_t count, struct candidate *candidates)
 {
 	if (count > INSERTION_SORT_MAX) {
-		qsort(items, count, sizeof(*items), candidate_compare);
+		qsort_r(order, count, sizeof(*order), candidate_compare, candidates);
 		return;
 	}
 	for (size_t i = 1; i < count; i++) {
-		struct candidate moving = items[i];
+		uint32_t moving = order[i];
 		size_t at = i;
 
-		for (; at && candidate_compare(&moving, &items[at - 1]) < 0; at--)
-			items[at] = items[at - 1];
-		items[at] = moving;
+		for (; at && candidate_compare(&moving, &order[at - 1], candidates) < 0; at--)
+			order[at] = order[at - 1];
+		order[at] = moving;
 	}
 }
 
-/* qsort() alone would be four fifths of loading a library. */
-static void candidates_sort(struct loader *loader)
+/* Their indexes in order. qsort() alone would be four fifths of loading a library. */
+static uint32_t *candidates_sort(struct candidate *items, size_t count)
 {
-	size_t count = loader->candidates.count, first = 0;
-	CLEANUP_FREE struct candidate *unsorted = loader->candidates.items;
 	CLEANUP_FREE uint32_t *ends = xcalloc(count + 1, sizeof(*ends));
-	struct candidate *sorted = xreallocarray(NULL, count, sizeof(*sorted));
+	uint32_t *order = xreallocarray(NULL, count, sizeof(*order)), first = 0;
 	unsigned int shift = 0;
 
 	for (size_t i = 0; i < count; i++)
-		while (unsorted[i].symbol.start >> shift >= count)
+		while (items[i].symbol.start >> shift >= count)
 			shift++;
 	for (size_t i = 0; i < count; i++)
-		ends[(unsorted[i].symbol.start >> shift) + 1]++;
+		ends[(items[i].symbol.start >> shift) + 1]++;
 	for (size_t i = 0; i < count; i++)
 		ends[i + 1] += ends[i];
-	for (size_t i = 0; i < count; i++)
-		sorted[ends[unsorted[i].symbol.start >> shift]++] = unsorted[i];
+	for (uint32_t i = 0; i < count; i++)
+		order[ends[items[i].symbol.start >> shift]++] = i;
 	for (size_t i = 0; i < count; first = ends[i++])
-		bucket_sort(sorted + first, ends[i] - first);
-	loader->candidates.items = sorted;
-	loader->candidates.capacity = count;
+		if (ends[i] - first > 1)
+			bucket_sort(order + first, ends[i] - first, items);
+	return order;
 }
 
 /* Where symbols overlap, the one that starts last has the bytes, and the outer one resumes. */
@@ -232,13 +260,13 @@ static void ranges_build(struct loader *loader)
 {
 	VEC(struct elf_symbol) open = { 0 };
 	size_t count = loader->candidates.count;
+	CLEANUP_FREE uint32_t *order = candidates_sort(loader->candidates.items, count);
 	uint64_t at = 0;
 
-	candidates_sort(loader);
 	vec_reserve(&loader->symbols->ranges, count);
 	for (size_t i = 0; i <= count; i++) {
 		const struct elf_symbol *next =
-			i < count ? &loader->candidates.items[i].symbol : NULL;
+			i < count ? &loader->candidates.items[order[i]].symbol : NULL;
 		const struct elf_symbol *top = open.count ? &open.items[open.count - 1] : NULL;
 		uint64_t until = next ? next->start : UINT64_MAX;
 
@@ -333,17 +361,24 @@ const char *elf_symbols_indirect(struct elf_symbols *symbols, uint64_t offset)
 
 bool elf_symbols_came_from(const struct elf_symbols *symbols, struct elf_image *image)
 {
-	const char *table, *strings;
+	struct error *error;
+	const char *strings;
+	uint64_t hash;
 	GElf_Shdr header, names;
 
 	if (!elf_image_section_of_type(image, SHT_SYMTAB, &header))
 		return !symbols->table_hash;
 	if (!gelf_getshdr(elf_getscn(image->elf, header.sh_link), &names))
 		return false;
-	table = elf_image_bytes(image, &header, SYMBOL_TABLE_MAX);
 	strings = elf_image_bytes(image, &names, STRING_TABLE_MAX);
-	return table && strings &&
-	       table_hash(table, header.sh_size, strings, names.sh_size) == symbols->table_hash;
+	if (!strings || header.sh_size > SYMBOL_TABLE_MAX)
+		return false;
+	hash = XXH3_64bits(strings, names.sh_size);
+	error = table_walk(NULL, image, &header, NULL, 0, &hash);
+	if (!error)
+		return hash == symbols->table_hash;
+	error_destroy(error);
+	return false;
 }
 
 bool elf_symbols_are_stripped(const struct elf_symbols *symbols)
