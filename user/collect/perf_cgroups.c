@@ -77,6 +77,7 @@ static const char *path_keep(struct perf_cgroups *cgroups, const char *path)
 
 void perf_cgroups_created(struct perf_cgroups *cgroups, uint64_t id, const char *path)
 {
+	cgroups->tells_ids = true;
 	/* Two slashes begin the kernel's word for a failure. */
 	if (!cgroups->is_nested && path[0] == '/' && path[1] != '/')
 		u64map_insert(&cgroups->by_id, id)->pointer = (void *)path_keep(cgroups, path);
@@ -118,9 +119,10 @@ struct perf_membership perf_cgroups_parse(struct perf_cgroups *cgroups, const ch
 const char *perf_cgroups_choose(const struct perf_cgroups *cgroups,
 				const struct perf_membership *member, uint64_t id)
 {
-	const char *own = u64map_pointer(&cgroups->by_id, id);
+	bool is_told = id && (cgroups->tells_ids || !member->own);
+	const char *own = is_told ? u64map_pointer(&cgroups->by_id, id) : NULL;
 
-	if (!own && (!id || !member->own_id))
+	if (!own && (!is_told || !member->own_id))
 		own = member->own;
 	/* The task has moved to a cgroup of unknown path: no other hierarchy says where. */
 	if (!own && member->own_id)

@@ -8,6 +8,8 @@
 
 #include "collect/places.h"
 
+#define PERF_CGROUP_ROOT 1
+
 /* A task's cgroups at one time. A path may be NULL, and lives as long as the table. */
 struct perf_membership {
 	const char *own; /* in perf's hierarchy */
@@ -19,6 +21,11 @@ struct perf_cgroups {
 	struct places paths;
 	struct u64map by_id;
 	int root_fd; /* of perf's hierarchy, or -1 */
+	/*
+	 * An id other than the root's was seen. Until a controller is first enabled in version 2,
+	 * perf takes every task there to be in the root.
+	 */
+	bool tells_ids;
 	bool is_version_1;
 	bool is_nested; /* we are in a cgroup namespace, which perf's records take no notice of */
 };

@@ -32,6 +32,7 @@ struct run {
 struct runs {
 	VEC(struct run) all;
 	struct u64map by_thread;
+	bool has_ids; /* other than the root's */
 	struct perf_places *places;
 	pthread_mutex_t *lock;
 	struct source_sink *sink;
@@ -187,6 +188,7 @@ static void run_extend(struct runs *runs, const struct perf_sample_record *sampl
 	const struct u64map_entry *entry = u64map_find(&runs->by_thread, sample_key(sample));
 	struct run *run = entry ? &runs->all.items[entry->value] : NULL;
 
+	runs->has_ids |= id > PERF_CGROUP_ROOT;
 	if (!run) {
 		u64map_insert(&runs->by_thread, sample_key(sample))->value = runs->all.count;
 		vec_push(&runs->all, (struct run){ sample->pid, sample->tid, sample->time_ns,
@@ -234,7 +236,7 @@ static void run_refresh(struct perf_places *places, struct run *run)
 {
 	const struct thread *leader = u64map_pointer(&places->threads, run->pid);
 	struct thread *thread = u64map_pointer(&places->threads, run->tid);
-	bool is_named = u64map_find(&places->cgroups.by_id, run->id);
+	bool is_named = places->cgroups.tells_ids && u64map_find(&places->cgroups.by_id, run->id);
 
 	if (thread && run->last_ns < thread->born_ns)
 		return;
@@ -262,6 +264,7 @@ void perf_places_report(struct perf_places *places, pthread_mutex_t *lock,
 	samples_visit(session, &runs, run_extend);
 	vec_for_each(run, &runs.all) {
 		pthread_mutex_lock(lock);
+		places->cgroups.tells_ids |= runs.has_ids;
 		run_refresh(places, run);
 		pthread_mutex_unlock(lock);
 		any_mixed |= run->is_mixed;

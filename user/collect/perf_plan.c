@@ -289,7 +289,7 @@ static struct error *cgroup_plan(struct perf_plan *plan, const char *folder)
 	if (failure == ENOENT || failure == EBADF)
 		return error_remedy(
 			error_create("perf cannot tell the tasks of the cgroup %s", folder),
-			"It knows only the hierarchy with the perf_event controller, or else version 2. Give a cgroup there; or record with -a, and report with --cgroup or --container.");
+			"It knows only the hierarchy with the perf_event controller, or else version 2 once any controller has been enabled there (as root: echo +pids >cgroup.subtree_control in its top folder). Give a cgroup there; or record with -a, and report with --cgroup or --container.");
 	if (failure == EINVAL)
 		return error_remedy(
 			error_create("this kernel's perf cannot keep to a cgroup"),
