@@ -117,4 +117,18 @@ sysctl_set() {
 	file_write "$file" "$2"
 }
 
+# host_compares TRACE OPTIONS...: once the guest has ended, the host makes a report with each set of
+# options, and it must be the one that was made here.
+host_compares() {
+	local folder=$FOR_HOST/${SCRATCH##*/} options number=0
+	mkdir -p "$folder"
+	cp "$1" "$folder/run.tb"
+	for options in "${@:2}"; do
+		number=$((number + 1))
+		echo "$options" >"$folder/$number.options"
+		# shellcheck disable=SC2086 # a list of options
+		env -C "$folder" sep report run.tb $options >"$folder/$number.report"
+	done
+}
+
 file_write() { echo "$2" >"$1"; }
