@@ -54,8 +54,15 @@ static void file_note_error(const struct jit_file *file, int number)
 
 static uint64_t monotonic_of(clockid_t clock, uint64_t time_ns)
 {
-	uint64_t there_ns = clock_ns(clock), here_ns = clock_ns(CLOCK_MONOTONIC);
+	uint64_t here_ns = clock_ns(CLOCK_MONOTONIC), before_ns, there_ns;
+	int tries = 4;
 
+	/* Being preempted between the two clocks would shift the result. */
+	do {
+		before_ns = here_ns;
+		there_ns = clock_ns(clock);
+		here_ns = clock_ns(CLOCK_MONOTONIC);
+	} while (here_ns - before_ns > NS_PER_MS && --tries);
 	if (time_ns >= there_ns)
 		return here_ns;
 	return here_ns - MIN(there_ns - time_ns, here_ns);

@@ -6,6 +6,7 @@
 
 /* Keeps the library's ids apart from a jitdump's. */
 #define ID_BASE (UINT64_C(1) << 63)
+#define MAX_SHOWN 65536
 
 struct client {
 	struct itt_ring *ring;
@@ -19,6 +20,7 @@ struct itt {
 	struct jit_processes *processes;
 	struct itt_listener listener;
 	VEC(struct client) clients;
+	struct u64map shown; /* pids, by the id of a ring that has not come yet */
 	struct itt_pauses pauses;
 };
 
@@ -122,15 +124,33 @@ static void client_check_losses(struct itt *itt, struct client *client)
 	client->lost_code = lost_code;
 }
 
+void itt_see_mapping(struct itt *itt, uint32_t pid, const char *path)
+{
+	static const char prefix[] = "memfd:" ITT_MEMFD_NAME;
+	const char *name = path ? strstr(path, prefix) : NULL;
+
+	if (!name)
+		return;
+	if (itt->shown.count >= MAX_SHOWN)
+		u64map_clear(&itt->shown);
+	u64map_insert(&itt->shown, strtoull(name + strlen(prefix), NULL, 10))->value = pid;
+}
+
 /* False until the model of the tasks has come as far as the ring's making. */
 static bool client_identify(struct itt *itt, struct client *client, uint64_t watermark_ns)
 {
 	uint64_t made_ns = __atomic_load_n(&client->ring->made_ns, __ATOMIC_RELAXED);
+	const struct u64map_entry *shown;
 
 	if (client->process)
 		return true;
 	if (made_ns >= watermark_ns)
 		return false;
+	shown = u64map_find(&itt->shown, client->ring->id);
+	if (shown) {
+		client->pid = (uint32_t)shown->value;
+		u64map_remove(&itt->shown, shown->key);
+	}
 	client->process = jit_process_at(itt->processes, client->pid, made_ns);
 	client->process->holders++;
 	client->tasks = (struct itt_tasks){
@@ -220,6 +240,7 @@ void itt_destroy(struct itt *itt)
 	vec_for_each(client, &itt->clients)
 		client_end(client, 0);
 	vec_free(&itt->clients);
+	u64map_free(&itt->shown);
 	itt_pauses_free(&itt->pauses);
 	itt_listener_close(&itt->listener);
 	free(itt);

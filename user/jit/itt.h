@@ -16,6 +16,8 @@ struct error *itt_create(struct jit_processes *processes, const struct itt_offer
 /* NULL is allowed. */
 void itt_destroy(struct itt *itt);
 
+/* Looks at a file that a process has mapped, which may be its ring. */
+void itt_see_mapping(struct itt *itt, uint32_t pid, const char *path);
 /* Takes new clients, and all records from before the watermark. It never waits. */
 void itt_advance(struct itt *itt, uint64_t watermark_ns);
 /* Ends the open tasks and pause. */

@@ -19,6 +19,12 @@
 #define ITT_VARIABLE "SEP_ITT_CHANNEL"
 #define ITT_WORD_SIZE 32
 
+/*
+ * In a container, the socket's pid need not be the one that samples have. So there the library also
+ * maps its memfd as code for a moment, which every source reports. It has this name, and the ring's id.
+ */
+#define ITT_MEMFD_NAME "sep-itt-"
+
 #define ITT_RING_BYTES (4U << 20)
 #define ITT_MAX_NAME 4096
 
@@ -50,7 +56,7 @@ struct itt_record {
 struct itt_ring {
 	uint64_t head; /* bytes that writers have claimed */
 	uint64_t lost_tasks, lost_code;
-	uint64_t made_ns;
+	uint64_t id, made_ns;
 	uint32_t pid; /* as the process sees it */
 	uint64_t tail __attribute__((aligned(64))); /* bytes that the reader is done with */
 	uint32_t closed; /* nobody reads */

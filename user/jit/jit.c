@@ -45,6 +45,8 @@ void jit_queue(struct jit *jit, const struct task_event *event)
 				   event->time_ns, jit->sequence, 0 };
 
 	if (event->kind == TASK_MAPPING && event->mapping.kind == MAPPING_FILE) {
+		if (jit->itt)
+			itt_see_mapping(jit->itt, event->pid, event->mapping.path);
 		note.other_pid = dump_pid_of(event->mapping.path);
 		note.file_id = event->mapping.file_id;
 		if (!note.other_pid && note.file_id &&

@@ -3,12 +3,16 @@
 
 #include <fcntl.h>
 #include <errno.h>
+#include <inttypes.h>
 #include <pthread.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include "util/base.h"
+
+#define FIRST_PID_NAMESPACE 0xeffffffcU /* its inode */
 
 /* In a page that any kind of fork zeroes, so that a child makes a ring of its own. */
 struct channel {
@@ -64,10 +68,31 @@ static bool ring_announce(int memory)
 	       sendmsg(fd, &message, MSG_NOSIGNAL) > 0;
 }
 
+static void ring_show(int memory)
+{
+	struct stat namespace;
+	void *code;
+
+	if (!stat("/proc/self/ns/pid", &namespace) && namespace.st_ino == FIRST_PID_NAMESPACE)
+		return;
+	code = mmap(NULL, 1, PROT_READ | PROT_EXEC, MAP_PRIVATE, memory, 0);
+	if (code != MAP_FAILED)
+		munmap(code, 1);
+}
+
+static int memory_create(uint64_t id)
+{
+	char name[sizeof(ITT_MEMFD_NAME) + 20];
+
+	snprintf(name, sizeof(name), ITT_MEMFD_NAME "%" PRIu64, id);
+	return memfd_create(name, MFD_CLOEXEC | MFD_ALLOW_SEALING);
+}
+
 /* Threads that come at once each make a ring, and the first to finish has its own used. */
 static bool ring_create(void)
 {
-	CLEANUP_CLOSE int fd = memfd_create("sep-itt", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+	uint64_t id = clock_ns(CLOCK_MONOTONIC) ^ (uint64_t)getpid() << 40;
+	CLEANUP_CLOSE int fd = memory_create(id);
 	struct itt_ring *ring, *none = NULL;
 	struct rlimit limit;
 
@@ -78,6 +103,8 @@ static bool ring_create(void)
 	ring = mmap(NULL, sizeof(*ring), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 	if (ring == MAP_FAILED)
 		return false;
+	ring_show(fd);
+	ring->id = id;
 	ring->pid = (uint32_t)getpid();
 	ring->made_ns = clock_ns(CLOCK_MONOTONIC);
 	if (__atomic_compare_exchange_n(&channel->ring, &none, ring, false, __ATOMIC_RELEASE,
