@@ -3,11 +3,14 @@
  * jit STEP...: a runtime that makes its code as it goes. Slots are the places for that code.
  *
  *   map, dump, tsc-dump  from now on, names go to /tmp/perf-PID.map, or to jit-PID.dump here
- *   load:SLOT:NAME       makes a function, and names it
+ *   load:SLOT:NAME       makes a function, and names it unless NAME is empty
+ *   call:SLOT:NAME       the same, for one that calls the function in slot 0
  *   move:SLOT:TO         moves one, in a jitdump
  *   run:SLOT:MS          spends that much CPU time in it
  *   turns:SLOT:N         runs N turns of its loop
- *   text:TEXT            appends to the file, with @ as the address of slot 0
+ *   text:TEXT            appends to the file
+ *   as:NAME              names the thread, by which a test knows what the later samples are in
+ *   shared               comes first: the code is mapped from a memfd
  *   fork                 the later steps are a child's
  *   sh:COMMAND           runs a command, with $MAP as the path of the perf map
  */
@@ -15,6 +18,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -52,16 +56,27 @@ static void record_begin(uint32_t kind, size_t rest)
 	put(ids, sizeof(ids));
 }
 
+static void caller_fill(uint64_t slot)
+{
+	/* push %rbp; mov %rsp, %rbp; mov $SLOTS, %eax; call *%rax; pop %rbp; ret */
+	static const unsigned char code[] = { 0x55, 0x48, 0x89, 0xe5, 0xb8, 0,	 0,
+					      0,    0x10, 0xff, 0xd0, 0x5d, 0xc3 };
+
+	memcpy(slot_address(slot), code, sizeof(code));
+}
+
 static void load(uint64_t slot, const char *name)
 {
 	uint64_t start = (uintptr_t)slot_fill(slot), fields[] = { start, start, SLOT_SIZE, slot };
 
+	if (!*name)
+		return;
 	if (is_dump) {
 		record_begin(0, sizeof(fields) + strlen(name) + 1 + SLOT_SIZE);
 		put(fields, sizeof(fields));
 		put(name, strlen(name) + 1);
 		put(slot_address(slot), SLOT_SIZE);
-	} else if (file >= 0) {
+	} else {
 		dprintf(file, "%lx %x %s\n", start, SLOT_SIZE, name);
 	}
 }
@@ -75,13 +90,14 @@ static void move(uint64_t slot, uint64_t to)
 	put(fields, sizeof(fields));
 }
 
-static void text_put(const char *text)
+static void slots_share(void)
 {
-	for (; *text; text++)
-		if (*text == '@')
-			dprintf(file, "%lx", (uintptr_t)slot_address(0));
-		else
-			put(text, 1);
+	int memory = memfd_create("code", 0);
+
+	if (memory < 0 || ftruncate(memory, SLOTS_SIZE) ||
+	    mmap(SLOTS, SLOTS_SIZE, SLOTS_ACCESS, MAP_SHARED | MAP_FIXED, memory, 0) == MAP_FAILED)
+		err(125, "cannot map a memfd for code");
+	slots_are_mapped = 1;
 }
 
 static void child_become(void)
@@ -98,6 +114,11 @@ static void slot_step(const char *verb, char *rest)
 {
 	uint64_t slot = number_parse(strsep(&rest, ":"));
 
+	if (rest && !strcmp(verb, "call")) {
+		load(slot, rest);
+		caller_fill(slot);
+		return;
+	}
 	if (rest && !strcmp(verb, "load"))
 		load(slot, rest);
 	else if (rest && !strcmp(verb, "move"))
@@ -127,10 +148,14 @@ int main(int argc, char **argv)
 			dump_open();
 		} else if (!strcmp(verb, "fork")) {
 			child_become();
+		} else if (!strcmp(verb, "shared")) {
+			slots_share();
 		} else if (!rest) {
 			errx(2, "there is no step '%s'", verb);
+		} else if (!strcmp(verb, "as")) {
+			prctl(PR_SET_NAME, rest);
 		} else if (!strcmp(verb, "text")) {
-			text_put(rest);
+			put(rest, strlen(rest));
 		} else if (!strcmp(verb, "sh")) {
 			if (system(rest)) /* NOLINT(cert-env33-c): the test's own command */
 				errx(1, "failed: %s", rest);

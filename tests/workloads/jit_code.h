@@ -10,7 +10,12 @@
 #include "workload.h"
 
 #define SLOT_SIZE 64
-#define SLOT_COUNT 64
+/* At a fixed address, so that a test can write a map of its own. */
+#define SLOTS ((char *)0x10000000)
+#define SLOTS_SIZE 4096
+#define SLOTS_ACCESS (PROT_READ | PROT_WRITE | PROT_EXEC)
+
+static uint64_t slots_are_mapped;
 
 static inline uint64_t time_ns(clockid_t clock)
 {
@@ -20,18 +25,13 @@ static inline uint64_t time_ns(clockid_t clock)
 	return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
-/* Slot 0 is at 0x10000000, so that a test can write a map of its own. */
 static inline char *slot_address(uint64_t slot)
 {
-	static char *slots;
-
-	if (!slots)
-		slots = mmap((void *)0x10000000, (size_t)SLOT_SIZE * SLOT_COUNT,
-			     PROT_READ | PROT_WRITE | PROT_EXEC,
-			     MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
-	if (slots == MAP_FAILED)
+	if (!slots_are_mapped++ &&
+	    mmap(SLOTS, SLOTS_SIZE, SLOTS_ACCESS, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) ==
+		    MAP_FAILED)
 		err(125, "cannot map memory for code");
-	return slots + slot % SLOT_COUNT * SLOT_SIZE;
+	return SLOTS + slot * SLOT_SIZE % SLOTS_SIZE;
 }
 
 static inline char *slot_fill(uint64_t slot)
