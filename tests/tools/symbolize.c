@@ -51,7 +51,7 @@ int main(int argc, char **argv)
 	if (argc < 3)
 		return error_report(error_usage("symbolize FILE DEBUG_ROOT [OFFSET...]"));
 	error = elf_file_open(&file, argv[1]) ?: elf_identify(&file.image.reader, &identity);
-	error = error ?: binary_open(&file.image.reader, argv[1], &identity, roots, &binary);
+	error = error ?: binary_open(&file.image, argv[1], &identity, roots, &binary);
 	if (!error && getenv("GONE"))
 		error = binary_reopen(argv[1], &identity, roots, &binary);
 	if (error)

@@ -25,7 +25,6 @@ __asm__(".pushsection .text\n"
 	".type many, @function; .size many, 4; many: .ascii \"!!!!\"\n"
 	".popsection");
 
-static const struct elf_identity no_identity;
 static char *file;
 static size_t file_size;
 
@@ -49,6 +48,16 @@ static int file_free(void **state)
 	return 0;
 }
 
+static struct error *binary_read(const struct elf_reader *reader, const char *path,
+				 struct binary **binary)
+{
+	static const struct elf_identity none;
+	CLEANUP_IMAGE struct elf_image image = { 0 };
+
+	*binary = NULL;
+	return elf_image_open(&image, reader) ?: binary_open(&image, path, &none, NULL, binary);
+}
+
 static const char *name_at(struct binary *binary, uint64_t offset)
 {
 	const struct elf_symbol *symbol = binary_function(binary, offset);
@@ -61,8 +70,7 @@ static int load_result(struct elf_reader reader)
 {
 	struct binary *binary = NULL;
 	struct elf_identity identity;
-	struct error *error = elf_identify(&reader, &identity) ?:
-				      binary_open(&reader, "", &no_identity, NULL, &binary);
+	struct error *error = elf_identify(&reader, &identity) ?: binary_read(&reader, "", &binary);
 	int number = error ? error->number : 0;
 
 	error_destroy(error);
@@ -77,7 +85,7 @@ static void nested_functions_gaps_and_aliases_get_the_right_names(void **state)
 	struct binary *binary;
 
 	(void)state;
-	assert_null(binary_open(&reader, "", &no_identity, NULL, &binary));
+	assert_null(binary_read(&reader, "", &binary));
 	assert_string_equal(name_at(binary, at + 3), "outer");
 	assert_string_equal(name_at(binary, at + 4), "inner");
 	assert_string_equal(name_at(binary, at + 8), "outer");
@@ -111,7 +119,7 @@ static void damaged_debug_information_is_read_safely(void **state)
 		/* This file's own unit comes first in each section. */
 		byte = file + header.sh_offset + round * round / 50 % header.sh_size;
 		*byte = (char)~*byte;
-		assert_null(binary_open(&reader, "", &no_identity, NULL, &binary));
+		assert_null(binary_read(&reader, "", &binary));
 		for (uint64_t offset = 0; offset < at + 4096; offset += 61) {
 			located += binary_lines(binary, offset, lines);
 			binary_function(binary, offset);
@@ -194,7 +202,7 @@ static bool vdso_has(const struct elf_reader *reader, const char *name)
 	struct binary *binary;
 	bool found = false;
 
-	assert_null(binary_open(reader, "[vdso]", &no_identity, NULL, &binary));
+	assert_null(binary_read(reader, "[vdso]", &binary));
 	for (uint64_t offset = 0; offset < reader->size; offset++)
 		found = found || !strcmp(name_at(binary, offset), name);
 	binary_destroy(binary);

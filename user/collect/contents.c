@@ -42,27 +42,26 @@ static bool content_serves(const struct content *content, uint64_t size, const c
 	return !binary_why_unnamed(content->binary) || !strcmp(content->path, path);
 }
 
-struct error *contents_get(struct contents *contents, const struct elf_reader *reader,
-			   const char *path, const struct elf_identity *identity,
-			   struct content **found)
+struct error *contents_get(struct contents *contents, struct elf_image *image, const char *path,
+			   const struct elf_identity *identity, struct content **found)
 {
 	struct binary *binary;
 	struct error *error;
 
 	vec_for_each(content, &contents->all) {
-		if (content_serves(*content, reader->size, path, identity) &&
-		    binary_has_names_of((*content)->binary, reader)) {
+		if (content_serves(*content, image->reader.size, path, identity) &&
+		    binary_has_names_of((*content)->binary, image)) {
 			*found = *content;
 			(*found)->references++;
 			return NULL;
 		}
 	}
 	contents_trim(contents);
-	error = binary_open(reader, path, identity, NULL, &binary);
+	error = binary_open(image, path, identity, NULL, &binary);
 	if (error)
 		return error;
 	*found = xcalloc(1, sizeof(**found));
-	**found = (struct content){ *identity, reader->size, xstrdup(path), binary, 1 };
+	**found = (struct content){ *identity, image->reader.size, xstrdup(path), binary, 1 };
 	vec_push(&contents->all, *found);
 	return NULL;
 }

@@ -22,9 +22,8 @@ struct contents {
 };
 
 /* Gives a new reference. */
-struct error *contents_get(struct contents *contents, const struct elf_reader *reader,
-			   const char *path, const struct elf_identity *identity,
-			   struct content **found);
+struct error *contents_get(struct contents *contents, struct elf_image *image, const char *path,
+			   const struct elf_identity *identity, struct content **found);
 void contents_free(struct contents *contents);
 
 /* From any thread. */

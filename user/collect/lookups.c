@@ -31,7 +31,9 @@ static struct error *lookup_examine(struct lookup *lookup, struct contents *cont
 {
 	struct trace_module *module = &lookup->module;
 	struct elf_identity *identity = &lookup->identity;
-	struct error *error = elf_identify(&lookup->reader, identity);
+	CLEANUP_IMAGE struct elf_image image = { 0 };
+	struct error *error =
+		elf_image_open(&image, &lookup->reader) ?: elf_image_identify(&image, identity);
 
 	if (error)
 		return error;
@@ -39,7 +41,7 @@ static struct error *lookup_examine(struct lookup *lookup, struct contents *cont
 									  TRACE_IDENTITY_HASH;
 	module->identity_size = identity->size;
 	memcpy(module->identity, identity->bytes, identity->size);
-	error = contents_get(contents, &lookup->reader, module->path, identity, &lookup->content);
+	error = contents_get(contents, &image, module->path, identity, &lookup->content);
 	if (!error)
 		binary_describe(lookup->content->binary, module);
 	return error;

@@ -46,15 +46,15 @@ static struct error *files_open(struct files *files, struct binary *binary)
 {
 	GElf_Shdr header;
 
-	if (binary->reader.read) {
+	if (!files->mapped && binary->reader.read) {
 		struct error *error = elf_image_open(&files->opened, &binary->reader);
 
 		if (error)
 			return error;
 		files->mapped = &files->opened;
-		if (debug_info_size(files->mapped))
-			files->dwarf = files->mapped;
 	}
+	if (files->mapped && debug_info_size(files->mapped))
+		files->dwarf = files->mapped;
 	if (files->dwarf && elf_image_section_of_type(files->mapped, SHT_SYMTAB, &header))
 		return NULL;
 	binary->debug = debug_file_find(&binary->search, files->mapped, &files->debug);
@@ -63,10 +63,10 @@ static struct error *files_open(struct files *files, struct binary *binary)
 	return NULL;
 }
 
-/* After a failure, the functions are as they were. */
-static struct error *functions_load(struct binary *binary)
+/* After a failure, the functions are as they were. mapped is the file, if it is open already. */
+static struct error *functions_load(struct binary *binary, struct elf_image *mapped)
 {
-	CLEANUP(files_close) struct files files = { 0 };
+	CLEANUP(files_close) struct files files = { .mapped = mapped };
 	struct error *error = files_open(&files, binary);
 	struct elf_symbols *symbols;
 
@@ -114,15 +114,15 @@ void binary_destroy(struct binary *binary)
 	free(binary);
 }
 
-struct error *binary_open(const struct elf_reader *reader, const char *path,
+struct error *binary_open(struct elf_image *image, const char *path,
 			  const struct elf_identity *identity, const char *const *debug_roots,
 			  struct binary **binary)
 {
 	struct error *error;
 
 	*binary = binary_create(path, identity, debug_roots);
-	(*binary)->reader = *reader;
-	error = functions_load(*binary);
+	(*binary)->reader = image->reader;
+	error = functions_load(*binary, image);
 	if (error)
 		binary_destroy(TAKE(*binary));
 	return error;
@@ -139,7 +139,7 @@ void binary_add_fetched(struct binary *binary, const struct fetched *fetched)
 		return;
 	binary->search.fetched.debug = xstrdup(fetched->debug);
 	binary->search.fetched.shared = fetched->shared ? xstrdup(fetched->shared) : NULL;
-	error_destroy(functions_load(binary));
+	error_destroy(functions_load(binary, NULL));
 }
 
 /* A debug file has the build ID too, but none of the code. */
@@ -210,7 +210,7 @@ static struct error *module_load(struct binary *binary, const struct trace_modul
 	if (!binary->reader.read &&
 	    (!binary->layout.count || binary->search.identity.kind != ELF_IDENTITY_BUILD_ID))
 		return error_create("the file is gone or has changed");
-	error = functions_load(binary);
+	error = functions_load(binary, NULL);
 	if (error)
 		return error;
 	if (!binary->dwarf_size) {
@@ -322,14 +322,9 @@ uint32_t binary_lines(struct binary *binary, uint64_t offset,
 	return binary->lines ? lines_find(binary->lines, offset, lines) : 0;
 }
 
-bool binary_has_names_of(const struct binary *binary, const struct elf_reader *reader)
+bool binary_has_names_of(const struct binary *binary, struct elf_image *image)
 {
-	CLEANUP_IMAGE struct elf_image image = { 0 };
-	struct error *error = elf_image_open(&image, reader);
-	bool same = !error && elf_symbols_came_from(binary->symbols, &image);
-
-	error_destroy(error);
-	return same;
+	return elf_symbols_came_from(binary->symbols, image);
 }
 
 bool binary_has_dwarf(const struct binary *binary)

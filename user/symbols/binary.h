@@ -6,14 +6,14 @@
 #ifndef SEP_SYMBOLS_BINARY_H
 #define SEP_SYMBOLS_BINARY_H
 
-#include "symbols/elf.h"
+#include "symbols/elf_image.h"
 #include "trace/model.h"
 
 struct binary;
 struct fetched;
 
-/* debug_roots is as below, and must outlive the binary. */
-struct error *binary_open(const struct elf_reader *reader, const char *path,
+/* It keeps the image's reader, not the image. debug_roots is as below, and must outlive the binary. */
+struct error *binary_open(struct elf_image *image, const char *path,
 			  const struct elf_identity *identity, const char *const *debug_roots,
 			  struct binary **binary);
 /*
@@ -47,7 +47,7 @@ uint32_t binary_lines(struct binary *binary, uint64_t offset,
 /* Fills in the module's segments. */
 void binary_describe(const struct binary *binary, struct trace_module *module);
 /* GNU ld leaves the symbol table out of a build ID, so files may share one and differ in this. */
-bool binary_has_names_of(const struct binary *binary, const struct elf_reader *reader);
+bool binary_has_names_of(const struct binary *binary, struct elf_image *image);
 bool binary_has_dwarf(const struct binary *binary);
 /* Whether the first call of binary_lines() is still to come, and will read much. */
 bool binary_lines_are_dear(const struct binary *binary);

@@ -107,9 +107,10 @@ static struct error *range_hash(const struct elf_reader *reader, uint64_t offset
 	return error;
 }
 
-struct error *elf_identify(const struct elf_reader *reader, struct elf_identity *identity)
+struct error *elf_image_identify(struct elf_image *image, struct elf_identity *identity)
 {
-	struct error *error = elf_build_id(reader, identity);
+	const struct elf_reader *reader = &image->reader;
+	struct error *error = elf_image_build_id(image, identity);
 	XXH128_canonical_t canonical;
 	XXH128_hash_t hash = { 0 };
 
@@ -125,4 +126,12 @@ struct error *elf_identify(const struct elf_reader *reader, struct elf_identity 
 	identity->size = sizeof(canonical.digest);
 	memcpy(identity->bytes, canonical.digest, sizeof(canonical.digest));
 	return NULL;
+}
+
+struct error *elf_identify(const struct elf_reader *reader, struct elf_identity *identity)
+{
+	CLEANUP_IMAGE struct elf_image image = { 0 };
+
+	*identity = (struct elf_identity){ 0 };
+	return elf_image_open(&image, reader) ?: elf_image_identify(&image, identity);
 }

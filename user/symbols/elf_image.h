@@ -35,6 +35,7 @@ Elf_Scn *elf_image_section_of_type(struct elf_image *image, GElf_Word type, GElf
 const char *elf_image_bytes(struct elf_image *image, const GElf_Shdr *header, uint64_t size_max);
 
 struct error *elf_image_layout(struct elf_image *image, struct elf_layout *layout);
+struct error *elf_image_identify(struct elf_image *image, struct elf_identity *identity);
 struct error *elf_image_build_id(struct elf_image *image, struct elf_identity *identity);
 
 /* Reads exactly size bytes. */

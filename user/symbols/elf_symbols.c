@@ -255,38 +255,53 @@ static uint32_t *candidates_sort(struct candidate *items, size_t count)
 	return order;
 }
 
+struct nest {
+	VEC(struct elf_symbol) open; /* the functions that have started, the innermost last */
+	uint64_t at;
+};
+
 /* Where symbols overlap, the one that starts last has the bytes, and the outer one resumes. */
+static void nest_advance(struct nest *nest, struct elf_symbols *symbols, uint64_t until)
+{
+	while (nest->open.count) {
+		const struct elf_symbol *top = &nest->open.items[nest->open.count - 1];
+
+		if (top->end <= nest->at) {
+			nest->open.count--;
+			continue;
+		}
+		if (nest->at >= until)
+			break;
+		vec_push(&symbols->ranges,
+			 (struct elf_symbol){ nest->at, MIN(top->end, until), top->name });
+		nest->at = MIN(top->end, until);
+	}
+	nest->at = until;
+}
+
 static void ranges_build(struct loader *loader)
 {
-	VEC(struct elf_symbol) open = { 0 };
+	const struct candidate *items = loader->candidates.items;
 	size_t count = loader->candidates.count;
 	CLEANUP_FREE uint32_t *order = candidates_sort(loader->candidates.items, count);
-	uint64_t at = 0;
+	struct elf_symbols *symbols = loader->symbols;
+	struct nest nest = { 0 };
 
-	vec_reserve(&loader->symbols->ranges, count);
-	for (size_t i = 0; i <= count; i++) {
-		const struct elf_symbol *next =
-			i < count ? &loader->candidates.items[order[i]].symbol : NULL;
-		const struct elf_symbol *top = open.count ? &open.items[open.count - 1] : NULL;
-		uint64_t until = next ? next->start : UINT64_MAX;
+	vec_reserve(&symbols->ranges, count);
+	for (size_t i = 0; i < count;) {
+		const struct elf_symbol *symbol = &items[order[i]].symbol, *next;
 
-		if (next && top && next->start == top->start && next->end == top->end)
-			continue;
-		while (open.count && at < until) {
-			top = &open.items[open.count - 1];
-			if (top->end <= at) {
-				open.count--;
-				continue;
-			}
-			vec_push(&loader->symbols->ranges,
-				 (struct elf_symbol){ at, MIN(top->end, until), top->name });
-			at = MIN(top->end, until);
-		}
-		at = until;
-		if (next)
-			vec_push(&open, *next);
+		do
+			next = ++i < count ? &items[order[i]].symbol : NULL;
+		while (next && next->start == symbol->start && next->end == symbol->end);
+		nest_advance(&nest, symbols, symbol->start);
+		if (nest.open.count || (next && next->start < symbol->end))
+			vec_push(&nest.open, *symbol);
+		else
+			vec_push(&symbols->ranges, *symbol);
 	}
-	vec_free(&open);
+	nest_advance(&nest, symbols, UINT64_MAX);
+	vec_free(&nest.open);
 }
 
 static int resolver_compare(const void *left, const void *right)
