@@ -63,7 +63,7 @@ node_record() {
 
 @test "two names that come at once do not name the time before" {
 	jit_record load:0: as:before run:0:50 as:- \
-		'sh:printf "10000000 40 one\n10000000 40 after\n" >$MAP; sleep 0.05' \
+		'sh:printf "10000000 40 one\n10000000 40 after\n" >$MAP.new; mv $MAP.new $MAP; sleep 0.05' \
 		as:after run:0:50 "$(until_reported '\[jit\].*after')"
 	expect_equal "$(names_of before)" '?'
 	expect_named after
