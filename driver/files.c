@@ -206,17 +206,29 @@ bool sep_files_get_path(struct sep_files *files, u64 id, struct path *path)
  * Whoever overwrites a file can put its modification time back, as "cp -p" does, but not its change
  * time. Renaming or deleting moves that too, so it counts only where nothing else explains it.
  */
-static bool file_is_unchanged(struct file *file, const struct file_key *key)
+static int label_check(const struct file_key *key)
 {
-	struct timespec64 mtime = inode_get_mtime(file_inode(file));
+	struct inode *inode = d_inode(key->path.dentry);
 	struct file_label label = file_label_of(key->path.dentry);
 
-	if (i_size_read(file_inode(file)) != key->size || !timespec64_equal(&mtime, &key->mtime))
-		return false;
 	if (timespec64_equal(&label.ctime, &key->label.ctime))
-		return true;
+		return 0;
+	/* Such an explanation may be half made. */
+	if (down_read_killable(&inode->i_rwsem))
+		return -EINTR;
+	label = file_label_of(key->path.dentry);
+	up_read(&inode->i_rwsem);
 	label.ctime = key->label.ctime;
-	return memcmp(&label, &key->label, sizeof(label));
+	return memcmp(&label, &key->label, sizeof(label)) ? 0 : -ESTALE;
+}
+
+static int file_check_unchanged(struct file *file, const struct file_key *key)
+{
+	struct timespec64 mtime = inode_get_mtime(file_inode(file));
+
+	if (i_size_read(file_inode(file)) != key->size || !timespec64_equal(&mtime, &key->mtime))
+		return -ESTALE;
+	return label_check(key);
 }
 
 static int file_check_elf(struct file *file)
@@ -240,8 +252,7 @@ static long file_read_as_caller(const struct file_key *key, const struct sep_fil
 	result = file_check_elf(file);
 	if (!result)
 		result = sep_reading_copy(file, request->offset, request->buffer, request->size);
-	if (!file_is_unchanged(file, key))
-		result = -ESTALE;
+	result = file_check_unchanged(file, key) ?: result;
 	fput(file);
 	return result;
 }
