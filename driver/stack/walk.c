@@ -107,7 +107,7 @@ static bool handlers_return_to(const struct walk *walk, unsigned long address)
 	if (walk->is_32_bit && vdso && address - (unsigned long)context->vdso < vdso->size)
 		return true;
 	for (i = 0; i < _NSIG; i++)
-		if ((unsigned long)READ_ONCE(actions[i].sa.sa_restorer) == address)
+		if ((unsigned long)actions[i].sa.sa_restorer == address)
 			return true;
 	return false;
 }
