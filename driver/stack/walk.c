@@ -101,13 +101,13 @@ static bool handlers_return_to(const struct walk *walk, unsigned long address)
 {
 	const mm_context_t *context = &current->mm->context;
 	const struct vdso_image *vdso = READ_ONCE(context->vdso_image);
-	const struct k_sigaction *actions = current->sighand->action;
+	const struct k_sigaction *actions = rcu_dereference_raw(current->sighand)->action;
 	u32 i;
 
 	if (walk->is_32_bit && vdso && address - (unsigned long)context->vdso < vdso->size)
 		return true;
 	for (i = 0; i < _NSIG; i++)
-		if ((unsigned long)actions[i].sa.sa_restorer == address)
+		if ((unsigned long)READ_ONCE(actions[i].sa.sa_restorer) == address)
 			return true;
 	return false;
 }
