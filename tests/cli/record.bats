@@ -120,6 +120,14 @@ report_json() {
 	refused "-p cannot be used" --cgroup / -p $$
 }
 
+@test "a shifted clock is refused, and a time namespace without a shift is not" {
+	unshare -T true 2>/dev/null || skip "this user cannot make a time namespace"
+	run -1 unshare -Tf --monotonic 100 "${RECORD[@]}" touch ran
+	expect_output "time namespace" "outside"
+	[[ ! -e ran && ! -e sep.tb ]]
+	run -0 unshare -Tf "${RECORD[@]}" true
+}
+
 @test "earlier traces move aside, and none is lost" {
 	echo first >sep.tb
 	run -0 "${RECORD[@]}" true

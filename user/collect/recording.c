@@ -61,6 +61,8 @@ static struct error *recording_prepare(struct recording *recording)
 		itt_offer_make(&offer);
 	error = supervisor_open(&recording->supervisor);
 	if (!error)
+		error = session_check_clock();
+	if (!error)
 		error = output_check(&recording->output, plan->output, plan->force);
 	if (!error && plan->bandwidth)
 		error = meter_open(&recording->meter, plan->backend);

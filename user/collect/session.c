@@ -104,6 +104,19 @@ void session_write(const struct recording_plan *plan, const struct backend *back
 	trace_write_session(writer, &session);
 }
 
+struct error *session_check_clock(void)
+{
+	CLEANUP_FREE char *line = read_first_line("/proc/self/timens_offsets");
+	const char *offset = line ? line + strcspn(line, " ") : "";
+
+	/* The first line is "monotonic SECONDS NANOSECONDS". */
+	if (!offset[strspn(offset, " 0")])
+		return NULL;
+	return error_remedy(
+		error_create("cannot record in a time namespace that shifts the monotonic clock"),
+		"Run sep outside it; the programs that it samples may stay inside.");
+}
+
 const char *session_idle_name(const struct backend *backend)
 {
 	struct stat namespace;
