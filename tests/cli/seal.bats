@@ -186,6 +186,22 @@ teardown() { rm -f go; }
 	expect_output '];caller;hot;tucked 1' '[cut: pending];hot;tucked 2'
 }
 
+@test "a spool that another user could have written gives no callers" {
+	trace 'stack|6|1' "samples|1|$HOT|100"
+	"$TOOLS/make-spool" sep.tb "$HOT" $((CALLER + 5))
+	chmod 602 sep.tb.spool
+	run -1 "$SEP" seal
+	expect_output 'another user' 'Still unfinished: 1 stack'
+	chmod 600 sep.tb.spool
+	if ((EUID == 0)) && chown 12345 sep.tb.spool 2>/dev/null; then
+		run -1 "$SEP" seal
+		expect_output 'another user' 'Still unfinished: 1 stack'
+		chown 12345 sep.tb
+	fi
+	run -0 "$SEP" seal
+	expect_output 'the rest of 1 stack'
+}
+
 @test "a write that fails leaves the trace as it was" {
 	trace "note|0|$(seq 3000 | tr -d '\n')" end
 	cp sep.tb before

@@ -70,6 +70,17 @@ static int file_open(const char *path, struct file_header *header)
 	return -1;
 }
 
+/* In a shared folder anyone can leave a file of this name, with callers of their choice. */
+static bool file_is_trusted(int fd, const char *trace_path)
+{
+	struct stat spool, trace;
+
+	if (fstat(fd, &spool) || spool.st_mode & (S_IWGRP | S_IWOTH))
+		return false;
+	return spool.st_uid == geteuid() ||
+	       (!stat(trace_path, &trace) && spool.st_uid == trace.st_uid);
+}
+
 struct error *spool_open(const char *trace_path, uint64_t start_ns, struct spool **spool)
 {
 	struct spool *found = spool_create(NULL, start_ns);
@@ -81,7 +92,15 @@ struct error *spool_open(const char *trace_path, uint64_t start_ns, struct spool
 	if (found->fd < 0 && errno == EACCES)
 		error = error_remedy(error_system(errno, "cannot read %s", found->path),
 				     "Run this as the user who recorded, or remove that file.");
-	*spool = found->fd >= 0 && header.start_ns == start_ns ? TAKE(found) : NULL;
+	*spool = NULL;
+	if (found->fd >= 0 && header.start_ns == start_ns) {
+		if (file_is_trusted(found->fd, trace_path))
+			*spool = TAKE(found);
+		else
+			error = error_remedy(
+				error_create("another user could have written %s", found->path),
+				"Remove it, or if you trust it, give it the trace's owner and mode 600.");
+	}
 	spool_close(found);
 	return error;
 }
