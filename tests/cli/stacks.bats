@@ -127,6 +127,12 @@ expect_every_way_by_rules() {
 	expect_way fp large '\[cut: broken\];way_large'
 }
 
+@test "a stack of makecontext() does not go on into the callers of its maker" {
+	build_framed
+	expect_way fp context "\[cut: [a-z-]+\](;$LIBC)+"
+	refute_output ';main;'
+}
+
 @test "code without rules is unwound by its frame pointer, and is cut if it has none" {
 	cat >between.s <<-'EOF'
 		.globl between

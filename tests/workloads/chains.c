@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <string.h>
 #include <time.h>
+#include <ucontext.h>
 
 #include "workload.h"
 
@@ -97,6 +98,21 @@ static NAMED void way_thread(void)
 		errx(1, "cannot run a thread");
 }
 
+/* The new stack starts with this function's frame pointer, though nothing here calls outer(). */
+static NAMED void way_context(void)
+{
+	static char stack[LARGE_FRAME];
+	static ucontext_t back, context;
+
+	if (getcontext(&context))
+		err(1, "cannot get a context");
+	context.uc_stack = (stack_t){ .ss_sp = stack, .ss_size = sizeof(stack) };
+	context.uc_link = &back;
+	makecontext(&context, outer, 0);
+	if (swapcontext(&back, &context))
+		err(1, "cannot switch to a context");
+}
+
 static NAMED void way_deep(void) /* NOLINT(misc-no-recursion) */
 {
 	if (depth--)
@@ -150,9 +166,10 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*run)(void);
 	} ways[] = {
-		{ "plain", outer },	  { "signal", way_signal }, { "callback", way_callback },
-		{ "thread", way_thread }, { "deep", way_deep },	    { "large", way_large },
-		{ "clock", way_clock },	  { "secret", way_secret }, { "syscall", way_syscall },
+		{ "plain", outer },	    { "signal", way_signal }, { "callback", way_callback },
+		{ "thread", way_thread },   { "deep", way_deep },     { "large", way_large },
+		{ "clock", way_clock },	    { "secret", way_secret }, { "syscall", way_syscall },
+		{ "context", way_context },
 	};
 
 	for (size_t i = 0; argc > 2 && i < sizeof(ways) / sizeof(*ways); i++) {

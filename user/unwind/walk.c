@@ -16,6 +16,7 @@ struct walk {
 	bool on_chain; /* BP points at the frame from which the source read the address at link */
 	uint32_t link;
 	bool is_raised; /* if IP is a restorer's, it is one too high */
+	bool is_planted; /* IP was put on the stack as a return address, but by no call */
 	bool linked; /* the last step passed a link */
 	bool skips, has_skipped; /* callers are missing before this frame, or before any */
 };
@@ -105,7 +106,7 @@ static bool step_without_rule(struct walk *walk, enum code_kind kind)
 	bool may_skip = false;
 	uint64_t top;
 
-	if (bp_is_astray(walk))
+	if (walk->is_planted || bp_is_astray(walk))
 		return walk_end(walk, TRACE_STACK_NO_RULE);
 	if (walk->by_copy && !walk_knows(walk, BP_AND_SP))
 		return walk_end(walk, TRACE_STACK_NO_RULE);
@@ -177,9 +178,9 @@ static bool step_by_rule(struct walk *walk, const struct rule *rule)
 /*
  * A frame's address is inside its call. A signal handler, though, returns to the first instruction
  * of a restorer that never called it, and whose rule may or may not cover the byte before.
+ * makecontext() plants such an address too, and leaves the frame pointer of another stack in BP.
  */
-static enum code_kind frame_find(const struct walk *walk, uint64_t *address,
-				 const struct rule **rule)
+static enum code_kind frame_find(struct walk *walk, uint64_t *address, const struct rule **rule)
 {
 	uint64_t ip = walk->registers.values[SOURCE_IP];
 	const struct rule *restorer = NULL;
@@ -196,6 +197,7 @@ static enum code_kind frame_find(const struct walk *walk, uint64_t *address,
 		return kind;
 	}
 	next = code->find(code, ip, &restorer);
+	walk->is_planted = restorer && !restorer->is_signal;
 	if (restorer && restorer->is_signal) {
 		*address = ip;
 		*rule = restorer;
