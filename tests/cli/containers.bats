@@ -35,6 +35,12 @@ require_containers() {
 	$CONTAIN -t probe -p /proc true || skip "this user may not make namespaces and mounts"
 }
 
+# The collector must open a file while its process lives. On one CPU the scheduler sees to that; on
+# two, the host of a virtual machine may hold the collector's CPU back for all of a short life.
+share_one_cpu() {
+	RECORD=(taskset -c "$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)" "${RECORD[@]}")
+}
+
 report_json() {
 	run -0 --separate-stderr "$SEP" report --format json "$@"
 }
@@ -69,6 +75,7 @@ expect_share() {
 }
 
 @test "a container of 50 ms has its names, though its file system went with it" {
+	share_one_cpu
 	require_containers
 	mkdir root
 	cp "$PROGRAMS/alpha" root/app
@@ -94,6 +101,7 @@ expect_share() {
 }
 
 @test "a program on overlayfs is named, with a build ID and without" {
+	share_one_cpu
 	require_containers
 	mkdir lower other merged
 	cp "$PROGRAMS"/{alpha-bare,bravo-big} lower
@@ -105,6 +113,7 @@ expect_share() {
 }
 
 @test "old and new versions of one path each keep their names" {
+	share_one_cpu
 	# The first is replaced, and the second written over in place.
 	for kind in '' -bare; do
 		run -0 "${RECORD[@]}" -- sh -c '
@@ -117,6 +126,7 @@ expect_share() {
 }
 
 @test "programs that are deleted or in a memfd are named" {
+	share_one_cpu
 	cp "$PROGRAMS/alpha-bare" app
 	run -0 "${RECORD[@]}" -- sh -c 'exec 5<app && rm app && /proc/self/fd/5 50 &&
 		"$0" memfd "$PROGRAMS/bravo-big" 50' "$WORKLOADS/burn"
@@ -135,9 +145,15 @@ expect_share() {
 	require_containers
 	local rewind='echo 499 >/proc/sys/kernel/ns_last_pid'
 	$CONTAIN -p /proc sh -c "$rewind" || skip "the next pid cannot be chosen"
+	# The collector's last thread starts at the first sample, and must not take the chosen pid.
 	# shellcheck disable=SC2086 # a command and its option
-	run -0 $CONTAIN -p /proc "${RECORD[@]}" -- sh -c 'for name in alpha bravo; do
-		eval "$0"; "$PROGRAMS/$name" 50; done; true' "$rewind"
+	run -0 $CONTAIN -p /proc timeout 120 "${RECORD[@]}" -- sh -c '
+		until [ "$name" = sep-names ]; do
+			for task in /proc/$PPID/task/*; do
+				read -r name <$task/comm && [ "$name" = sep-names ] && break
+			done
+		done
+		for name in alpha bravo; do eval "$0"; "$PROGRAMS/$name" 50; done; true' "$rewind"
 	for name in alpha bravo; do
 		report_json --process $name
 		expect_names $name
@@ -178,7 +194,9 @@ expect_share() {
 }
 
 @test "a file system whose program has exited can be unmounted during the session" {
+	share_one_cpu
 	require_containers
+	command -v umount >/dev/null || skip "umount is not installed"
 	mkdir disk
 	# shellcheck disable=SC2086 # a command and its option
 	run -0 $CONTAIN -p /proc -t disk "${RECORD[@]}" -- bash -c '
@@ -192,13 +210,15 @@ expect_share() {
 }
 
 @test "a 32-bit process has its names, its callers and its own vDSO" {
+	share_one_cpu
 	cat >old.c <<-'EOF'
 		/* Asks for its pid over and over, through the entry that the kernel offers. */
 		void inner(void *entry) {
 			for (int i = 0; i < 500000; i++) {
 				int call = 20;
+				for (volatile int j = 0; j < 50; j++);
 				__asm__ volatile("call *%1" : "+a"(call) : "r"(entry) : "memory");
-				}
+			}
 		}
 		void outer(unsigned *words) {
 			for (words += *words + 2; *words++;);

@@ -31,7 +31,7 @@ build_inlined() {
 		}
 	EOF
 	"$1" -O2 -g -nostdlib -fPIC -shared "-Wl,--build-id=0x$ID" "${@:2}" -o program program.c
-	offsets=("$(grep -obUaP '\x0f\x31\xc3' program | cut -d: -f1)")
+	offsets=("$(grep -obUaP '\x0f\x31\xc3' program | sed -n '1s/:.*//p')")
 }
 
 INLINED='outer inner inner.h:3 middle program.c:2 program.c:4'

@@ -10,8 +10,9 @@
 ONE=$(printf 'a1%.0s' {1..32})
 TWO=$(printf 'b2%.0s' {1..32})
 
-# record_perf ARGUMENT...: user mode, as root, into run.tb.
-record_perf() { sep record -q --force -o run.tb --backend perf -e cpu-clock:u -F 500 "$@"; }
+# record_perf ARGUMENT...: user mode, as root, into run.tb. On one CPU, the collector sees a short
+# process alive even if the emulator holds the other CPU back.
+record_perf() { taskset -c 0 sep record -q --force -o run.tb --backend perf -e cpu-clock:u -F 500 "$@"; }
 
 # hierarchy FOLDER MOUNT_OPTION...: mounts it until the test ends, with a cgroup for container ONE.
 hierarchy() {
