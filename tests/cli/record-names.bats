@@ -112,3 +112,19 @@ require_debuginfod() {
 	run -0 "$SEP" report sep.tb
 	expect_output hot 'before debuginfod had answered' 'sep seal'
 }
+
+@test "a read that never returns costs only names, and the trace is finished" {
+	[[ -n ${SEP_TEST_FULL-} ]] || skip "it waits for the read; set SEP_TEST_FULL"
+	# The collector makes this call for each debug file that it has opened.
+	cat >hang.c <<-'EOF'
+		#include <unistd.h>
+		int posix_fadvise(void) { for (;;) pause(); }
+		int posix_fadvise64(void) { for (;;) pause(); }
+	EOF
+	cc -fPIC -shared -o hang.so hang.c
+	debug_file_link
+	run -0 timeout -s KILL 120 env LD_PRELOAD="$PWD/hang.so" \
+		ASAN_OPTIONS=verify_asan_link_order=0:detect_leaks=0 "${RECORD[@]}" ./program
+	run -0 "$SEP" report sep.tb
+	expect_output program+0x 'a file system stopped answering' 'ended before the file was read'
+}

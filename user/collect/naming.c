@@ -13,10 +13,12 @@
 #define LINES_INTERVAL_NS NS_PER_S /* the trace stores them best in batches */
 #define LINELESS_MAX (1U << 18)
 
-/* How long the end of a recording waits. Functions from local files are always waited for. */
+/* How long the end of a recording waits. Functions are waited for unless a read is blocked. */
 #define END_FETCH_NS (5 * NS_PER_S)
 #define END_LINES_NS (60 * NS_PER_S)
 #define END_POLL_NS (20 * NS_PER_MS)
+/* Counted in polls, since the clock also runs while the whole collector is stopped. */
+#define END_BLOCKED_POLLS (15 * NS_PER_S / END_POLL_NS)
 
 #define NOTES_MAX 8
 #define COUNT_EXACT_SAMPLES 256
@@ -230,12 +232,34 @@ static void naming_cut_short(struct naming *naming, atomic_bool *stop, const cha
 				      .remedy = "Run sep seal on the trace to add the rest." });
 }
 
+/* Nothing can end a read from a file system that does not answer, so its thread is left to it. */
+static void naming_abandon(struct naming *naming)
+{
+	static const struct trace_note note = {
+		.text = "Some names are missing, because a file system stopped answering",
+		.remedy = "Check the FUSE and network mounts that hold programs or debug files.",
+	};
+
+	naming->stuck = true;
+	naming->stop_fetching = true;
+	naming->stop_lines = true;
+	trace_write_note(naming->writer, &note);
+}
+
 void naming_finish(struct naming *naming)
 {
-	uint64_t start_ns = clock_ns(CLOCK_MONOTONIC), now_ns;
+	uint64_t start_ns = clock_ns(CLOCK_MONOTONIC), now_ns, cpu_ns = 0, blocked_polls = 0;
 
 	naming->ending = true;
 	for (naming_step(naming); naming_is_busy(naming); naming_step(naming)) {
+		uint64_t cpu_before_ns = cpu_ns;
+
+		cpu_ns = worker_cpu_ns(naming->worker) + worker_cpu_ns(naming->fetcher);
+		blocked_polls = cpu_ns == cpu_before_ns ? blocked_polls + 1 : 0;
+		if (blocked_polls > END_BLOCKED_POLLS) {
+			naming_abandon(naming);
+			return;
+		}
 		now_ns = clock_ns(CLOCK_MONOTONIC);
 		if (worker_is_busy(naming->fetcher) && now_ns - start_ns > END_FETCH_NS)
 			naming_cut_short(naming, &naming->stop_fetching,

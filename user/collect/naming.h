@@ -18,6 +18,7 @@ struct naming {
 	atomic_bool stop_lines, stop_fetching;
 	uint64_t now_ns; /* at the last step */
 	bool ending;
+	bool stuck; /* a job was left behind: the naming, its images and the source must stay */
 	unsigned int notes;
 
 	struct u64map samples; /* by module: an estimate, without the collector's own */
@@ -44,7 +45,7 @@ void naming_count(struct naming *naming, const struct trace_sample *samples, siz
 
 /* Writes the answers that are ready, and asks for what was noted. Never waits. */
 void naming_step(struct naming *naming);
-/* The same until nothing is left, except that lines and servers get a limited time. */
+/* The same until nothing is left, but lines, servers and blocked reads get a limited time. */
 void naming_finish(struct naming *naming);
 
 #endif

@@ -117,6 +117,15 @@ bool worker_is_busy(const struct worker *worker)
 	return worker->unfinished;
 }
 
+uint64_t worker_cpu_ns(const struct worker *worker)
+{
+	clockid_t clock;
+
+	if (!worker->started || pthread_getcpuclockid(worker->thread, &clock))
+		return 0;
+	return clock_ns(clock);
+}
+
 struct worker *worker_create(const char *name)
 {
 	struct worker *worker = xcalloc(1, sizeof(*worker));

@@ -30,5 +30,7 @@ void worker_submit(struct worker *worker, struct job *job);
 bool worker_collect(struct worker *worker, uint64_t deadline_ns);
 /* Whether a job is still to be finished. */
 bool worker_is_busy(const struct worker *worker);
+/* The thread's CPU time, which stands still while a job is blocked. */
+uint64_t worker_cpu_ns(const struct worker *worker);
 
 #endif
