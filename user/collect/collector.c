@@ -294,18 +294,21 @@ struct collector *collector_create(struct source *source, struct trace_writer *w
 	return collector;
 }
 
-void collector_destroy(struct collector *collector)
+bool collector_destroy(struct collector *collector)
 {
 	if (!collector)
-		return;
+		return true;
 	stacks_destroy(collector->stacks);
 	resolver_destroy(collector->resolver);
 	jit_destroy(collector->jit);
 	kernel_names_destroy(collector->kernel);
 	tasks_destroy(collector->tasks);
+	if (collector->naming.stuck)
+		return false;
 	images_free(&collector->images);
 	naming_free(&collector->naming);
 	u64map_free(&collector->stored);
 	u64map_free(&collector->paused);
 	free(collector);
+	return true;
 }

@@ -22,7 +22,8 @@ struct collector_counts {
 /* idle_name is what pid 0 is called. */
 struct collector *collector_create(struct source *source, struct trace_writer *writer,
 				   const char *idle_name);
-void collector_destroy(struct collector *collector);
+/* False if a thread is stuck in a read from the source, which must then last until the exit. */
+bool collector_destroy(struct collector *collector);
 
 /* Awaits the calls of a workload that was offered the collector library. */
 struct error *collector_listen(struct collector *collector, const struct itt_offer *offer);

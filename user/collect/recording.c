@@ -189,9 +189,11 @@ static struct error *recording_finish(struct recording *recording)
 
 static void recording_close(struct recording *recording)
 {
-	collector_destroy(recording->collector);
+	bool is_source_free = collector_destroy(recording->collector);
+
 	meter_close(&recording->meter);
-	backend_close(&recording->backend);
+	if (is_source_free)
+		backend_close(&recording->backend);
 	trace_writer_destroy(recording->writer);
 	error_destroy(output_close(&recording->output));
 }
