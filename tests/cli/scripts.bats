@@ -189,7 +189,7 @@ refused() {
 
 # apt_fake PACKAGE...: those are not installed, and apt knows no package until it has updated.
 apt_fake() {
-	grep -oE '[a-z][a-z0-9-]+' copy/scripts/install-deps | grep -vxF "$(printf '%s\n' "$@" -)" |
+	grep -oE '[a-z][a-z0-9+-]+' copy/scripts/install-deps | grep -vxF "$(printf '%s\n' "$@" -)" |
 		sed 's/.*/installed & /' >installed
 	program_make bin/dpkg-query 'cat "$TMPDIR/installed"'
 	program_make bin/sudo 'exec "$@"'
