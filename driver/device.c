@@ -8,6 +8,7 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
+#include "deferred.h"
 #include "list.h"
 #include "pmu/pmu.h"
 #include "pmu/source.h"
@@ -248,12 +249,21 @@ static int __init sep_init(void)
 		return -EOPNOTSUPP;
 	}
 	sep_pmu_probe();
-	err = sep_sampling_init();
+	err = sep_deferred_init();
 	if (err)
 		return err;
+	err = sep_sampling_init();
+	if (err)
+		goto exit_deferred;
 	err = misc_register(&sep_device);
 	if (err)
-		sep_sampling_exit();
+		goto exit_sampling;
+	return 0;
+
+exit_sampling:
+	sep_sampling_exit();
+exit_deferred:
+	sep_deferred_exit();
 	return err;
 }
 module_init(sep_init);
@@ -262,6 +272,7 @@ static void __exit sep_exit(void)
 {
 	misc_deregister(&sep_device);
 	sep_sampling_exit();
+	sep_deferred_exit();
 }
 module_exit(sep_exit);
 

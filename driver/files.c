@@ -10,6 +10,7 @@
 #include <linux/slab.h>
 
 #include "compat/compat.h"
+#include "deferred.h"
 #include "files.h"
 #include "reading.h"
 
@@ -70,7 +71,7 @@ void sep_files_destroy(struct sep_files *files)
 
 	for (i = 0; files && i < MAX_FILES; i++)
 		if (files->held[i].id)
-			path_put(&files->held[i].key.path);
+			sep_deferred_put(&files->held[i].key.path);
 	kvfree(files);
 }
 
@@ -173,7 +174,7 @@ int sep_files_release(struct sep_files *files, const struct sep_file_release *re
 	}
 	spin_unlock(&files->lock);
 	if (!err)
-		path_put(&path);
+		sep_deferred_put(&path);
 	return err;
 }
 
@@ -205,6 +206,7 @@ bool sep_files_get_path(struct sep_files *files, u64 id, struct path *path)
 /*
  * Whoever overwrites a file can put its modification time back, as "cp -p" does, but not its change
  * time. Renaming or deleting moves that too, so it counts only where nothing else explains it.
+ * An overwrite that keeps size and time, followed by such a change, therefore goes unseen.
  */
 static int label_check(const struct file_key *key)
 {

@@ -16,8 +16,8 @@
 #include "targets.h"
 #include "tracepoints.h"
 
-/* That may be under way at once, since each can sleep. */
-#define MREMAPS_PER_CPU 32
+/* Moves of code that may be under way at once. The kernel gives each CPU room for them all. */
+#define MAX_MREMAPS 256
 
 struct path_scratch {
 	char bytes[PATH_MAX];
@@ -30,6 +30,7 @@ struct sep_hooks {
 	struct path_scratch __percpu *scratch;
 	struct kprobe mmap_probe;
 	struct kretprobe mremap_probe;
+	atomic_t misses_reported;
 	struct notifier_block module_notifier;
 };
 
@@ -91,6 +92,7 @@ static void hook_fork(void *data, struct task_struct *parent, struct task_struct
 	sep_targets_inherit(hooks->targets, parent, child);
 	if (!sep_targets_include(hooks->targets, child))
 		return;
+	sep_origins_note_fork(hooks->names->origins, parent->tgid, child->tgid);
 	sep_task_fill(&record, SEP_RECORD_FORK, child, child->comm, 0);
 	record.parent_pid = parent->tgid;
 	record.parent_tid = parent->pid;
@@ -113,8 +115,10 @@ static void hook_rename(void *data, struct task_struct *task, const char *name)
 		return;
 	sep_task_fill(&record, exec ? SEP_RECORD_EXEC : SEP_RECORD_NAME, task, name, 0);
 	hooks_write(hooks, &record, sizeof(record), &record.time_ns);
-	if (exec)
+	if (exec) {
+		sep_origins_note_exec(hooks->names->origins);
 		hooks_write_place(hooks, task, true);
+	}
 }
 
 /* Interrupts are off here, so threads that share their cgroups share the work on the paths. */
@@ -163,6 +167,22 @@ static void hook_exit(void *data, struct task_struct *task)
 	hooks_write(hooks, &record, sizeof(record), &record.time_ns);
 }
 
+/* A call that a probe missed may have mapped code. The next call, or the stop, says so. */
+static void hooks_report_misses(struct sep_hooks *hooks)
+{
+	int reported = atomic_read(&hooks->misses_reported);
+	int missed = READ_ONCE(hooks->mmap_probe.nmissed) + READ_ONCE(hooks->mremap_probe.nmissed) +
+		     READ_ONCE(hooks->mremap_probe.kp.nmissed);
+	struct sep_ring *ring;
+
+	if (missed <= reported || !atomic_try_cmpxchg(&hooks->misses_reported, &reported, missed))
+		return;
+	ring = hooks_get_ring(hooks);
+	for (; reported < missed; reported++)
+		sep_ring_count_loss(ring, ktime_get_ns());
+	hooks_put_ring();
+}
+
 static void hooks_write_mapping(const struct sep_hooks *hooks, struct vm_area_struct *vma)
 {
 	struct sep_ring *ring = hooks_get_ring(hooks);
@@ -182,8 +202,9 @@ static void hooks_write_mapping(const struct sep_hooks *hooks, struct vm_area_st
 	hooks_put_ring();
 }
 
-static void hooks_consider_mapping(const struct sep_hooks *hooks, struct vm_area_struct *vma)
+static void hooks_consider_mapping(struct sep_hooks *hooks, struct vm_area_struct *vma)
 {
+	hooks_report_misses(hooks);
 	if (vma && vma->vm_flags & VM_EXEC && vma->vm_mm == current->mm &&
 	    sep_targets_include(hooks->targets, current))
 		hooks_write_mapping(hooks, vma);
@@ -192,10 +213,18 @@ static void hooks_consider_mapping(const struct sep_hooks *hooks, struct vm_area
 /* perf_event_mmap() is called for every new or reprotected mapping, with its mm locked. */
 static int hook_mmap(struct kprobe *probe, struct pt_regs *regs)
 {
-	const struct sep_hooks *hooks = container_of(probe, struct sep_hooks, mmap_probe);
+	struct sep_hooks *hooks = container_of(probe, struct sep_hooks, mmap_probe);
 
 	hooks_consider_mapping(hooks, (struct vm_area_struct *)regs_get_kernel_argument(regs, 0));
 	return 0;
+}
+
+/* copy_vma() is given the address of a pointer to the old mapping. Nonzero skips the return. */
+static int hook_mremap_entry(struct kretprobe_instance *instance, struct pt_regs *regs)
+{
+	struct vm_area_struct **old = (void *)regs_get_kernel_argument(regs, 0);
+
+	return !((*old)->vm_flags & VM_EXEC);
 }
 
 /* copy_vma() returns the mapping to which mremap() is about to move memory, with its mm locked. */
@@ -246,8 +275,9 @@ static int hooks_attach(struct sep_hooks *hooks)
 	if (err)
 		goto detach_tracepoints;
 	hooks->mremap_probe.kp.symbol_name = "copy_vma";
+	hooks->mremap_probe.entry_handler = hook_mremap_entry;
 	hooks->mremap_probe.handler = hook_mremap;
-	hooks->mremap_probe.maxactive = MREMAPS_PER_CPU * num_possible_cpus();
+	hooks->mremap_probe.maxactive = MAX_MREMAPS;
 	err = register_kretprobe(&hooks->mremap_probe);
 	if (err)
 		goto detach_kprobe;
@@ -293,6 +323,7 @@ void sep_hooks_destroy(struct sep_hooks *hooks)
 	unregister_module_notifier(&hooks->module_notifier);
 	unregister_kretprobe(&hooks->mremap_probe);
 	unregister_kprobe(&hooks->mmap_probe);
+	hooks_report_misses(hooks);
 	sep_tracepoints_detach(tracepoints, ARRAY_SIZE(tracepoints), hooks);
 	free_percpu(hooks->scratch);
 	kfree(hooks);

@@ -7,6 +7,7 @@
 #include <linux/slab.h>
 
 #include "compat/compat.h"
+#include "deferred.h"
 #include "jits.h"
 #include "reading.h"
 
@@ -41,7 +42,7 @@ void sep_jits_destroy(struct sep_jits *jits)
 
 	for (i = 0; jits && i < SEP_MAX_JITS; i++)
 		if (jits->held[i].id)
-			path_put(&jits->held[i].path);
+			sep_deferred_put(&jits->held[i].path);
 	kvfree(jits);
 }
 
@@ -101,17 +102,54 @@ static int dump_find(struct sep_files *files, u64 file_id, struct held_jit *jit)
 		return -ENOENT;
 	if (dentry_is_dump(jit->path.dentry))
 		return 0;
-	path_put(&jit->path);
+	sep_deferred_put(&jit->path);
 	return -EINVAL;
 }
 
-/* A look-up from a given root resolves ".." and absolute links within it. */
+static bool path_is_remote(const struct path *path)
+{
+	static const char *const types[] = { SEP_REMOTE_FILE_SYSTEMS };
+
+	return match_string(types, ARRAY_SIZE(types), path->dentry->d_sb->s_type->name) >= 0;
+}
+
+/*
+ * A look-up from a given root resolves ".." and absolute links within it. LOOKUP_DIRECTORY would
+ * set off an automount.
+ */
+static int tmp_look_up(const struct path *root, unsigned int flags, struct path *path)
+{
+	return vfs_path_lookup(root->dentry, root->mnt, "tmp", flags | LOOKUP_NO_MAGICLINKS, path);
+}
+
+/* Asks no file system but the root's, and that only if it is local. The rest must be cached. */
+static int tmp_find(const struct path *root, struct path *path)
+{
+	int err;
+
+	if (!path_is_remote(root)) {
+		err = tmp_look_up(root, 0, path);
+		if (err || !d_is_symlink(path->dentry))
+			return err;
+		sep_deferred_put(path);
+		err = tmp_look_up(root, LOOKUP_FOLLOW | LOOKUP_NO_XDEV, path);
+		if (err != -EXDEV)
+			return err;
+	}
+	err = LOOKUP_CACHED ? tmp_look_up(root, LOOKUP_FOLLOW | LOOKUP_CACHED, path) : -EAGAIN;
+	return err == -EAGAIN ? -EREMOTE : err;
+}
+
 static int map_folder_find(const struct sep_origin *origin, struct held_jit *jit)
 {
+	int err = tmp_find(&origin->root, &jit->path);
+
 	jit->inner_pid = origin->inner_pid;
 	jit->user = origin->user;
-	return vfs_path_lookup(origin->root.dentry, origin->root.mnt, "tmp",
-			       LOOKUP_FOLLOW | LOOKUP_DIRECTORY | LOOKUP_NO_MAGICLINKS, &jit->path);
+	if (err || d_can_lookup(jit->path.dentry))
+		return err;
+	sep_deferred_put(&jit->path);
+	return -ENOTDIR;
 }
 
 int sep_jits_open(struct sep_jits *jits, struct sep_files *files, struct sep_origins *origins,
@@ -129,16 +167,17 @@ int sep_jits_open(struct sep_jits *jits, struct sep_files *files, struct sep_ori
 	else if (!err)
 		err = map_folder_find(&origin, &jit);
 	if (origin.root.dentry)
-		path_put(&origin.root);
+		sep_deferred_put(&origin.root);
 	if (err)
 		return err;
 
 	request->process_start_ns = origin.root.dentry ? origin.start_ns : 0;
-	request->jit_id = jits_add(jits, &jit);
+	err = path_is_remote(&jit.path) ? -EREMOTE : 0;
+	request->jit_id = err ? 0 : jits_add(jits, &jit);
 	if (request->jit_id)
 		return 0;
-	path_put(&jit.path);
-	return -EMFILE;
+	sep_deferred_put(&jit.path);
+	return err ?: -EMFILE;
 }
 
 int sep_jits_close(struct sep_jits *jits, u64 jit_id)
@@ -147,7 +186,7 @@ int sep_jits_close(struct sep_jits *jits, u64 jit_id)
 
 	if (!jits_get(jits, jit_id, true, &jit))
 		return -EBADF;
-	path_put(&jit.path);
+	sep_deferred_put(&jit.path);
 	return 0;
 }
 

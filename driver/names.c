@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/mm.h>
 
+#include "deferred.h"
 #include "names.h"
 
 int sep_names_init(struct sep_names *names)
@@ -21,6 +22,7 @@ void sep_names_free(struct sep_names *names)
 	sep_jits_destroy(names->jits);
 	sep_origins_destroy(names->origins);
 	sep_files_destroy(names->files);
+	sep_deferred_settle();
 }
 
 u64 sep_names_hold(const struct sep_names *names, struct vm_area_struct *vma, pid_t pid)

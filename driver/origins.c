@@ -10,6 +10,7 @@
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
+#include "deferred.h"
 #include "origins.h"
 #include "records.h"
 
@@ -30,6 +31,8 @@ struct sep_origins {
 	u32 first;
 	u32 count;
 	struct ended_process ended[MAX_ENDED];
+	DECLARE_BITMAP(dropped, MARKS); /* those that found it full */
+	u64 dropped_ns; /* when the last did; 0 if there are none */
 };
 
 static struct ended_process *origins_at(struct sep_origins *origins, u32 index)
@@ -61,6 +64,17 @@ void sep_origins_mark(struct sep_origins *origins, pid_t pid)
 	set_bit(pid % MARKS, origins->marks);
 }
 
+void sep_origins_note_fork(struct sep_origins *origins, pid_t parent, pid_t child)
+{
+	if (test_bit(parent % MARKS, origins->marks))
+		sep_origins_mark(origins, child);
+}
+
+void sep_origins_note_exec(struct sep_origins *origins)
+{
+	clear_bit(current->tgid % MARKS, origins->marks);
+}
+
 void sep_origins_note_exit(struct sep_origins *origins)
 {
 	struct ended_process *ended;
@@ -69,7 +83,10 @@ void sep_origins_note_exit(struct sep_origins *origins)
 		return;
 	spin_lock(&origins->lock);
 	ended = origins_at(origins, origins->count);
-	if (origins->count < MAX_ENDED && origin_take(&ended->origin, current)) {
+	if (origins->count == MAX_ENDED) {
+		__set_bit(current->tgid % MARKS, origins->dropped);
+		origins->dropped_ns = ktime_get_ns();
+	} else if (origin_take(&ended->origin, current)) {
 		ended->pid = current->tgid;
 		ended->time_ns = ktime_get_ns();
 		origins->count++;
@@ -106,7 +123,9 @@ int sep_origins_find(struct sep_origins *origins, u32 pid, struct sep_origin *or
 	if (origin_find_live(pid, origin))
 		return 0;
 	spin_lock(&origins->lock);
-	for (i = origins->count; err && i--;) {
+	if (test_bit(pid % MARKS, origins->dropped))
+		err = -ENOBUFS;
+	for (i = origins->count; err == -ESRCH && i--;) {
 		if (origins_at(origins, i)->pid == pid) {
 			*origin = origins_at(origins, i)->origin;
 			path_get(&origin->root);
@@ -120,13 +139,17 @@ int sep_origins_find(struct sep_origins *origins, u32 pid, struct sep_origin *or
 void sep_origins_forget(struct sep_origins *origins, u64 ended_before_ns)
 {
 	spin_lock(&origins->lock);
+	if (origins->dropped_ns && origins->dropped_ns < ended_before_ns) {
+		bitmap_zero(origins->dropped, MARKS);
+		origins->dropped_ns = 0;
+	}
 	while (origins->count && origins_at(origins, 0)->time_ns < ended_before_ns) {
 		struct path root = origins_at(origins, 0)->origin.root;
 
 		origins->first = (origins->first + 1) % MAX_ENDED;
 		origins->count--;
 		spin_unlock(&origins->lock);
-		path_put(&root);
+		sep_deferred_put(&root);
 		spin_lock(&origins->lock);
 	}
 	spin_unlock(&origins->lock);

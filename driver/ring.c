@@ -63,7 +63,7 @@ static bool ring_report_loss(struct sep_ring *ring, u64 tail)
 	return true;
 }
 
-static void ring_count_loss(struct sep_ring *ring, u64 now_ns)
+void sep_ring_count_loss(struct sep_ring *ring, u64 now_ns)
 {
 	if (!ring->loss.count++) {
 		ring->loss.time_ns = now_ns;
@@ -86,7 +86,7 @@ void *sep_ring_reserve_slowly(struct sep_ring *ring, u32 size, u64 now_ns)
 		irq_work_queue(&ring->wake);
 	}
 	if (!record) {
-		ring_count_loss(ring, now_ns);
+		sep_ring_count_loss(ring, now_ns);
 		return NULL;
 	}
 	ring->limit = ring->head + min_t(u64, ring_bytes_to_end(ring),

@@ -50,6 +50,9 @@ static __always_inline void sep_ring_commit(struct sep_ring *ring, u32 size)
 	smp_store_release(&ring->control->head, ring->head);
 }
 
+/* For a record that could not be written. */
+void sep_ring_count_loss(struct sep_ring *ring, u64 now_ns);
+
 /* Writes the record if there is room. It is not counted as lost otherwise, being no sample. */
 void sep_ring_note(struct sep_ring *ring, const struct sep_gap *gap);
 

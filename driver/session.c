@@ -28,8 +28,15 @@ struct sep_session *sep_session_create(void)
 	return session;
 }
 
+static void session_abandon(struct sep_vigil *vigil)
+{
+	sep_session_stop(container_of(vigil, struct sep_session, vigil));
+}
+
 static void session_enter(struct sep_session *session, enum sep_session_state state)
 {
+	if (state == SEP_SESSION_CONFIGURED)
+		sep_vigil_begin(&session->vigil, session_abandon);
 	/* Pairs with the acquire in sep_session_has_rings(). */
 	smp_store_release(&session->state, state);
 }
@@ -224,6 +231,7 @@ int sep_session_stop(struct sep_session *session)
 
 void sep_session_destroy(struct sep_session *session)
 {
+	sep_vigil_end(&session->vigil);
 	sep_session_stop(session);
 	if (session->counting) {
 		sep_counting_destroy(session->counting);

@@ -7,6 +7,7 @@
 #include "area.h"
 #include "count/counting.h"
 #include "names.h"
+#include "vigil.h"
 
 enum sep_session_state {
 	SEP_SESSION_NEW,
@@ -20,6 +21,7 @@ struct sep_session {
 	enum sep_session_state state;
 	wait_queue_head_t readers;
 	struct sep_opener opener;
+	struct sep_vigil vigil; /* over the process that configured it */
 
 	/* From the configuration to the release. A session that counts has nothing below this. */
 	struct sep_counting *counting;

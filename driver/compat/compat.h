@@ -6,6 +6,7 @@
 #include <linux/fs.h>
 #include <linux/hrtimer.h>
 #include <linux/mm.h>
+#include <linux/namei.h>
 #include <linux/sched/isolation.h>
 #include <asm/msr.h>
 
@@ -45,6 +46,10 @@ static inline struct timespec64 inode_get_mtime(const struct inode *inode)
 {
 	return inode->i_mtime;
 }
+#endif
+
+#ifndef LOOKUP_CACHED
+#define LOOKUP_CACHED 0 /* there is no such look-up */
 #endif
 
 #ifndef HAVE_VFS_PATH_LOOKUP

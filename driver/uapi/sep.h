@@ -3,6 +3,7 @@
  * /dev/sep: sampling of the whole machine. tasks.h is about names, and count.h about counting.
  *
  * A session is an open file. Its release stops everything and leaves the machine as it was found.
+ * It also stops if the process that configured it is stuck for a second or two in its exit.
  *
  *	SEP_IOC_INFO        what this machine can do
  *	SEP_IOC_CONFIGURE   takes the lease and makes the rings; task records begin

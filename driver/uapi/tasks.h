@@ -96,7 +96,8 @@ struct sep_task_list {
  * Reads a mapped file, even one that was deleted or lies in another mount namespace, and returns
  * the number of bytes. ENOENT: no such id. EACCES: the file's mode forbids the caller to read it,
  * or it is another user's memfd or shared memory, whose mode nobody chose.
- * ENOEXEC: not an ELF file. ESTALE: it was written to after it was mapped.
+ * ENOEXEC: not an ELF file. ESTALE: it was written to after it was mapped. That is missed if its
+ * size and modification time were put back and its name, links, mode or owner have changed too.
  */
 struct sep_file_read {
 	__u64 file_id;
@@ -118,14 +119,21 @@ struct sep_file_release {
 
 #define SEP_MAX_JITS 256
 
+/* The types of file system that wait for a server or a daemon, which may never answer. */
+#define SEP_REMOTE_FILE_SYSTEMS                                                             \
+	"9p", "afs", "autofs", "beegfs", "ceph", "cifs", "coda", "fuse", "fuseblk", "gfs2", \
+		"gpfs", "lustre", "nfs", "nfs4", "ocfs2", "pvfs2", "smb3", "vboxsf", "virtiofs"
+
 /*
  * Holds the way to the file in which a process names the code that it makes, until
  * SEP_IOC_CLOSE_JIT is given the id. With a file_id that is the mapped file, whose name must be
  * jit-*.dump (EINVAL). Without, it is the folder /tmp under the process's own root, where
- * perf-INNER_PID.map is looked up at each read. EMFILE: SEP_MAX_JITS are open.
+ * perf-INNER_PID.map is looked up at each read. EMFILE: SEP_MAX_JITS are open. EREMOTE: the file,
+ * or the way to it, is on one of SEP_REMOTE_FILE_SYSTEMS.
  *
  * A process that had executable memory without a file is still found after its end (else ESRCH),
- * and its root stays busy, until SEP_IOC_FORGET_ENDED is given a later time.
+ * and its root stays busy, until SEP_IOC_FORGET_ENDED is given a later time. ENOBUFS: too many
+ * had ended for this one to be kept.
  */
 struct sep_jit_open {
 	__u32 pid;

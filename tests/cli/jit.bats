@@ -50,6 +50,8 @@ node_record() {
 	for _ in {1..40}; do rounds+=(turns:0:14000001 turns:1:6000001); done
 	jit_record map load:0:seventy 'load:1:thirty (a, b)' "${rounds[@]}" "$(until_reported seventy)"
 	teardown
+	run -0 "$SEP" report
+	refute_output 'took its place'
 	run -0 --separate-stderr "$SEP" report -f json --module '[jit]'
 	expect_json '[.rows[].function] == ["seventy", "thirty (a, b)"]'
 	expect_json '.rows[0].percent | . > 55 and . < 85'
@@ -59,6 +61,12 @@ node_record() {
 	jit_record map load:0:first as:first run:0:50 as:- load:1:marker run:1:50 \
 		"$(until_reported marker)" load:0:second 'sh:sleep 0.05' as:second run:0:50
 	expect_named first second
+}
+
+@test "a perf map that comes after the samples is used with a warning" {
+	jit_record dump load:0:marker run:0:50 "$(until_reported marker)" load:1: as:work run:1:50 as:- \
+		'sh:echo 10000040 40 work >$MAP.new; mv $MAP.new $MAP' "$(until_reported 'took its place')"
+	expect_named work
 }
 
 @test "two names that come at once do not name the time before" {

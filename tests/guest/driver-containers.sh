@@ -271,3 +271,43 @@ test_only_a_process_s_own_jit_files_are_served() {
 	contain -w pid true
 	assert_served "map $(<pid)" ESRCH
 }
+
+test_full_the_way_to_a_perf_map_follows_fork_and_exec_and_has_a_limit() {
+	only_on zen2
+	coproc reader { as_member jit-read; }
+	read -r _ <&"${reader[0]}"
+	assert_served "map $(maps-code -f)" ENOENT
+	contain -w pid maps-code -e
+	assert_served "map $(<pid)" ESRCH
+	for _ in {1..127}; do maps-code -f; done >/dev/null
+	assert_served "map $(maps-code -f)" ENOBUFS
+}
+
+test_full_a_stalled_file_system_holds_up_neither_jit_files_nor_kill_9() {
+	only_on zen2
+	local server stuck backend
+	modprobe fuse
+	mkdir stalled
+	stall serve >served &
+	server=$!
+	defer umount -lc "$SCRATCH/stalled"
+	wait_until 60 grep -q mounted served
+
+	for backend in driver perf; do
+		sep record -q --force -o jit.tb --backend "$backend" "${GENTLY[@]}" -- \
+			unshare -m sh -c 'mount -c --bind "$PWD/stalled" /tmp && exec jit load:0: run:0:1000'
+		assert_contains "$(sep report jit.tb 2>&1)" FUSE "$backend"
+	done
+
+	assert_lacks "$(<served)" taken
+	taskset -c 0 stall sample &
+	stuck=$!
+	wait_until 60 grep -q taken served
+	assert_equal "$(</proc/sys/kernel/nmi_watchdog)" 0 "kernel.nmi_watchdog"
+	kill -KILL "$stuck"
+	wait_until 60 grep -qx 1 /proc/sys/kernel/nmi_watchdog
+	record -a --backend driver -- true
+	assert_contains "$(<"/proc/$stuck/status")" "disk sleep"
+	kill "$server"
+	wait "$stuck" || true
+}

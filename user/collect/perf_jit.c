@@ -3,10 +3,17 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/openat2.h>
+#include <sys/syscall.h>
 #include <sys/sysmacros.h>
 #include <sys/vfs.h>
 
+#include "collect/perf_mounts.h"
 #include "collect/perf_pids.h"
+
+#ifndef RESOLVE_CACHED
+#define RESOLVE_CACHED 0x20
+#endif
 
 #define PREPARED_MAX 64
 #define PREPARE_INTERVAL_NS (100 * NS_PER_MS)
@@ -33,6 +40,29 @@ void perf_jit_close(struct perf_jit_way *way)
 	free(way);
 }
 
+/* Passes on a descriptor or a negative errno. Reading is done by the thread that drains. */
+static int local_only(int process, int fd)
+{
+	if (fd < 0 || !perf_mount_is_remote(process, fd))
+		return fd;
+	close(fd);
+	return -EREMOTE;
+}
+
+static int tmp_open(int process)
+{
+	CLEANUP_CLOSE int root = openat(process, "root", O_PATH | O_CLOEXEC);
+	struct open_how cached = { .flags = O_PATH | O_CLOEXEC,
+				   .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS |
+					      RESOLVE_CACHED };
+	int fd = (int)syscall(SYS_openat2, root, "tmp", &cached, sizeof(cached));
+
+	if (fd < 0)
+		fd = perf_mount_is_remote(process, root) ? -EREMOTE :
+							   perf_pid_open_path(process, "/tmp");
+	return local_only(process, fd);
+}
+
 static int folder_open(uint32_t pid, struct perf_jit_way **way)
 {
 	CLEANUP_CLOSE int process = perf_pid_open(pid);
@@ -44,7 +74,7 @@ static int folder_open(uint32_t pid, struct perf_jit_way **way)
 		return process;
 	if (!perf_pid_ids(process, &ids) || !perf_pid_state(process, &state) || state.is_exiting)
 		return -ESRCH;
-	failure = way_create(perf_pid_open_path(process, "/tmp"), way);
+	failure = way_create(tmp_open(process), way);
 	if (failure)
 		return failure;
 	(*way)->ids = ids;
@@ -101,11 +131,13 @@ int perf_jit_open_map(struct perf_jit *jit, uint32_t pid, struct perf_jit_way **
 	return 0;
 }
 
-int perf_jit_open_dump(struct perf_files *files, uint64_t file_id, struct perf_jit_way **way)
+int perf_jit_open_dump(struct perf_files *files, uint32_t pid, uint64_t file_id,
+		       struct perf_jit_way **way)
 {
+	CLEANUP_CLOSE int process = perf_pid_open(pid);
 	int fd = perf_files_duplicate(files, file_id);
 
-	return way_create(fd == -EPERM ? -EACCES : fd, way);
+	return way_create(fd == -EPERM ? -EACCES : local_only(process, fd), way);
 }
 
 /*
@@ -119,6 +151,8 @@ static int map_open(const struct perf_jit_way *way)
 	struct statfs system, folder_system;
 	struct stat status;
 
+	if (handle >= 0 && perf_mount_id(handle) != perf_mount_id(way->fd))
+		return -EINVAL;
 	if (handle < 0 || fstat(handle, &status) || fstatfs(handle, &system) ||
 	    fstatfs(way->fd, &folder_system))
 		return errno == ENOTDIR ? -ENOENT : -errno;

@@ -20,7 +20,8 @@ void perf_jit_free(struct perf_jit *jit);
 
 /* As open_jit, read_jit and close_jit of a source. A way does not depend on the set. */
 int perf_jit_open_map(struct perf_jit *jit, uint32_t pid, struct perf_jit_way **way);
-int perf_jit_open_dump(struct perf_files *files, uint64_t file_id, struct perf_jit_way **way);
+int perf_jit_open_dump(struct perf_files *files, uint32_t pid, uint64_t file_id,
+		       struct perf_jit_way **way);
 ssize_t perf_jit_read(const struct perf_jit_way *way, void *buffer, size_t size, uint64_t offset,
 		      struct source_jit_status *status);
 void perf_jit_close(struct perf_jit_way *way);

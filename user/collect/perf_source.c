@@ -151,7 +151,7 @@ static int perf_open_jit(struct source *source, uint32_t pid, uint64_t file_id, 
 	int failure;
 
 	pthread_mutex_lock(&perf->watcher.lock);
-	failure = file_id ? perf_jit_open_dump(&tracked->files, file_id, &way) :
+	failure = file_id ? perf_jit_open_dump(&tracked->files, pid, file_id, &way) :
 			    perf_jit_open_map(&tracked->jit, pid, &way);
 	pthread_mutex_unlock(&perf->watcher.lock);
 	if (failure)

@@ -11,11 +11,16 @@ static const char *trouble_remedy(enum jit_trouble trouble)
 	case JIT_NOT_A_FILE:
 	case JIT_NOT_OWN:
 		return "Remove it, and start the program again.";
+	case JIT_REMOTE:
+		return "Have the runtime write it to a local file system.";
+	case JIT_SNAPSHOT:
+		return "Prefer a jitdump, or have the map written more often: see docs/jit.md.";
 	case JIT_STALE:
 		return "Have the runtime write a new one: see docs/jit.md.";
 	case JIT_SHARED:
 		return "Give each container a /tmp of its own.";
 	case JIT_TOO_MANY_FILES:
+	case JIT_TOO_MANY_ENDED:
 	case JIT_TOO_MANY_NAMES:
 	case JIT_ITT_TOO_MANY_CLIENTS:
 		return "Record fewer processes, or for a shorter time.";

@@ -22,6 +22,7 @@ struct jit_file {
 	bool is_dump;
 
 	bool exists, changed;
+	bool was_absent; /* at a check, and so after a sample */
 	bool stale; /* all that is in it is an earlier process's */
 	struct source_jit_status status; /* at the last check */
 	struct source_jit_status read; /* at the last read; zeros before the first */
@@ -48,6 +49,12 @@ static void file_note_error(const struct jit_file *file, int number)
 		file_note(file, JIT_NOT_A_FILE, "it is a link, or not a regular file");
 	else if (number == EPERM)
 		file_note(file, JIT_NOT_OWN, "it belongs to another user");
+	else if (number == EREMOTE)
+		file_note(
+			file, JIT_REMOTE,
+			"its place is on a FUSE or network file system, which could stall the recording");
+	else if (number == ENOBUFS)
+		file_note(file, JIT_TOO_MANY_ENDED, "too many such processes ended at once");
 	else if (number != ENOENT && number != ESRCH)
 		file_note(file, JIT_UNREADABLE, strerror(number));
 }
@@ -91,6 +98,11 @@ static void file_on_record(struct jit_parser *parser, const struct jit_record *f
 			file->pid);
 		record.time_ns = 0;
 	}
+	if (file->was_absent)
+		jit_note(
+			file->context, JIT_SNAPSHOT,
+			"the perf map of process %u appeared only once its code had been sampled, so code that was discarded by then may have the name of what took its place",
+			file->pid);
 	jit_add(file->context, file->code, &record, file->earliest_ns, file->latest_ns);
 }
 
@@ -156,6 +168,7 @@ static ssize_t file_fetch(struct jit_file *file, size_t size, uint64_t offset,
 	if (got < 0) {
 		file_note_error(file, (int)-got);
 		file->exists = file->changed = false;
+		file->was_absent |= got == -ENOENT;
 	}
 	return got;
 }
