@@ -242,6 +242,7 @@ void sep_session_destroy(struct sep_session *session)
 		sep_plan_destroy(session->plan);
 		atomic_dec(&sessions_in_use);
 	}
+	sep_opener_release(&session->opener);
 	mutex_destroy(&session->lock);
 	kfree(session);
 }

@@ -258,9 +258,10 @@ struct sep_sample {
  *
  * The registers are user mode's, at the sample or on entering the kernel, and 0 where unknown.
  * They and the copy may hold secrets. So they are given only for a dumpable task with the user
- * ids, group ids and user namespace of whoever opened the device, and no further capability; or if
- * the opener had CAP_PERFMON; or while the module's parameter copy_any_stack is set. Other tasks
- * show IP and SP, and BP if it led to a caller.
+ * ids, group ids and user namespace of whoever opened the device, and no further capability, that
+ * is visible in the opener's pid namespace; or if the opener had CAP_PERFMON; or while the module's
+ * parameter copy_any_stack is set. Security modules are not asked. Other tasks show IP and SP, and
+ * BP if it led to a caller.
  */
 struct sep_stack_sample {
 	struct sep_sample sample;
