@@ -14,10 +14,18 @@
 
 #define MAX_COST_NS (250 * NSEC_PER_USEC)
 
-static u64 cycles_from_ns(u64 ns)
+/* For a caller or a copied page: ample even if every access misses the caches and the TLB. */
+#define MAX_STEP_COST_NS (8 * NSEC_PER_USEC)
+
+static u32 cycles_per_ms(void)
 {
 	/* Where the counter could not be calibrated, 2 GHz is near enough for a budget. */
-	return div_u64(ns * (tsc_khz ?: 2000000), NSEC_PER_MSEC);
+	return tsc_khz ?: 2000000;
+}
+
+static u64 cycles_from_ns(u64 ns)
+{
+	return div_u64(ns * cycles_per_ms(), NSEC_PER_MSEC);
 }
 
 static void pace_init(struct sep_pace *pace, const struct sep_plan *plan, u16 index)
@@ -56,6 +64,7 @@ struct sep_sampler *sep_sampler_create(const struct sep_plan *plan, unsigned int
 	sampler->random = get_random_u64();
 	sampler->min_charge = cycles_from_ns(NSEC_PER_SEC / plan->max_rate_hz);
 	sampler->max_cost = cycles_from_ns(MAX_COST_NS);
+	sampler->max_step_cost = cycles_from_ns(MAX_STEP_COST_NS);
 	sampler->max_debt = cycles_from_ns(SEP_THROTTLE_NS);
 	ring->control->cycles_per_ms = tsc_khz;
 	raw_spin_lock_init(&sampler->times_lock);
@@ -82,6 +91,11 @@ void sep_sampler_store_stack(struct sep_sampler *sampler, const struct sep_pace 
 
 	sep_sample_fill(&sample, pace, regs, now_ns);
 	sep_stack_store(sampler->stack, sampler->ring, &sample, regs);
+}
+
+u64 sep_sampler_finish_stacks(struct sep_sampler *sampler)
+{
+	return sep_stack_finish(sampler->stack) * sampler->max_step_cost;
 }
 
 void sep_sampler_restart(struct sep_sampler *sampler)
@@ -133,19 +147,32 @@ void sep_sampler_add_times(struct sep_sampler *sampler, struct sep_event_times *
 	raw_spin_unlock_irq(&sampler->times_lock);
 }
 
+/* One walk can take a CPU far past the limit of its debt, which a fixed rest would forgive. */
+static u64 sampler_rest_ns(const struct sep_sampler *sampler)
+{
+	s64 debt = sampler->paid_until - rdtsc();
+
+	if (!sampler->stack || debt <= (s64)sampler->max_debt)
+		return SEP_THROTTLE_NS;
+	return div_u64(debt * NSEC_PER_MSEC, cycles_per_ms());
+}
+
 void sep_sampler_throttle(struct sep_sampler *sampler)
 {
 	struct sep_ring_control *control = sampler->ring->control;
+	u64 rest_ns = sampler_rest_ns(sampler);
 	u64 now_ns = ktime_get_mono_fast_ns();
 	struct sep_gap gap = {
 		.header = { .type = SEP_RECORD_THROTTLE, .size = sizeof(gap) },
 		.time_ns = now_ns,
-		.end_ns = now_ns + SEP_THROTTLE_NS,
+		.end_ns = now_ns + rest_ns,
 	};
 
+	sampler->rest_ns = rest_ns;
+	sampler->throttled_ns += rest_ns;
 	sampler->throttles++;
 	WRITE_ONCE(control->throttles, sampler->throttles);
-	WRITE_ONCE(control->throttled_ns, sampler->throttles * SEP_THROTTLE_NS);
+	WRITE_ONCE(control->throttled_ns, sampler->throttled_ns);
 	sep_ring_note(sampler->ring, &gap);
 }
 

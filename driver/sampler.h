@@ -17,7 +17,7 @@
 #include "ring.h"
 #include "targets.h"
 
-/* How long a CPU may run over its budget, and how long it then rests. */
+/* How long a CPU may run over its budget, and the least that it then rests. */
 #define SEP_THROTTLE_NS (10 * NSEC_PER_MSEC)
 
 /* One event on one CPU. */
@@ -58,6 +58,9 @@ struct sep_sampler {
 	u64 throttles;
 
 	struct sep_stack *stack; /* NULL in a session without stacks */
+	u64 max_step_cost;
+	u64 rest_ns; /* of the last throttle */
+	u64 throttled_ns;
 	struct hrtimer timer; /* the source's to use */
 
 	raw_spinlock_t times_lock; /* never taken in an NMI */
@@ -81,7 +84,7 @@ void sep_sampler_set_running(struct sep_sampler *sampler, u32 events);
 /* From any CPU. */
 void sep_sampler_add_times(struct sep_sampler *sampler, struct sep_event_times *times);
 
-/* Records that the source takes no sample for SEP_THROTTLE_NS from now. */
+/* Sets rest_ns, and records that the source takes no sample for that long from now. */
 void sep_sampler_throttle(struct sep_sampler *sampler);
 
 /* Records that the source took no sample for about this long, up to now. */
@@ -89,6 +92,9 @@ void sep_sampler_stalled(struct sep_sampler *sampler, u64 length_ns);
 
 void sep_sampler_store_stack(struct sep_sampler *sampler, const struct sep_pace *pace,
 			     struct pt_regs *regs, u64 now_ns);
+
+/* Ends an interrupt's work on stacks, and returns the most cycles that it can have needed. */
+u64 sep_sampler_finish_stacks(struct sep_sampler *sampler);
 
 void sep_pace_steer(struct sep_pace *pace, u64 now_ns);
 
@@ -167,13 +173,15 @@ static __always_inline void sep_sampler_take(struct sep_sampler *sampler, struct
 /*
  * Ends an interrupt that began at the given time stamp, and tells whether to throttle. The handler
  * may have a quarter of the CPU, and no more than the top rate. One slow interrupt counts for
- * little, since its cause is usually firmware or a hypervisor that took the CPU away.
+ * little, since its cause is usually firmware or a hypervisor that took the CPU away. A deep
+ * stack is slow by our own doing, so what counts in full grows with the walk.
  */
-static __always_inline bool sep_sampler_charge(struct sep_sampler *sampler, u64 began)
+static __always_inline bool sep_sampler_charge(struct sep_sampler *sampler, u64 began, bool stacks)
 {
+	u64 walks = stacks ? sep_sampler_finish_stacks(sampler) : 0;
 	u64 ended = rdtsc();
 	u64 cost = ended - began;
-	u64 charge = max(cost + 3 * min(cost, sampler->max_cost), sampler->min_charge);
+	u64 charge = max(cost + 3 * min(cost, sampler->max_cost + walks), sampler->min_charge);
 
 	sampler->handler_cycles += cost;
 	WRITE_ONCE(sampler->ring->control->handler_cycles, sampler->handler_cycles);

@@ -55,7 +55,7 @@ void sep_turns_end(struct counter_set *set);
 /* The timer's work. Returns the time until it is due again. */
 u64 sep_turns_tick(struct counter_set *set);
 
-/* In the NMI: takes no sample until the throttle's work has let SEP_THROTTLE_NS pass. */
+/* In the NMI: takes no sample until the throttle's work has let the sampler's rest_ns pass. */
 void sep_turns_throttle(struct counter_set *set);
 void sep_turns_throttle_work(struct irq_work *work);
 

@@ -88,7 +88,7 @@ static __always_inline int counters_handle(struct pt_regs *regs, bool stacks)
 		return NMI_HANDLED;
 
 	set->late_until = get_jiffies_64() + LATE_NMI_JIFFIES;
-	if (unlikely(sep_sampler_charge(set->sampler, began) || rounds == MAX_ROUNDS))
+	if (unlikely(sep_sampler_charge(set->sampler, began, stacks) || rounds == MAX_ROUNDS))
 		sep_turns_throttle(set);
 
 	/* More than one, so that the kernel forgives an NMI that is already waiting behind this. */

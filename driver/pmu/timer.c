@@ -50,10 +50,10 @@ static __always_inline enum hrtimer_restart timer_sample(struct hrtimer *timer, 
 
 	sep_sampler_take(sampler, pace, regs, timer_wants(&sampler->plan->events[0], regs), stacks);
 	hrtimer_forward_now(timer, sep_sampler_draw(sampler, pace));
-	if (sep_sampler_charge(sampler, began)) {
+	if (sep_sampler_charge(sampler, began, stacks)) {
 		sep_sampler_throttle(sampler);
 		sep_sampler_restart(sampler);
-		hrtimer_add_expires_ns(timer, SEP_THROTTLE_NS);
+		hrtimer_add_expires_ns(timer, sampler->rest_ns);
 	}
 	return HRTIMER_RESTART;
 }

@@ -94,7 +94,7 @@ void sep_turns_throttle_work(struct irq_work *work)
 	if (set->stopped || !set->throttled)
 		return;
 	sep_sampler_set_running(set->sampler, 0);
-	hrtimer_start(&set->sampler->timer, SEP_THROTTLE_NS, SEP_TIMER_MODE);
+	hrtimer_start(&set->sampler->timer, set->sampler->rest_ns, SEP_TIMER_MODE);
 }
 
 /* The steering of a frequency is not to see the time for which an event waited. */

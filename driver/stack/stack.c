@@ -12,9 +12,19 @@
 #define KERNEL_CALLERS_MAX 255
 #define RECORD_SIZE_MAX round_down(U16_MAX, sizeof(u64))
 
+/* Threads that have a process's memory but never run its code: those of io_uring and vhost. */
+#ifdef PF_USER_WORKER
+#define WORKER_FLAGS (PF_IO_WORKER | PF_USER_WORKER)
+#else
+#define WORKER_FLAGS PF_IO_WORKER
+#endif
+
 /* The callers are gathered here first, so that a record takes only the room that it needs. */
 struct sep_stack {
 	const struct sep_plan *plan;
+	u32 steps; /* in this interrupt; 0 until it has walked */
+	u64 ip; /* of the sample that it walked for */
+	struct pt_regs *user;
 	u16 flags;
 	u16 nr_kernel;
 	u16 nr_user;
@@ -92,7 +102,8 @@ static struct pt_regs *stack_walk_kernel(struct sep_stack *stack, struct pt_regs
 /* In an exec the registers may be the old program's, and the memory the new one's. */
 static bool task_has_user_stack(void)
 {
-	return current->mm && !(current->flags & PF_KTHREAD) && !current->in_execve;
+	return current->mm && !(current->flags & (PF_KTHREAD | WORKER_FLAGS)) &&
+	       !current->in_execve;
 }
 
 /* Returns user mode's registers, or NULL with the reason in the flags. */
@@ -110,13 +121,15 @@ static struct pt_regs *stack_find_user(struct sep_stack *stack, const struct sep
 	if (!sample->ip)
 		stack->nr_kernel = 0;
 
-	/* The workers of io_uring and vhost have a process's memory, and registers of zero. */
-	if (!task_has_user_stack() || (regs && !regs->ip && !regs->sp)) {
+	if (!task_has_user_stack()) {
 		stack->flags |= SEP_STACK_NO_USER;
 		return NULL;
 	}
-	if (!regs)
+	/* SYSENTER saves no instruction pointer: the kernel fills one in later. */
+	if (!regs || !regs->ip) {
 		stack->flags |= SEP_STACK_KERNEL_CUT;
+		return NULL;
+	}
 	return regs;
 }
 
@@ -136,6 +149,20 @@ static void stack_walk_user(struct sep_stack *stack, struct pt_regs *regs)
 		stack->flags |= SEP_STACK_DENIED;
 	if (too_deep)
 		stack->flags |= SEP_STACK_TOO_DEEP;
+}
+
+static void stack_walk(struct sep_stack *stack, const struct sep_sample *sample,
+		       struct pt_regs *regs)
+{
+	stack->ip = sample->ip;
+	stack->flags = 0;
+	stack->nr_kernel = 0;
+	stack->nr_user = 0;
+	stack->readable = false;
+	stack->user = stack_find_user(stack, sample, regs);
+	if (stack->user)
+		stack_walk_user(stack, stack->user);
+	stack->steps += 1 + stack->nr_kernel + stack->nr_user;
 }
 
 static void registers_store(const struct sep_stack *stack, u64 *to, const struct pt_regs *regs)
@@ -173,14 +200,10 @@ void sep_stack_store(struct sep_stack *stack, struct sep_ring *ring,
 	u32 callers, size, room;
 	struct pt_regs *user;
 
-	stack->flags = 0;
-	stack->nr_kernel = 0;
-	stack->nr_user = 0;
-	stack->readable = false;
-	user = stack_find_user(stack, sample, regs);
-	if (user)
-		stack_walk_user(stack, user);
-
+	/* An event that does not count this mode has no address, and is shown less. */
+	if (!stack->steps || stack->ip != sample->ip)
+		stack_walk(stack, sample, regs);
+	user = stack->user;
 	callers = stack->nr_kernel + stack->nr_user;
 	size = record_size(callers, 0);
 	room = stack->readable ? record_size(callers, copy_size_wanted(stack, user)) : size;
@@ -201,8 +224,17 @@ void sep_stack_store(struct sep_stack *stack, struct sep_ring *ring,
 		copied = round_down(copied, sizeof(u64));
 		record->copy_size = copied;
 		size += copied;
+		stack->steps += copied / PAGE_SIZE;
 	}
 	record->sample.header.type = SEP_RECORD_STACK_SAMPLE;
 	record->sample.header.size = size;
 	sep_ring_commit(ring, size);
+}
+
+u32 sep_stack_finish(struct sep_stack *stack)
+{
+	u32 steps = stack->steps;
+
+	stack->steps = 0;
+	return steps;
 }

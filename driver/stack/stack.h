@@ -20,4 +20,10 @@ u32 sep_stack_record_size_max(const struct sep_plan *plan);
 void sep_stack_store(struct sep_stack *stack, struct sep_ring *ring,
 		     const struct sep_sample *sample, struct pt_regs *regs);
 
+/*
+ * Ends an interrupt, whose samples share one walk. Returns the steps that they took: the callers
+ * found and the pages copied.
+ */
+u32 sep_stack_finish(struct sep_stack *stack);
+
 #endif
