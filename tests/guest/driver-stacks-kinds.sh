@@ -87,6 +87,35 @@ test_full_another_group_or_a_further_capability_denies_a_copy() {
 	assert_stacks ';main;outer;inner;leaf$' 25
 }
 
+# The credentials are the same on both sides: only the pid namespace tells them apart.
+test_a_container_has_copies_of_its_own_stacks_only() {
+	as_other=("${AS_MEMBER[@]}")
+	record_outsider contain -p /proc "${AS_MEMBER[@]}" "${RECORD[@]}" --stacks dwarf
+	assert_stacks '^\[cut: denied\];.*;vfs_read;read_zero' 5
+	assert_stacks 'inner;leaf' 0 0
+	folded contain -p /proc "${AS_MEMBER[@]}" "${RECORD[@]}" "${BY_WORK[@]}" --stacks dwarf -- \
+		frames chain
+	assert_stacks '^_start;.*;main;outer;inner;leaf$' 50
+}
+
+# The probe puts the address of a trampoline where inner() would return to outer().
+test_full_a_return_probe_cuts_the_stack() {
+	local how program=$BUILD/workloads/frames offset
+	offset=$(objdump -dF --disassemble=inner "$program" |
+		sed -nE 's/.* <inner> \(File Offset: (0x[0-9a-f]+)\):$/\1/p')
+	mkdir tracing
+	mount -t tracefs none tracing
+	defer umount "$SCRATCH/tracing"
+	echo "r:sep/inner $program:$offset" >>tracing/uprobe_events
+	defer sh -c "cd $SCRATCH/tracing; echo 0 >events/sep/enable; echo -:sep/inner >>uprobe_events"
+	echo 1 >tracing/events/sep/enable
+	for how in fp dwarf; do
+		folded "${RECORD[@]}" "${BY_WORK[@]}" --stacks "$how" -- frames chain
+		assert_stacks '^\[cut: broken\];inner;leaf$' 50
+		assert_stacks '^[^[].*leaf$' 0 0
+	done
+}
+
 test_a_ring_too_small_for_a_stack_is_refused() {
 	assert_status 1 as_member "${RECORD[@]}" --stacks dwarf --ring-size 16K -- true
 	assert_contains "$output" "--ring-size 64K or more"
@@ -94,8 +123,12 @@ test_a_ring_too_small_for_a_stack_is_refused() {
 
 # Each walk is many times the work between two samples.
 test_full_the_cost_of_walks_throttles_a_cpu() {
-	record -e instructions:u -c 20000 -g -- frames deep
+	record -e instructions:u -c 20000 -g -- frames deep deep deep deep deep
 	assert_between "$(field throttles)" 1 1000000 throttles
+	sep info run.tb --format json >run.json
+	# A fixed rest would be 10 ms, and the debt that causes a throttle is more.
+	assert_equal "$(objects cpu '{ ns += f["throttled_ns"]; n += f["throttles"] }
+		END { print (n > 0 && ns > n * 10000000) }')" 1 "whether the rests follow the debt"
 }
 
 # Interrupts land in the entry code, in context switches, in execs and exits and in the idle task.

@@ -26,3 +26,12 @@ test_callers_are_found_in_user_mode_and_through_a_system_call() {
 	assert_stacks ';main;outer;inner;leaf$' 15
 	assert_stacks ';main;reader;entry_SYSCALL_64[^;]*;do_syscall_64;(.*;)?vfs_read;read_zero' 15
 }
+
+# For a while after SYSENTER the saved registers are zero, as a kernel worker's always are.
+test_full_a_32_bit_system_call_is_not_taken_for_a_kernel_thread() {
+	only_on cascadelake
+	folded "${RECORD[@]}" -e instructions:k -c 10000 -g -- vdso-32
+	assert_stacks '^\[cut: broken\];entry_SYSENTER' 50
+	assert_stacks ';__kernel_vsyscall;entry_SYSENTER.*getpid' 50
+	assert_stacks '^entry_SYSENTER[^;]*(;do_SYSENTER_32|;do_fast_syscall_32)?$' 0 0
+}
