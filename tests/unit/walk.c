@@ -126,6 +126,15 @@ static void data_never_becomes_a_frame(void **state)
 	EXPECT(BROKEN, BARE - 1);
 }
 
+static void a_return_probe_is_not_taken_for_the_code_before_it(void **state)
+{
+	(void)state;
+	BY_CHAIN(AT(FRAMED, WORD(2)), CHAIN(FRAMED, (JIT | 0xfff) + 1, FIRST));
+	EXPECT(BROKEN, FRAMED - 1);
+	BY_CHAIN(AT(FRAMED, WORD(2)), CHAIN((FRAMED | 0xfff) + 1, FIRST));
+	EXPECT(WHOLE, FRAMED | 0xfff, FIRST - 1);
+}
+
 static void a_skipped_caller_is_found_or_marked(void **state)
 {
 	(void)state;
@@ -183,6 +192,7 @@ int main(void)
 	static const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_chain_is_whole_only_at_the_first_function),
 		cmocka_unit_test(data_never_becomes_a_frame),
+		cmocka_unit_test(a_return_probe_is_not_taken_for_the_code_before_it),
 		cmocka_unit_test(a_skipped_caller_is_found_or_marked),
 		cmocka_unit_test(a_chain_from_a_reused_bp_is_not_believed),
 		cmocka_unit_test(a_signal_interrupts_at_an_exact_address),

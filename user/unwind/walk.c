@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#define PAGE_BYTES 4096
 #define BP_AND_SP (REGISTER_BIT(SOURCE_BP) | REGISTER_BIT(SOURCE_SP))
 
 struct walk {
@@ -213,6 +214,9 @@ static bool walk_step(struct walk *walk, bool is_caller)
 
 	if (kind == CODE_NONE || kind == CODE_LATER)
 		return walk_end(walk, kind == CODE_NONE ? TRACE_STACK_BROKEN : TRACE_STACK_PENDING);
+	/* A return probe puts the start of a page in the caller's place. Any code may lie before. */
+	if (!rule && !walk->interrupted && !((address + 1) % PAGE_BYTES))
+		return walk_end(walk, TRACE_STACK_BROKEN);
 	walk->is_raised = false;
 	if (is_caller && !walk_add(walk, address))
 		return false;
