@@ -109,10 +109,12 @@ struct error *output_open(struct output *output)
 		error = output_move_aside(output);
 	if (error)
 		return error;
-	output->fd = open(output->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	output->fd = open(output->path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	output->created = output->fd >= 0;
 	if (!output->created)
 		return output_error(output, errno);
+	/* The umask may have taken more. Not every file system has modes. */
+	fchmod(output->fd, 0600);
 	/* For sep seal, which must not replace it meanwhile. Not every file system has locks. */
 	flock(output->fd, LOCK_EX | LOCK_NB);
 	return NULL;
@@ -123,6 +125,41 @@ void output_keep(struct output *output)
 	output->kept = true;
 	if (output->aside && (!output->force || unlink(output->aside)))
 		notice("moved the earlier %s to %s.", output->name, basename(output->aside));
+}
+
+static void sync_run(struct job *job)
+{
+	struct output *output = container_of(job, struct output, sync);
+
+	if (fdatasync(output->fd) && errno != EINVAL && errno != ENOSYS && errno != EOPNOTSUPP)
+		output->sync_errno = errno;
+	if (!output->folder_is_synced) {
+		CLEANUP_FREE char *path = xstrdup(output->path);
+		CLEANUP_CLOSE int folder = open(dirname(path), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+		/* A folder may be writable and not readable. */
+		output->folder_is_synced = folder >= 0 && !fsync(folder);
+	}
+}
+
+static void sync_finish(struct job *job)
+{
+	container_of(job, struct output, sync)->syncing = false;
+}
+
+void output_sync(struct output *output, struct worker *worker)
+{
+	if (!output->created || output->syncing)
+		return;
+	output->syncing = true;
+	output->sync = (struct job){ .run = sync_run, .finish = sync_finish };
+	worker_submit(worker, &output->sync);
+}
+
+struct error *output_sync_error(const struct output *output)
+{
+	return !output->syncing && output->sync_errno ? output_error(output, output->sync_errno) :
+							NULL;
 }
 
 struct error *output_close(struct output *output)

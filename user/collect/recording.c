@@ -19,7 +19,8 @@ struct recording {
 	struct backend backend;
 	struct trace_writer *writer;
 	struct collector *collector;
-	uint64_t start_ns;
+	struct worker *syncer;
+	uint64_t start_ns, next_sync_ns;
 	uint64_t sampling_cpu_ns; /* our own CPU time in the loop */
 };
 
@@ -95,6 +96,7 @@ static struct error *recording_start(struct recording *recording)
 		return error;
 	/* Again, since listing the tasks took time in which nothing was sampled. */
 	session_write(recording->plan, &recording->backend, recording->start_ns, recording->writer);
+	recording->next_sync_ns = recording->start_ns + OUTPUT_SYNC_INTERVAL_NS;
 	error = supervisor_start(&recording->supervisor, recording->start_ns);
 	if (!error)
 		output_keep(&recording->output);
@@ -131,6 +133,18 @@ static void recording_wait(struct recording *recording, uint64_t until_ns)
 		 !supervisor_is_over(&recording->supervisor));
 }
 
+static struct error *recording_sync(struct recording *recording, uint64_t now_ns)
+{
+	struct error *error;
+
+	if (now_ns < recording->next_sync_ns || worker_collect(recording->syncer, 0))
+		return NULL;
+	recording->next_sync_ns = now_ns + OUTPUT_SYNC_INTERVAL_NS;
+	error = output_sync_error(&recording->output);
+	output_sync(&recording->output, recording->syncer);
+	return error;
+}
+
 static struct error *recording_loop(struct recording *recording)
 {
 	bool shows_progress = !recording->plan->quiet && isatty(STDERR_FILENO);
@@ -147,7 +161,8 @@ static struct error *recording_loop(struct recording *recording)
 			summary_show_progress(&summary);
 			shown_ns = now_ns;
 		}
-		error = collector_step(recording->collector, &busy);
+		error = collector_step(recording->collector, &busy) ?:
+				recording_sync(recording, now_ns);
 		if (!error)
 			recording_wait(recording, busy ? 0 :
 							 clock_ns(CLOCK_MONOTONIC) +
@@ -176,6 +191,10 @@ static struct error *recording_finish(struct recording *recording)
 	end.collector_cpu_ns = summary.collector_cpu_ns;
 	end.command_status = workload->ended ? (uint64_t)workload->status : TRACE_UNKNOWN;
 	error = trace_writer_finish(recording->writer, &end);
+	worker_collect(recording->syncer, UINT64_MAX);
+	output_sync(&recording->output, recording->syncer);
+	worker_collect(recording->syncer, UINT64_MAX);
+	error = error ?: output_sync_error(&recording->output);
 	if (!error)
 		error = output_close(&recording->output);
 	if (error)
@@ -194,6 +213,7 @@ static void recording_close(struct recording *recording)
 	meter_close(&recording->meter);
 	if (is_source_free)
 		backend_close(&recording->backend);
+	worker_destroy(recording->syncer);
 	trace_writer_destroy(recording->writer);
 	error_destroy(output_close(&recording->output));
 }
@@ -202,6 +222,7 @@ int recording_run(struct recording_plan *plan)
 {
 	struct recording recording = {
 		.plan = plan,
+		.syncer = worker_create("sep-sync"),
 		.supervisor = {
 			.command = plan->command,
 			.keep_stdout = !strcmp(plan->output, OUTPUT_STDOUT),
