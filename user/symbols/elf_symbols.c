@@ -6,31 +6,18 @@
 
 #include "symbols/alias.h"
 #include "symbols/mini_debug.h"
+#include "symbols/ranges.h"
 
 #define SYMBOL_TABLE_MAX (UINT64_C(256) << 20)
 #define STRING_TABLE_MAX (UINT64_C(1) << 30)
-#define INSERTION_SORT_MAX 16
 #define CHUNK_SYMBOLS 1024
 
 struct elf_symbols {
-	VEC(struct elf_symbol) ranges;
+	struct ranges *ranges;
 	VEC(struct elf_symbol) resolvers;
 	VEC(char *) string_tables;
 	uint64_t table_hash; /* of the mapped file's full table and its names; 0 without one */
 	bool stripped, resolvers_sorted;
-};
-
-/* Among aliases, the lowest wins. */
-enum rank {
-	RANK_EXPORTED,
-	RANK_LOCAL,
-	RANK_UNTYPED,
-	RANK_RESOLVER, /* an indirect function's symbol covers only the code that chooses it */
-};
-
-struct candidate {
-	struct elf_symbol symbol;
-	enum rank rank;
 };
 
 struct loader {
@@ -85,7 +72,7 @@ static uint64_t globals_count(const GElf_Shdr *header)
 
 static void symbol_add(struct loader *loader, const GElf_Sym *symbol, const char *name)
 {
-	struct candidate candidate;
+	struct candidate candidate = { 0 };
 
 	if (!*name || symbol->st_shndx == SHN_UNDEF || symbol->st_shndx == SHN_ABS ||
 	    !symbol_rank(symbol, &candidate.rank))
@@ -203,107 +190,6 @@ static void mini_debug_read(struct loader *loader, struct elf_image *image)
 	loader->most_globals = 0;
 }
 
-/* By start; an enclosing function before those inside it; the best alias first. */
-static int candidate_compare(const void *left, const void *right, void *candidates)
-{
-	const struct candidate *a = (struct candidate *)candidates + *(const uint32_t *)left;
-	const struct candidate *b = (struct candidate *)candidates + *(const uint32_t *)right;
-
-	if (a->symbol.start != b->symbol.start)
-		return COMPARE(a->symbol.start, b->symbol.start);
-	if (a->symbol.end != b->symbol.end)
-		return COMPARE(b->symbol.end, a->symbol.end);
-	return COMPARE(a->rank, b->rank) ?: alias_compare(a->symbol.name, b->symbol.name);
-}
-
-/* Nearly every bucket holds one function and its aliases. */
-static void bucket_sort(uint32_t *order, size_t count, struct candidate *candidates)
-{
-	if (count > INSERTION_SORT_MAX) {
-		qsort_r(order, count, sizeof(*order), candidate_compare, candidates);
-		return;
-	}
-	for (size_t i = 1; i < count; i++) {
-		uint32_t moving = order[i];
-		size_t at = i;
-
-		for (; at && candidate_compare(&moving, &order[at - 1], candidates) < 0; at--)
-			order[at] = order[at - 1];
-		order[at] = moving;
-	}
-}
-
-/* Their indexes in order. qsort() alone would be four fifths of loading a library. */
-static uint32_t *candidates_sort(struct candidate *items, size_t count)
-{
-	CLEANUP_FREE uint32_t *ends = xcalloc(count + 1, sizeof(*ends));
-	uint32_t *order = xreallocarray(NULL, count, sizeof(*order)), first = 0;
-	unsigned int shift = 0;
-
-	for (size_t i = 0; i < count; i++)
-		while (items[i].symbol.start >> shift >= count)
-			shift++;
-	for (size_t i = 0; i < count; i++)
-		ends[(items[i].symbol.start >> shift) + 1]++;
-	for (size_t i = 0; i < count; i++)
-		ends[i + 1] += ends[i];
-	for (uint32_t i = 0; i < count; i++)
-		order[ends[items[i].symbol.start >> shift]++] = i;
-	for (size_t i = 0; i < count; first = ends[i++])
-		if (ends[i] - first > 1)
-			bucket_sort(order + first, ends[i] - first, items);
-	return order;
-}
-
-struct nest {
-	VEC(struct elf_symbol) open; /* the functions that have started, the innermost last */
-	uint64_t at;
-};
-
-/* Where symbols overlap, the one that starts last has the bytes, and the outer one resumes. */
-static void nest_advance(struct nest *nest, struct elf_symbols *symbols, uint64_t until)
-{
-	while (nest->open.count) {
-		const struct elf_symbol *top = &nest->open.items[nest->open.count - 1];
-
-		if (top->end <= nest->at) {
-			nest->open.count--;
-			continue;
-		}
-		if (nest->at >= until)
-			break;
-		vec_push(&symbols->ranges,
-			 (struct elf_symbol){ nest->at, MIN(top->end, until), top->name });
-		nest->at = MIN(top->end, until);
-	}
-	nest->at = until;
-}
-
-static void ranges_build(struct loader *loader)
-{
-	const struct candidate *items = loader->candidates.items;
-	size_t count = loader->candidates.count;
-	CLEANUP_FREE uint32_t *order = candidates_sort(loader->candidates.items, count);
-	struct elf_symbols *symbols = loader->symbols;
-	struct nest nest = { 0 };
-
-	vec_reserve(&symbols->ranges, count);
-	for (size_t i = 0; i < count;) {
-		const struct elf_symbol *symbol = &items[order[i]].symbol, *next;
-
-		do
-			next = ++i < count ? &items[order[i]].symbol : NULL;
-		while (next && next->start == symbol->start && next->end == symbol->end);
-		nest_advance(&nest, symbols, symbol->start);
-		if (nest.open.count || (next && next->start < symbol->end))
-			vec_push(&nest.open, *symbol);
-		else
-			vec_push(&symbols->ranges, *symbol);
-	}
-	nest_advance(&nest, symbols, UINT64_MAX);
-	vec_free(&nest.open);
-}
-
 static int resolver_compare(const void *left, const void *right)
 {
 	const struct elf_symbol *a = left, *b = right;
@@ -329,7 +215,8 @@ static struct error *loader_run(struct loader *loader, struct elf_image *image,
 	loader->symbols->stripped = !loader->candidates.count;
 	error = image ? table_find_and_read(loader, image, SHT_DYNSYM) : NULL;
 	if (!error)
-		ranges_build(loader);
+		loader->symbols->ranges =
+			ranges_create(TAKE(loader->candidates.items), loader->candidates.count);
 	return error;
 }
 
@@ -353,14 +240,14 @@ void elf_symbols_destroy(struct elf_symbols *symbols)
 	vec_for_each(strings, &symbols->string_tables)
 		free(*strings);
 	vec_free(&symbols->string_tables);
-	vec_free(&symbols->ranges);
+	ranges_destroy(symbols->ranges);
 	vec_free(&symbols->resolvers);
 	free(symbols);
 }
 
 const struct elf_symbol *elf_symbols_find(const struct elf_symbols *symbols, uint64_t offset)
 {
-	return elf_symbol_search(symbols->ranges.items, symbols->ranges.count, offset);
+	return ranges_find(symbols->ranges, offset);
 }
 
 const char *elf_symbols_indirect(struct elf_symbols *symbols, uint64_t offset)
