@@ -383,10 +383,44 @@ static void a_failed_write_names_the_file_and_is_remembered(void **state)
 	trace_writer_destroy(writer);
 }
 
+/* Across pages and blocks, with long steps and steps back in time. */
+static void alike_samples_are_read_as_any_others(void **state)
+{
+	const size_t count = 3 * (size_t)BLOCK_MAX_SAMPLES;
+	CLEANUP_FREE struct trace_sample *samples = xcalloc(count, sizeof(*samples));
+	CLEANUP_CLOSE int fd = memfd_create("trace", 0);
+	struct trace_writer *writer = trace_writer_create(fd, "t.tb");
+	struct trace_thread thread = { .pid = 1, .tid = 2, .name = "a", .process_name = "b" };
+	struct trace_mapping mapping = { .module = 1, .start = 0x7000, .file_offset = 0x1000 };
+	struct trace_sample sample = { .weight = 9, .thread = &thread, .mapping = &mapping };
+	struct content written = { 0 }, read = { 0 };
+
+	(void)state;
+	for (size_t i = 0; i < count; i++) {
+		sample.time_ns += random_next() % (70 * NS_PER_MS);
+		sample.time_ns -= i % 1000 == 999 ? 70 * NS_PER_MS : 0;
+		sample.address = mapping.start + random_next() % 0x10000;
+		samples[i] = sample;
+	}
+	on_samples(&written, samples, count);
+	trace_write_alike(writer, &sample,
+			  (struct trace_points){ &samples->time_ns, &samples->address,
+						 sizeof(sample) / sizeof(uint64_t), count });
+	assert_null(trace_writer_finish(writer, &(struct trace_end){ 0 }));
+	trace_writer_destroy(writer);
+	lseek(fd, 0, SEEK_SET);
+	assert_null(content_read(&read, fd));
+	assert_int_equal(read.samples.count, count);
+	assert_memory_equal(read.samples.items, written.samples.items, count * sizeof(uint64_t));
+	content_free(&written);
+	content_free(&read);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(what_is_written_is_what_is_read),
+		TEST(alike_samples_are_read_as_any_others),
 		TEST(every_prefix_gives_what_was_flushed),
 		TEST(a_flipped_bit_is_located_and_costs_one_block_and_no_name),
 		TEST(removed_bytes_cost_only_their_blocks),

@@ -2,6 +2,7 @@
 #include "collect/naming.h"
 
 #include <string.h>
+#include <sys/prctl.h>
 
 #include "collect/lookups.h"
 #include "symbols/debuginfod.h"
@@ -339,12 +340,26 @@ void naming_want_frame(struct naming *naming, struct image *image, uint64_t offs
 	naming_want(naming, image, offset);
 }
 
+/* A process in another pid namespace may have the same number there, hence the name. */
+static bool thread_is_own(const struct naming *naming, const struct trace_thread *thread)
+{
+	return (thread->inner_pid ?: thread->pid) == naming->own_pid &&
+	       !strcmp(thread->process_name, naming->own_name);
+}
+
+void naming_count_alike(struct naming *naming, const struct trace_sample *model, size_t count)
+{
+	if (!thread_is_own(naming, model->thread))
+		u64map_insert(&naming->samples, model->mapping->module)->value += count;
+	naming->all_samples += count;
+}
+
 void naming_count(struct naming *naming, const struct trace_sample *samples, size_t count)
 {
 	size_t stride = MIN(naming->all_samples / COUNT_EXACT_SAMPLES, COUNT_STRIDE_MAX) | 1, i;
 
 	for (i = naming->uncounted; i < count; i += stride)
-		if (samples[i].thread->pid != naming->own_pid)
+		if (!thread_is_own(naming, samples[i].thread))
 			u64map_insert(&naming->samples, samples[i].mapping->module)->value +=
 				stride;
 	naming->uncounted = i - count;
@@ -404,6 +419,7 @@ void naming_init(struct naming *naming, struct images *images, struct source *so
 		.fetcher = worker_create("sep-fetch"),
 		.own_pid = (uint32_t)getpid(),
 	};
+	prctl(PR_GET_NAME, naming->own_name);
 	images->source = source;
 	images->naming = naming;
 	images->hooks = &hooks;

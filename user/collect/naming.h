@@ -24,7 +24,8 @@ struct naming {
 	struct u64map samples; /* by module: an estimate, without the collector's own */
 	uint64_t all_samples;
 	size_t uncounted; /* samples to pass before the next one is looked at */
-	uint32_t own_pid;
+	uint32_t own_pid; /* in its own pid namespace */
+	char own_name[16];
 };
 
 /* Free the images first. */
@@ -42,6 +43,8 @@ void naming_want(struct naming *naming, struct image *image, uint64_t offset);
 void naming_want_frame(struct naming *naming, struct image *image, uint64_t offset);
 /* Notes which modules have the samples, from a few of them. Their mappings must be resolved. */
 void naming_count(struct naming *naming, const struct trace_sample *samples, size_t count);
+/* The same for so many samples in the thread and mapping of one. */
+void naming_count_alike(struct naming *naming, const struct trace_sample *model, size_t count);
 
 /* Writes the answers that are ready, and asks for what was noted. Never waits. */
 void naming_step(struct naming *naming);

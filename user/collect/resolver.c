@@ -3,7 +3,8 @@
 
 #include <string.h>
 
-#define BATCH_SAMPLES 512
+#define BATCH_SAMPLES 64
+#define STREAK_MIN 16
 #define SEEN_OFFSETS (1U << 14)
 #define SEEN_MODULE_SHIFT 40
 
@@ -224,13 +225,12 @@ static inline struct trace_mapping *user_resolve(struct resolver *resolver,
 	return place->mapping;
 }
 
-static inline __attribute__((always_inline)) void batch_resolve(struct resolver *resolver,
-								uint32_t cpu,
-								const struct source_sample *sample,
-								size_t count)
+/* thread is the one that the view is of. */
+static inline __attribute__((always_inline)) void
+batch_resolve(struct resolver *resolver, uint32_t cpu, struct trace_thread *thread,
+	      const struct source_sample *sample, size_t count)
 {
 	const struct task_view *view = &resolver->view;
-	struct trace_thread *thread = thread_find(resolver, sample);
 
 	for (struct trace_sample *out = resolver->batch; count--; out++, sample++) {
 		if (sample->tid != thread->tid || sample->pid != thread->pid ||
@@ -258,17 +258,66 @@ static inline __attribute__((always_inline)) void batch_resolve(struct resolver 
 	}
 }
 
+static inline bool samples_alike(const struct source_sample *a, const struct source_sample *b)
+{
+	return (a->flags | (uint32_t)a->event << 16) == (b->flags | (uint32_t)b->event << 16) &&
+	       (a->pid | (uint64_t)a->tid << 32) == (b->pid | (uint64_t)b->tid << 32) &&
+	       a->period == b->period;
+}
+
+/*
+ * How many samples after the one that was resolved last differ from it only in time and address,
+ * and are at addresses that naming knows. Those of a hot loop are, and need not be copied.
+ */
+static __attribute__((noinline)) size_t streak_measure(const struct resolver *resolver,
+						       const struct source_sample *last,
+						       const struct source_sample *end)
+{
+	const struct source_sample model = *last, *sample = last + 1;
+	struct place place = resolver->user_place;
+	uint64_t until_ns = MIN(place.from_ns + place.span_ns, resolver->view.until_ns);
+
+	if (model.flags & (SOURCE_SAMPLE_KERNEL | SOURCE_SAMPLE_GUEST) || !place.image)
+		return 0;
+	place.from_ns = MAX(place.from_ns, resolver->view.from_ns);
+	place.span_ns = until_ns - MIN(place.from_ns, until_ns);
+	while (sample < end && samples_alike(sample, &model) && place_has(&place, sample) &&
+	       place_was_seen(resolver, &place, sample->ip))
+		sample++;
+	return (size_t)(sample - last) - 1;
+}
+
 void resolver_write(struct resolver *resolver, uint32_t cpu, const struct source_sample *samples,
 		    size_t count)
 {
+	const struct source_sample *end = samples + count;
+	struct naming *naming = resolver->naming;
+	struct trace_thread *thread;
+
+	if (!count)
+		return;
+	thread = thread_find(resolver, samples);
 	/* A module may have gone since the last call. */
 	resolver->kernel_place.size = 0;
-	for (size_t done = 0; done < count; done += BATCH_SAMPLES) {
-		size_t part = MIN(count - done, BATCH_SAMPLES);
+	while (samples < end) {
+		size_t part = MIN((size_t)(end - samples), BATCH_SAMPLES);
+		const struct trace_sample *last = &resolver->batch[part - 1];
 
-		batch_resolve(resolver, cpu, samples + done, part);
-		naming_count(resolver->naming, resolver->batch, part);
-		trace_write_samples(resolver->naming->writer, resolver->batch, part);
+		batch_resolve(resolver, cpu, thread, samples, part);
+		naming_count(naming, resolver->batch, part);
+		trace_write_samples(naming->writer, resolver->batch, part);
+		thread = last->thread;
+		samples += part;
+
+		part = streak_measure(resolver, samples - 1, end);
+		if (part < STREAK_MIN)
+			continue;
+		naming_count_alike(naming, last, part);
+		trace_write_alike(naming->writer, last,
+				  (struct trace_points){ &samples->time_ns, &samples->ip,
+							 sizeof(*samples) / sizeof(uint64_t),
+							 part });
+		samples += part;
 	}
 }
 
@@ -277,7 +326,7 @@ struct trace_sample resolver_sample(struct resolver *resolver, uint32_t cpu,
 				    const struct task_view **view)
 {
 	resolver->kernel_place.size = 0;
-	batch_resolve(resolver, cpu, sample, 1);
+	batch_resolve(resolver, cpu, thread_find(resolver, sample), sample, 1);
 	naming_count(resolver->naming, resolver->batch, 1);
 	*view = &resolver->view;
 	return resolver->batch[0];

@@ -262,6 +262,13 @@ struct trace_sample {
 	uint8_t mode; /* enum trace_mode */
 };
 
+/* The times and addresses of samples, read in place from an array of any larger type. */
+struct trace_points {
+	const uint64_t *time_ns, *address;
+	size_t stride; /* in words */
+	size_t count;
+};
+
 static inline uint64_t trace_sample_offset(const struct trace_sample *sample)
 {
 	return sample->address - sample->mapping->start + sample->mapping->file_offset;

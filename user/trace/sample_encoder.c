@@ -274,6 +274,33 @@ OUT_OF_LINE size_t sample_encoder_add(struct sample_encoder *encoder,
 	return taken;
 }
 
+size_t sample_encoder_repeat(struct sample_encoder *encoder, const struct trace_sample *sample,
+			     const struct trace_points *points)
+{
+	uint64_t page_address = sample->address - trace_sample_offset(sample) % (1U << PAGE_BITS);
+	uint64_t last_ns = encoder->open.time_us * NS_PER_US;
+	size_t start = encoder->open.count, at = start, stride = points->stride;
+	size_t end = MIN(start + points->count - 1, BLOCK_MAX_SAMPLES);
+	const uint64_t *time_ns = points->time_ns, *address = points->address;
+	struct column *sites = &encoder->site_indexes;
+
+	for (size_t word = stride; at < end; at++, word += stride) {
+		uint64_t offset = address[word] - page_address, step_ns = time_ns[word] - last_ns;
+		uint64_t step_us = (uint32_t)step_ns / (uint32_t)NS_PER_US;
+
+		if (offset >= 1U << PAGE_BITS || step_ns >= TIME_STEP_LONG * NS_PER_US)
+			break;
+		column_set(&encoder->offsets, at, offset);
+		column_set(&encoder->time_steps, at, step_us);
+		last_ns += step_us * NS_PER_US;
+	}
+	memset(sites->low + start, sites->low[start - 1], at - start);
+	memset(sites->high + start, sites->high[start - 1], at - start);
+	encoder->open.time_us = last_ns / NS_PER_US;
+	encoder->open.count = at;
+	return at - start;
+}
+
 size_t sample_encoder_add_stacks(struct sample_encoder *encoder, const struct trace_sample *samples,
 				 size_t count)
 {

@@ -18,6 +18,13 @@ size_t sample_encoder_add(struct sample_encoder *encoder, const struct trace_sam
 size_t sample_encoder_add_stacks(struct sample_encoder *encoder, const struct trace_sample *samples,
 				 size_t count);
 
+/*
+ * The first point is the sample that was just added. Adds those after it that need nothing new
+ * stated, and returns how many.
+ */
+size_t sample_encoder_repeat(struct sample_encoder *encoder, const struct trace_sample *sample,
+			     const struct trace_points *points);
+
 /* Writes the block, unless it is empty, and begins the next. */
 void sample_encoder_write(struct sample_encoder *encoder, struct block_writer *out);
 

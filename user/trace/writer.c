@@ -252,6 +252,28 @@ void trace_write_samples(struct trace_writer *writer, const struct trace_sample 
 	}
 }
 
+void trace_write_alike(struct trace_writer *writer, const struct trace_sample *model,
+		       struct trace_points points)
+{
+	struct trace_sample sample = *model;
+
+	sample.stack = NULL;
+	while (points.count) {
+		size_t taken = 1;
+
+		sample.time_ns = *points.time_ns;
+		sample.address = *points.address;
+		trace_write_samples(writer, &sample, 1);
+		if (!writer->has_stacks)
+			taken += sample_encoder_repeat(writer->samples, &sample, &points);
+		points.count -= taken;
+		if (!points.count)
+			break;
+		points.time_ns += taken * points.stride;
+		points.address += taken * points.stride;
+	}
+}
+
 void trace_write_later_stack(struct trace_writer *writer, uint64_t ticket,
 			     const struct trace_stack *stack)
 {

@@ -40,6 +40,9 @@ void trace_write_task(struct trace_writer *writer, const struct trace_task *task
  */
 void trace_write_samples(struct trace_writer *writer, const struct trace_sample *samples,
 			 size_t count);
+/* The same for samples without a stack that differ from a model only in time and address. */
+void trace_write_alike(struct trace_writer *writer, const struct trace_sample *model,
+		       struct trace_points points);
 
 /* The rest of the pending stack that has this ticket, after its sample. It is not pending itself. */
 void trace_write_later_stack(struct trace_writer *writer, uint64_t ticket,
