@@ -20,6 +20,9 @@
  *	location|MODULE|OFFSET|FUNCTION|FILE|LINE|FUNCTION|FILE|LINE... (the innermost first)
  *	jit|PROCESS|START|SIZE|FROM|UNTIL|NAME	task|PID|TID|START|END|NAME
  *
+ *	core-type|NAME|CPUS, cpus|LIST and event|NAME|PERIOD|FLAGS|CORE TYPES (before the session)
+ *	mark|TIME|TEXT
+ *
  * A place is that of the last thread. A stack is that of the samples after it, until the next; one
  * with no fields is none. A FRAME is MODULE:OFFSET or MODULE:OFFSET:MODE, the nearest caller first.
  *
@@ -46,8 +49,9 @@ struct script {
 	struct trace_writer *writer;
 	char *fields; /* what is left of the line */
 	VEC(struct trace_event) events;
+	VEC(struct trace_core_type) core_types;
 	enum trace_stacks stacks;
-	const char *cgroup;
+	const char *cgroup, *cpus;
 	struct script_stack stack;
 	bool has_stack;
 	struct trace_thread thread;
@@ -87,7 +91,21 @@ static void event_run(struct script *script)
 
 	event.period = number_next(script);
 	event.flags = (uint32_t)number_next(script);
+	event.core_types = text_next(script);
 	vec_push(&script->events, event);
+}
+
+static void core_type_run(struct script *script)
+{
+	struct trace_core_type type = { .name = text_next(script) };
+
+	type.cpus = text_next(script);
+	vec_push(&script->core_types, type);
+}
+
+static void cpus_run(struct script *script)
+{
+	script->cpus = text_next(script);
 }
 
 static void session_run(struct script *script)
@@ -96,7 +114,7 @@ static void session_run(struct script *script)
 		.start_ns = START_NS,
 		.start_unix_ns = 1700000000 * NS_PER_S,
 		.system_wide = true,
-		.cpus = "0-3",
+		.cpus = script->cpus ?: "0-3",
 		.host = "testhost",
 		.kernel = "6.1.0-test",
 		.cpu_model = "Synthetic CPU",
@@ -105,6 +123,8 @@ static void session_run(struct script *script)
 		.cgroup = script->cgroup,
 		.events = script->events.items,
 		.nr_events = (uint32_t)script->events.count,
+		.core_types = script->core_types.items,
+		.nr_core_types = (uint32_t)script->core_types.count,
 	};
 
 	session.backend = number_next(script);
@@ -241,6 +261,14 @@ static void task_run(struct script *script)
 	trace_write_task(script->writer, &task);
 }
 
+static void mark_run(struct script *script)
+{
+	struct trace_mark mark = { .time_ns = number_next(script) };
+
+	mark.text = text_next(script);
+	trace_write_mark(script->writer, &mark);
+}
+
 static void mapping_run(struct script *script)
 {
 	script->mapping = (struct trace_mapping){ .module = (uint32_t)number_next(script) };
@@ -373,18 +401,33 @@ static struct error *line_run(struct script *script)
 		const char *word;
 		void (*run)(struct script *script);
 	} commands[] = {
-		{ "event", event_run },	    { "session", session_run },
-		{ "note", note_run },	    { "module", module_run },
-		{ "symbol", symbol_run },   { "thread", thread_run },
-		{ "mapping", mapping_run }, { "cpu", cpu_run },
-		{ "samples", samples_run }, { "gap", gap_run },
-		{ "totals", totals_run },   { "flush", flush_run },
-		{ "times", times_run },	    { "uncore", uncore_run },
-		{ "traffic", traffic_run }, { "rewind", rewind_run },
-		{ "end", end_run },	    { "stacks", stacks_run },
-		{ "place", place_run },	    { "stack", stack_run },
-		{ "later", later_run },	    { "location", location_run },
-		{ "jit", jit_run },	    { "task", task_run },
+		{ "event", event_run },
+		{ "session", session_run },
+		{ "note", note_run },
+		{ "module", module_run },
+		{ "symbol", symbol_run },
+		{ "thread", thread_run },
+		{ "mapping", mapping_run },
+		{ "cpu", cpu_run },
+		{ "samples", samples_run },
+		{ "gap", gap_run },
+		{ "totals", totals_run },
+		{ "flush", flush_run },
+		{ "times", times_run },
+		{ "uncore", uncore_run },
+		{ "traffic", traffic_run },
+		{ "rewind", rewind_run },
+		{ "end", end_run },
+		{ "stacks", stacks_run },
+		{ "place", place_run },
+		{ "stack", stack_run },
+		{ "later", later_run },
+		{ "location", location_run },
+		{ "jit", jit_run },
+		{ "task", task_run },
+		{ "core-type", core_type_run },
+		{ "cpus", cpus_run },
+		{ "mark", mark_run },
 	};
 	const char *word = text_next(script);
 
@@ -414,6 +457,7 @@ int main(void)
 	if (!error)
 		error = trace_writer_flush(script.writer);
 	trace_writer_destroy(script.writer);
+	vec_free(&script.core_types);
 	vec_free(&script.events);
 	return error_report(error);
 }

@@ -77,11 +77,17 @@ static void facts_write(struct trace_writer *writer, struct content *written)
 				       .why_unnamed = random_text(),
 				       .nr_segments = random_next() % (TRACE_MAX_SEGMENTS + 1),
 				       .segments = { { 1, random_number(), 3 } } };
-	struct trace_gap gap = { random_next() % 5, (uint32_t)random_number(), random_number(),
+	struct trace_gap gap = { random_next() % 8, (uint32_t)random_number(), random_number(),
 				 TRACE_UNKNOWN, random_number() };
 	struct trace_cpu_totals totals = { 1099, random_number(), 1, 2, 3, 4, 5, TRACE_UNKNOWN };
 	struct trace_event_times times = { 255, random_number(), random_number() };
+	struct trace_note note = { random_next() % 2, random_text(), random_text() };
+	struct trace_mark mark = { random_number(), random_text() };
 
+	trace_write_note(writer, &note);
+	on_note(written, &note);
+	trace_write_mark(writer, &mark);
+	on_mark(written, &mark);
 	trace_write_symbol(writer, &symbol);
 	on_symbol(written, &symbol);
 	trace_write_module(writer, &module);
@@ -150,16 +156,38 @@ static void samples_write(struct trace_writer *writer, struct content *written, 
 	on_samples(written, samples, count);
 }
 
+static void session_write(struct trace_writer *writer, struct content *written,
+			  enum trace_stacks stacks)
+{
+	struct trace_core_type types[TRACE_MAX_CORE_TYPES];
+	struct trace_event events[3];
+	struct trace_session session = { .stacks = stacks,
+					 .cgroup = random_text(),
+					 .events = events,
+					 .nr_events = ARRAY_SIZE(events),
+					 .core_types = types,
+					 .nr_core_types =
+						 random_next() % (TRACE_MAX_CORE_TYPES + 1) };
+
+	for (size_t i = 0; i < ARRAY_SIZE(types); i++)
+		types[i] = (struct trace_core_type){ random_text(), random_text() };
+	for (uint32_t i = 0; i < ARRAY_SIZE(events); i++) {
+		events[i] = (struct trace_event){ random_text(), random_number(),
+						  (uint32_t)random_number(), i, random_text() };
+		on_event(written, i, &events[i]);
+	}
+	trace_write_session(writer, &session);
+	on_session(written, &session);
+}
+
 static void fixture_make(struct fixture *fixture, size_t per_flush, uint64_t calm,
 			 enum trace_stacks stacks)
 {
 	CLEANUP_CLOSE int fd = memfd_create("trace", 0);
 	struct trace_writer *writer = trace_writer_create(fd, "t.tb");
 	struct trace_end end = { random_number(), TRACE_UNKNOWN, 137 };
-	struct trace_session session = { .stacks = stacks, .cgroup = random_text() };
 
-	trace_write_session(writer, &session);
-	on_session(&fixture->written, &session);
+	session_write(writer, &fixture->written, stacks);
 	for (size_t i = 0; i < FLUSHES; i++) {
 		facts_write(writer, &fixture->written);
 		samples_write(writer, &fixture->written, per_flush, calm, stacks);

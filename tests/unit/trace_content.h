@@ -113,7 +113,30 @@ static inline void on_samples_read(void *context, const struct trace_sample *sam
 
 static inline void on_session(void *context, const struct trace_session *s)
 {
-	((struct content *)context)->facts += HASH(s->start_ns, s->stacks, text_hash(s->cgroup));
+	uint64_t hash = HASH(s->start_ns, s->stacks, text_hash(s->cgroup));
+
+	for (uint32_t i = 0; i < s->nr_core_types; i++)
+		hash = HASH(hash, text_hash(s->core_types[i].name),
+			    text_hash(s->core_types[i].cpus));
+	((struct content *)context)->facts += hash;
+}
+
+static inline void on_event(void *context, uint32_t index, const struct trace_event *e)
+{
+	((struct content *)context)->facts +=
+		HASH(index, text_hash(e->name), e->period, e->frequency_hz, e->flags,
+		     text_hash(e->core_types));
+}
+
+static inline void on_note(void *context, const struct trace_note *n)
+{
+	((struct content *)context)->facts +=
+		HASH(n->kind, text_hash(n->text), text_hash(n->remedy));
+}
+
+static inline void on_mark(void *context, const struct trace_mark *m)
+{
+	((struct content *)context)->facts += HASH(m->time_ns, text_hash(m->text));
 }
 
 static inline void on_location(void *context, const struct trace_location *location)
@@ -215,6 +238,9 @@ static inline struct error *content_read(struct content *content, int fd)
 {
 	struct trace_visitor visitor = { .context = content,
 					 .session = on_session,
+					 .event = on_event,
+					 .note = on_note,
+					 .mark = on_mark,
 					 .location = on_location,
 					 .jit_code = on_jit_code,
 					 .task = on_task,

@@ -13,6 +13,7 @@
 #define TRACE_UNKNOWN UINT64_MAX
 
 #define TRACE_MAX_EVENTS 256
+#define TRACE_MAX_CORE_TYPES 8
 #define TRACE_MAX_IDENTITY 64
 #define TRACE_MAX_SEGMENTS 8
 #define TRACE_MAX_STRING 65535 /* a longer one is cut, and ends in "..." */
@@ -41,6 +42,13 @@ struct trace_event {
 	uint64_t period; /* the one asked for, or 0 with a frequency */
 	uint32_t frequency_hz;
 	uint32_t flags;
+	const char *core_types; /* those that it covers: "core,atom"; empty for every CPU */
+};
+
+/* One kind of core in a hybrid CPU. */
+struct trace_core_type {
+	const char *name; /* "core", "atom" */
+	const char *cpus; /* "0-3,8" */
 };
 
 enum trace_stacks {
@@ -68,6 +76,8 @@ struct trace_session {
 	const char *cgroup; /* the one that was asked for; else empty */
 	const struct trace_event *events;
 	uint32_t nr_events;
+	const struct trace_core_type *core_types;
+	uint32_t nr_core_types; /* 0 unless the CPU is hybrid */
 };
 
 /* How memory traffic was counted, in a trace that has it. */
@@ -170,6 +180,12 @@ struct trace_task {
 	uint32_t pid, tid;
 	uint64_t start_ns, end_ns;
 	const char *name;
+};
+
+/* A moment that the user named. */
+struct trace_mark {
+	uint64_t time_ns;
+	const char *text;
 };
 
 /* The writer's own note of where a thread or mapping stands in the open block. */
@@ -286,6 +302,8 @@ enum trace_gap_cause {
 	TRACE_GAP_DROPPED = 4, /* count samples were lost in the source for another reason */
 	TRACE_GAP_STALLED = 5, /* something else had the counters, for at most this long */
 	TRACE_GAP_PAUSED = 6, /* on request; cpu is TRACE_ALL_CPUS, and count is 0 */
+	/* cpu is TRACE_ALL_CPUS. The clock stands still meanwhile, so count is the nanoseconds asleep. */
+	TRACE_GAP_SUSPENDED = 7,
 };
 
 #define TRACE_ALL_CPUS UINT32_MAX

@@ -24,7 +24,7 @@ struct trace_damage {
  */
 struct trace_visitor {
 	void *context;
-	/* Without its events, which come one by one. */
+	/* With its core types, but without its events, which come one by one. */
 	void (*session)(void *context, const struct trace_session *session);
 	void (*event)(void *context, uint32_t index, const struct trace_event *event);
 	void (*note)(void *context, const struct trace_note *note);
@@ -34,6 +34,7 @@ struct trace_visitor {
 	void (*location)(void *context, const struct trace_location *location);
 	void (*jit_code)(void *context, const struct trace_jit_code *code);
 	void (*task)(void *context, const struct trace_task *task);
+	void (*mark)(void *context, const struct trace_mark *mark);
 	/*
 	 * A stack comes joined with its later part, and is pending only if the trace lacks that.
 	 * Blocks that need joining come last, just before the end, and not in their own order.

@@ -5,7 +5,8 @@
 
 static void session_visit(struct cursor *fields, const struct trace_visitor *visitor)
 {
-	struct trace_session session = { .cgroup = "" };
+	struct trace_core_type core_types[TRACE_MAX_CORE_TYPES];
+	struct trace_session session = { .cgroup = "", .core_types = core_types };
 
 	session.backend = cursor_u32(fields);
 	session.source = cursor_u32(fields);
@@ -25,6 +26,12 @@ static void session_visit(struct cursor *fields, const struct trace_visitor *vis
 		session.stacks = cursor_u32(fields);
 		session.cgroup = cursor_string(fields);
 	}
+	if (fields->left)
+		session.nr_core_types = (uint32_t)cursor_below(fields, TRACE_MAX_CORE_TYPES + 1);
+	for (uint32_t i = 0; i < session.nr_core_types; i++) {
+		core_types[i].name = cursor_string(fields);
+		core_types[i].cpus = cursor_string(fields);
+	}
 	if (visitor->session)
 		visitor->session(visitor->context, &session);
 }
@@ -38,6 +45,7 @@ static void event_visit(struct cursor *fields, const struct trace_visitor *visit
 	event.period = cursor_number(fields);
 	event.frequency_hz = cursor_u32(fields);
 	event.flags = cursor_u32(fields);
+	event.core_types = fields->left ? cursor_string(fields) : "";
 	if (visitor->event)
 		visitor->event(visitor->context, index, &event);
 }
@@ -126,6 +134,16 @@ static void task_visit(struct cursor *fields, const struct trace_visitor *visito
 		visitor->task(visitor->context, &task);
 }
 
+static void mark_visit(struct cursor *fields, const struct trace_visitor *visitor)
+{
+	struct trace_mark mark;
+
+	mark.time_ns = cursor_number(fields);
+	mark.text = cursor_string(fields);
+	if (visitor->mark)
+		visitor->mark(visitor->context, &mark);
+}
+
 static void gap_visit(struct cursor *fields, const struct trace_visitor *visitor)
 {
 	struct trace_gap gap;
@@ -193,6 +211,7 @@ bool records_visit(struct cursor body, const struct trace_visitor *visitor)
 		[RECORD_TRAFFIC] = traffic_visit,
 		[RECORD_JIT_CODE] = jit_code_visit,
 		[RECORD_TASK] = task_visit,
+		[RECORD_MARK] = mark_visit,
 	};
 	struct cursor fields;
 	uint64_t type;

@@ -113,6 +113,7 @@ static void event_write(struct trace_writer *writer, uint32_t index,
 	buffer_put_number(out, event->period);
 	buffer_put_number(out, event->frequency_hz);
 	buffer_put_number(out, event->flags);
+	buffer_put_string(out, event->core_types);
 	name_end(writer, start);
 }
 
@@ -120,6 +121,7 @@ void trace_write_session(struct trace_writer *writer, const struct trace_session
 {
 	struct buffer *out = &writer->names;
 	size_t start = buffer_begin_record(out, RECORD_SESSION);
+	size_t nr_core_types = MIN(session->nr_core_types, TRACE_MAX_CORE_TYPES);
 
 	buffer_put_number(out, session->backend);
 	buffer_put_number(out, session->source);
@@ -137,6 +139,11 @@ void trace_write_session(struct trace_writer *writer, const struct trace_session
 	buffer_put_string(out, session->driver_version);
 	buffer_put_number(out, session->stacks);
 	buffer_put_string(out, session->cgroup);
+	buffer_put_number(out, nr_core_types);
+	for (size_t i = 0; i < nr_core_types; i++) {
+		buffer_put_string(out, session->core_types[i].name);
+		buffer_put_string(out, session->core_types[i].cpus);
+	}
 	name_end(writer, start);
 	writer->has_stacks |= session->stacks != TRACE_STACKS_NONE;
 	for (uint32_t i = 0; i < MIN(session->nr_events, TRACE_MAX_EVENTS); i++)
@@ -283,6 +290,13 @@ void trace_write_later_stack(struct trace_writer *writer, uint64_t ticket,
 		pending_write(writer);
 }
 
+static void health_end(struct trace_writer *writer, size_t start)
+{
+	buffer_end_record(&writer->health, start);
+	if (writer->health.count >= RECORDS_FULL_BYTES)
+		pending_write(writer);
+}
+
 void trace_write_task(struct trace_writer *writer, const struct trace_task *task)
 {
 	struct buffer *out = &writer->health;
@@ -293,9 +307,17 @@ void trace_write_task(struct trace_writer *writer, const struct trace_task *task
 	buffer_put_number(out, task->start_ns);
 	buffer_put_number(out, task->end_ns - task->start_ns);
 	buffer_put_string(out, task->name);
-	buffer_end_record(out, start);
-	if (out->count >= RECORDS_FULL_BYTES)
-		pending_write(writer);
+	health_end(writer, start);
+}
+
+void trace_write_mark(struct trace_writer *writer, const struct trace_mark *mark)
+{
+	struct buffer *out = &writer->health;
+	size_t start = buffer_begin_record(out, RECORD_MARK);
+
+	buffer_put_number(out, mark->time_ns);
+	buffer_put_string(out, mark->text);
+	health_end(writer, start);
 }
 
 void trace_write_traffic(struct trace_writer *writer, const struct traffic_interval *interval)

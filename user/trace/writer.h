@@ -32,6 +32,7 @@ void trace_write_symbol(struct trace_writer *writer, const struct trace_symbol *
 bool trace_write_location(struct trace_writer *writer, const struct trace_location *location);
 void trace_write_jit_code(struct trace_writer *writer, const struct trace_jit_code *code);
 void trace_write_task(struct trace_writer *writer, const struct trace_task *task);
+void trace_write_mark(struct trace_writer *writer, const struct trace_mark *mark);
 
 /*
  * Any order is allowed, but long runs from one CPU in order of time are cheapest. Threads and
