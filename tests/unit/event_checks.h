@@ -16,15 +16,15 @@
 
 #define CLEANUP_EVENTS CLEANUP(event_list_free)
 
-static const struct cpu_model cascade_lake = { CPU_VENDOR_INTEL, 6, 0x55, 7 };
-static const struct cpu_model ice_lake_sp = { CPU_VENDOR_INTEL, 6, 0x6a, 6 };
-static const struct cpu_model sapphire_rapids = { CPU_VENDOR_INTEL, 6, 0x8f, 8 };
-static const struct cpu_model granite_rapids = { CPU_VENDOR_INTEL, 6, 0xad, 1 };
-static const struct cpu_model raptor_lake = { CPU_VENDOR_INTEL, 6, 0xb7, 1 };
-static const struct cpu_model haswell = { CPU_VENDOR_INTEL, 6, 0x3c, 3 };
-static const struct cpu_model zen_3 = { CPU_VENDOR_AMD, 0x19, 0x01, 1 };
-static const struct cpu_model zen_2 = { CPU_VENDOR_AMD, 0x17, 0x31, 0 };
-static const struct cpu_model zen_4 = { CPU_VENDOR_AMD, 0x19, 0x11, 1 };
+static const struct cpu_model cascade_lake = { .vendor = CPU_VENDOR_INTEL, 6, 0x55, 7 };
+static const struct cpu_model ice_lake_sp = { .vendor = CPU_VENDOR_INTEL, 6, 0x6a, 6 };
+static const struct cpu_model sapphire_rapids = { .vendor = CPU_VENDOR_INTEL, 6, 0x8f, 8 };
+static const struct cpu_model granite_rapids = { .vendor = CPU_VENDOR_INTEL, 6, 0xad, 1 };
+static const struct cpu_model raptor_lake = { .vendor = CPU_VENDOR_INTEL, 6, 0xb7, 1 };
+static const struct cpu_model haswell = { .vendor = CPU_VENDOR_INTEL, 6, 0x3c, 3 };
+static const struct cpu_model zen_3 = { .vendor = CPU_VENDOR_AMD, 0x19, 0x01, 1 };
+static const struct cpu_model zen_2 = { .vendor = CPU_VENDOR_AMD, 0x17, 0x31, 0 };
+static const struct cpu_model zen_4 = { .vendor = CPU_VENDOR_AMD, 0x19, 0x11, 1 };
 
 static inline struct event_list parsed(const char *text, const struct cpu_model *cpu)
 {

@@ -101,7 +101,7 @@ static void skylakes_cache_slices_take_filters(void **state)
 		{ "cha/UNC_MADE.HALF,filter_rem=0,filter_opc0=0x202/", 0x4043200000000 },
 		{ "cha/UNC_MADE.LOOKUP,filter_state=0xf1/", 0x1e20000 },
 	};
-	const struct cpu_model skylake_sp = { CPU_VENDOR_INTEL, 6, 0x55, 4 };
+	const struct cpu_model skylake_sp = { .vendor = CPU_VENDOR_INTEL, 6, 0x55, 4 };
 
 	(void)state;
 	load(PERFMON, &skylake_sp);
@@ -154,7 +154,7 @@ static void the_files_of_another_cpu_are_refused(void **state)
 		{ &zen_4, LINUX "/zen-old/core.json", "for another CPU" },
 		{ &zen_4, LINUX "/zen-new/metricgroups.json", "holds no events" },
 	};
-	const struct cpu_model skylake_sp = { CPU_VENDOR_INTEL, 6, 0x55, 4 };
+	const struct cpu_model skylake_sp = { .vendor = CPU_VENDOR_INTEL, 6, 0x55, 4 };
 
 	(void)state;
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)

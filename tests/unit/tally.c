@@ -14,7 +14,7 @@
 
 #define SECOND NS_PER_S
 
-static const struct cpu_model cascade_lake = { CPU_VENDOR_INTEL, 6, 0x55, 7 };
+static const struct cpu_model cascade_lake = { .vendor = CPU_VENDOR_INTEL, 6, 0x55, 7 };
 
 struct fixture {
 	struct event_list events;

@@ -117,19 +117,20 @@ static void every_memory_input_is_an_event_of_its_platform(void **state)
 
 	(void)state;
 	for (uint32_t model = 0; model <= 0xff; model++) {
-		assert_inputs_parse(&(struct cpu_model){ CPU_VENDOR_INTEL, 6, model, 0 },
+		assert_inputs_parse(&(struct cpu_model){ .vendor = CPU_VENDOR_INTEL, 6, model, 0 },
 				    &platforms);
 		for (uint32_t family = 0x17; family <= 0x1a; family++)
-			assert_inputs_parse(&(struct cpu_model){ CPU_VENDOR_AMD, family, model, 0 },
-					    &platforms);
+			assert_inputs_parse(
+				&(struct cpu_model){ .vendor = CPU_VENDOR_AMD, family, model, 0 },
+				&platforms);
 	}
 	assert_true(platforms > 100);
 }
 
 static void only_servers_have_eight_fabric_channels(void **state)
 {
-	const struct cpu_model vermeer = { CPU_VENDOR_AMD, 0x19, 0x21, 0 };
-	const struct cpu_model naples = { CPU_VENDOR_AMD, 0x17, 0x01, 2 };
+	const struct cpu_model vermeer = { .vendor = CPU_VENDOR_AMD, 0x19, 0x21, 0 };
+	const struct cpu_model naples = { .vendor = CPU_VENDOR_AMD, 0x17, 0x01, 2 };
 
 	(void)state;
 	assert_int_equal(uncore_platform_find(&zen_2)->memory_count, 8);

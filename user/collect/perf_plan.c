@@ -16,9 +16,6 @@
 #define CONFIG_PMU_SHIFT 32
 #define READ_TIMES (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
 
-static const char *const core_type_names[PERF_CORE_TYPES] = { "cpu_core", "cpu_atom",
-							      "cpu_lowpower" };
-
 void perf_plan_note(struct perf_plan *plan, const char *format, ...)
 {
 	CLEANUP_FREE char *before = plan->note;
@@ -48,19 +45,16 @@ struct perf_event_attr perf_plan_dummy(void)
 int perf_plan_open(const struct perf_plan *plan, const struct perf_event_attr *attr, pid_t tid,
 		   uint32_t cpu, int group_fd)
 {
+	uint32_t pmu = core_type_perf_pmu(core_type_of(cpu));
 	struct perf_event_attr local = *attr;
 	unsigned long flags = PERF_FLAG_FD_CLOEXEC;
 	long fd;
 
 	/* An event that does not name the PMU of a CPU's own core type stays silent there. */
-	for (size_t i = 0; i < PERF_CORE_TYPES; i++) {
-		const struct perf_core_type *type = &plan->core_types[i];
-
-		if (cpus_has(&type->cpus, cpu) && attr->type == PERF_TYPE_HARDWARE)
-			local.config |= (uint64_t)type->pmu_type << CONFIG_PMU_SHIFT;
-		else if (cpus_has(&type->cpus, cpu) && attr->type == PERF_TYPE_RAW)
-			local.type = type->pmu_type;
-	}
+	if (attr->type == PERF_TYPE_HARDWARE)
+		local.config |= (uint64_t)pmu << CONFIG_PMU_SHIFT;
+	else if (attr->type == PERF_TYPE_RAW && pmu)
+		local.type = pmu;
 	if (tid < 0 && plan->cgroup && attr->sample_period) {
 		tid = plan->cgroup_fd;
 		flags |= PERF_FLAG_PID_CGROUP;
@@ -69,36 +63,20 @@ int perf_plan_open(const struct perf_plan *plan, const struct perf_event_attr *a
 	return fd < 0 ? -errno : (int)fd;
 }
 
-void perf_plan_read_core_types(struct perf_plan *plan)
+void perf_attr_aim(struct perf_event_attr *attr, const struct event *event, uint32_t cpu)
 {
-	for (size_t i = 0; i < PERF_CORE_TYPES; i++) {
-		CLEANUP_FREE char *folder =
-			xasprintf("/sys/bus/event_source/devices/%s", core_type_names[i]);
-		CLEANUP_FREE char *type_path = xasprintf("%s/type", folder);
-		CLEANUP_FREE char *cpus_path = xasprintf("%s/cpus", folder);
+	struct event_code code = event_code_on(event, core_type_of(cpu));
 
-		plan->core_types[i].pmu_type = (uint32_t)read_number(type_path, 0);
-		if (plan->core_types[i].pmu_type)
-			error_destroy(cpus_read(cpus_path, &plan->core_types[i].cpus));
-	}
+	if (attr->type != event->perf_type)
+		return;
+	attr->config = code.perf_config;
+	attr->config1 = code.perf_config1;
 }
 
-struct error *perf_plan_check_core_types(const struct perf_plan *plan, const struct event *event)
+uint32_t perf_plan_first_cpu(const struct perf_plan *plan, const struct event *event)
 {
-	CLEANUP_FREE char *big_cpus = NULL;
-	unsigned int types = 0;
-
-	for (size_t i = 0; i < PERF_CORE_TYPES; i++)
-		cpus_for_each(cpu, &plan->core_types[i].cpus) types |=
-			(unsigned int)cpus_has(&plan->sampled, cpu) << i;
-	if (event->perf_type != PERF_TYPE_RAW || types <= 1 ||
-	    (!event->is_vendor && __builtin_popcount(types) == 1))
-		return NULL;
-	big_cpus = cpus_format(&plan->core_types[0].cpus);
-	return error_remedy(
-		error_create("the code of %s may mean another event on this CPU's other core type",
-			     event->name),
-		"Use a generic event, or only the performance cores with '-C %s'.", big_cpus);
+	cpus_for_each(cpu, &plan->sampled) if (event_covers(event, core_type_of(cpu))) return cpu;
+	return cpus_next(&plan->sampled, 0);
 }
 
 static struct perf_event_attr event_attr(const struct event *event,
@@ -109,8 +87,6 @@ static struct perf_event_attr event_attr(const struct event *event,
 	uint64_t period = has_own_rate ? event->period : config->period;
 
 	attr.type = event->perf_type;
-	attr.config = event->perf_config;
-	attr.config1 = event->perf_config1 ?: event->extra;
 	attr.read_format = READ_TIMES;
 	attr.freq = !period;
 	attr.sample_period = period ?: has_own_rate ? event->frequency_hz : config->frequency_hz;
@@ -126,11 +102,17 @@ static struct perf_event_attr event_attr(const struct event *event,
 }
 
 /* Opens and closes it for this thread, or for all if tid is -1. Returns 0 or an errno. */
-static int attr_try(const struct perf_plan *plan, const struct perf_event_attr *attr, pid_t tid)
+static int attr_try_on(const struct perf_plan *plan, const struct perf_event_attr *attr, pid_t tid,
+		       uint32_t cpu)
 {
-	CLEANUP_CLOSE int fd = perf_plan_open(plan, attr, tid, cpus_next(&plan->sampled, 0), -1);
+	CLEANUP_CLOSE int fd = perf_plan_open(plan, attr, tid, cpu, -1);
 
 	return fd < 0 ? -fd : 0;
+}
+
+static int attr_try(const struct perf_plan *plan, const struct perf_event_attr *attr, pid_t tid)
+{
+	return attr_try_on(plan, attr, tid, cpus_next(&plan->sampled, 0));
 }
 
 static void frequency_limit(struct perf_plan *plan, struct perf_event_attr *attr, const char *name)
@@ -171,38 +153,41 @@ static struct error *event_plan(struct perf_plan *plan, const struct source_conf
 	const struct event *event = &config->events[index];
 	struct perf_event_attr *attr = &plan->events[index];
 	pid_t tid = config->pid_count ? 0 : -1;
+	uint32_t cpu = perf_plan_first_cpu(plan, event);
+	struct error *error = event_check_cpus(event, config->cpus, config->cpu_count);
 	int failure;
 
-	plan->names[index] = event->name;
+	if (error)
+		return error;
+	plan->partial_types[index] = event->is_partial ? event->core_types : 0;
 	plan->leaders[index] = leader_find(config->events, index);
 	*attr = event_attr(event, config);
+	perf_attr_aim(attr, event, cpu);
 	frequency_limit(plan, attr, event->name);
-	failure = attr_try(plan, attr, tid);
+	failure = attr_try_on(plan, attr, tid, cpu);
 	if ((failure == EACCES || failure == EPERM) && !event->modes_given && event->kernel) {
 		attr->exclude_kernel = 1;
 		plan->user_only = true;
-		failure = attr_try(plan, attr, tid);
+		failure = attr_try_on(plan, attr, tid, cpu);
 	}
 	if (perf_is_unsupported(failure) && event->is_cycles) {
 		attr->type = PERF_TYPE_SOFTWARE;
 		attr->config = PERF_COUNT_SW_CPU_CLOCK;
-		failure = attr_try(plan, attr, tid);
+		failure = attr_try_on(plan, attr, tid, cpu);
 	}
 	if (failure)
-		return perf_open_error(failure, event->name, attr, tid,
-				       cpus_next(&plan->sampled, 0));
+		return perf_open_error(failure, event->name, attr, tid, cpu);
 	clock_period_limit(plan, attr);
 	perf_stack_ask(attr, config);
 	plan->sample_size_max =
 		sizeof(struct perf_sample_record) + perf_stack_size_max(attr) + sizeof(uint64_t);
 	plan->is_timer = plan->is_timer && attr->type == PERF_TYPE_SOFTWARE;
-	return perf_plan_check_core_types(plan, event);
+	return NULL;
 }
 
 /* perf refuses a group that does not fit the counters with a bare EINVAL. */
-static struct error *group_check(const struct perf_plan *plan, size_t leader)
+static struct error *group_check(const struct perf_plan *plan, size_t leader, uint32_t cpu)
 {
-	uint32_t cpu = cpus_next(&plan->sampled, 0);
 	struct error *error = NULL;
 	int fds[EVENTS_MAX];
 	size_t count = 0;
@@ -211,19 +196,37 @@ static struct error *group_check(const struct perf_plan *plan, size_t leader)
 		struct perf_event_attr attr = plan->events[i];
 		int fd;
 
-		if (plan->leaders[i] != leader)
+		if (plan->leaders[i] != leader || !event_covers(&plan->asked[i], core_type_of(cpu)))
 			continue;
+		perf_attr_aim(&attr, &plan->asked[i], cpu);
 		attr.disabled = !count;
 		fd = perf_plan_open(plan, &attr, 0, cpu, count ? fds[0] : -1);
 		if (fd >= 0)
 			fds[count++] = fd;
 		else if (fd == -EINVAL)
 			error = error_remedy(
-				error_create("no counter is left for %s", plan->names[i]),
+				error_create("no counter is left for %s", plan->asked[i].name),
 				"A group must fit the counters all at once: make it smaller.");
 	}
 	while (count)
 		close(fds[--count]);
+	return error;
+}
+
+/* Each core type has its own number of counters. */
+static struct error *groups_check(const struct perf_plan *plan)
+{
+	struct error *error = NULL;
+	uint32_t checked = 0;
+
+	cpus_for_each(cpu, &plan->sampled)
+	{
+		uint32_t type = CORE_TYPE_BIT(core_type_of(cpu));
+
+		for (size_t i = 0; !error && !(checked & type) && i < plan->event_count; i++)
+			error = group_check(plan, i, cpu);
+		checked |= type;
+	}
 	return error;
 }
 
@@ -309,7 +312,7 @@ struct error *perf_plan_make(struct perf_plan *plan, const struct source_config 
 		cpus_add(&plan->sampled, config->cpus[i]);
 		cpus_add(&plan->online, config->cpus[i]);
 	}
-	perf_plan_read_core_types(plan);
+	plan->asked = config->events;
 	plan->event_count = MIN(config->event_count, EVENTS_MAX);
 	plan->has_stacks = config->stacks != SOURCE_STACKS_NONE;
 	plan->is_timer = true;
@@ -326,17 +329,13 @@ struct error *perf_plan_make(struct perf_plan *plan, const struct source_config 
 			perf_paranoia());
 	tracker_plan(plan, config);
 	herald_plan(plan, config);
-	for (size_t i = 0; !error && i < plan->event_count; i++)
-		error = group_check(plan, i);
-	return error;
+	return groups_check(plan);
 }
 
 void perf_plan_free(struct perf_plan *plan)
 {
 	cpus_free(&plan->online);
 	cpus_free(&plan->sampled);
-	for (size_t i = 0; i < PERF_CORE_TYPES; i++)
-		cpus_free(&plan->core_types[i].cpus);
 	if (plan->cgroup)
 		close(plan->cgroup_fd);
 	free(plan->note);

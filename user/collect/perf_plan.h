@@ -9,7 +9,6 @@
 #include "events/events.h"
 #include "util/cpus.h"
 
-#define PERF_CORE_TYPES 3
 /* PERF_FORMAT_LOST, which the headers of Linux 5 lack. */
 #define PERF_READ_LOST (1U << 4)
 
@@ -26,15 +25,11 @@ struct perf_reading {
 	uint64_t count, enabled_ns, running_ns, lost;
 };
 
-struct perf_core_type {
-	uint32_t pmu_type;
-	struct cpus cpus;
-};
-
 struct perf_plan {
 	struct perf_event_attr events[EVENTS_MAX];
-	const char *names[EVENTS_MAX]; /* the caller's: valid only while the source is created */
+	const struct event *asked; /* the caller's: valid only while the source is created */
 	size_t leaders[EVENTS_MAX]; /* the first event of each one's group, or else itself */
+	uint32_t partial_types[EVENTS_MAX]; /* the core types that have it, or 0 if all do */
 	size_t event_count;
 	struct perf_event_attr tracker; /* reports tasks and mappings */
 	/* Reports mappings again, with a build ID in place of the inode; size 0 if it cannot. */
@@ -42,10 +37,9 @@ struct perf_plan {
 	/* Where tasks are followed, reports the machine's cgroups and BPF code; size 0 if it may not. */
 	struct perf_event_attr herald;
 	bool follows_bpf;
-	const char *cgroup; /* the caller's, as the names are; NULL for none */
+	const char *cgroup; /* the caller's, as the events are; NULL for none */
 	int cgroup_fd;
 	struct cpus online, sampled;
-	struct perf_core_type core_types[PERF_CORE_TYPES]; /* no CPUs unless the CPU is hybrid */
 	size_t sample_size_max; /* of a record */
 	bool has_stacks, is_timer, user_only;
 	char *note;
@@ -55,9 +49,10 @@ struct perf_plan {
 struct error *perf_plan_make(struct perf_plan *plan, const struct source_config *config);
 void perf_plan_free(struct perf_plan *plan);
 
-void perf_plan_read_core_types(struct perf_plan *plan);
-/* One code is one event on one core type only: refuses it if plan->sampled has others. */
-struct error *perf_plan_check_core_types(const struct perf_plan *plan, const struct event *event);
+/* Gives it the event's code for that CPU's core type. A timer that stands in stays as it is. */
+void perf_attr_aim(struct perf_event_attr *attr, const struct event *event, uint32_t cpu);
+/* The first sampled CPU that counts the event. There is one, if event_check_cpus() agrees. */
+uint32_t perf_plan_first_cpu(const struct perf_plan *plan, const struct event *event);
 
 /* Adds a sentence to the note. */
 void perf_plan_note(struct perf_plan *plan, const char *format, ...) PRINTF_LIKE(2, 3);

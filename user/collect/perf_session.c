@@ -149,23 +149,29 @@ static struct error *counter_open(struct perf_session *session, const struct per
 	return NULL;
 }
 
+/* group_fds has what leads each group on this CPU: the first of its events that the CPU counts. */
 static struct error *sampler_open(struct perf_session *session, size_t event, pid_t tid,
-				  struct perf_sample_ring *samples)
+				  struct perf_sample_ring *samples, int *group_fds)
 {
-	/* The samplers of a thread and CPU are opened in the order of their events. */
-	size_t back = event - session->plan.leaders[event];
-	int group_fd = back ? session->counters.items[session->counters.count - back].fd : -1;
-	struct error *error =
-		counter_open(session, &session->plan.events[event], session->plan.names[event], tid,
-			     samples->totals.cpu, group_fd, &samples->ring);
+	const struct event *asked = &session->plan.asked[event];
+	struct perf_event_attr attr = session->plan.events[event];
+	int *group_fd = &group_fds[session->plan.leaders[event]];
+	uint32_t cpu = samples->totals.cpu;
+	struct error *error;
 	struct perf_counter *counter;
 	uint64_t id;
 
+	if (!event_covers(asked, core_type_of(cpu)))
+		return NULL;
+	perf_attr_aim(&attr, asked, cpu);
+	error = counter_open(session, &attr, asked->name, tid, cpu, *group_fd, &samples->ring);
 	if (error)
 		return error;
 	counter = &session->counters.items[session->counters.count - 1];
 	counter->ring = samples;
 	counter->event = event;
+	if (*group_fd < 0)
+		*group_fd = counter->fd;
 	if (ioctl(counter->fd, PERF_EVENT_IOC_ID, &id))
 		return error_system(errno, "PERF_EVENT_IOC_ID");
 	u64map_insert(&session->event_of_id, id)->value = event;
@@ -194,9 +200,13 @@ static struct error *thread_attach(void *context, pid_t tid)
 
 	vec_for_each(tasks, &session->task_rings)
 		error = error ?: trackers_open(session, tid, tasks);
-	vec_for_each(samples, &session->sample_rings)
+	vec_for_each(samples, &session->sample_rings) {
+		int group_fds[EVENTS_MAX];
+
+		memset(group_fds, 0xff, sizeof(group_fds));
 		for (size_t event = 0; !error && event < session->plan.event_count; event++)
-			error = sampler_open(session, event, tid, samples);
+			error = sampler_open(session, event, tid, samples, group_fds);
+	}
 	return error;
 }
 
@@ -259,7 +269,7 @@ static bool counter_is_reference(const struct perf_session *session,
 	const struct perf_plan *plan = &session->plan;
 
 	return !counter->ring && !counter->is_twin && counter->tid >= 0 &&
-	       session->sample_rings.count < session->task_rings.count &&
+	       (session->sample_rings.count < session->task_rings.count || core_types_detect()) &&
 	       cpus_has(&plan->sampled, counter->cpu);
 }
 
@@ -287,17 +297,27 @@ struct error *perf_session_start(struct perf_session *session)
 	return NULL;
 }
 
+static void references_add(const struct perf_plan *plan, const struct perf_counter *tracker,
+			   uint64_t *reference_ns)
+{
+	uint32_t type = CORE_TYPE_BIT(core_type_of(tracker->cpu));
+
+	for (size_t i = 0; i < plan->event_count; i++)
+		if (!plan->partial_types[i] || plan->partial_types[i] & type)
+			reference_ns[i] += tracker->reading.running_ns - tracker->early_ns;
+}
+
 /*
  * Adds the times of one thread's counters, from first on, and returns the next thread's first.
  *
  * A thread's counter for one CPU is enabled while the thread runs on any, so each of them has the
- * whole of that time. Where only some CPUs are sampled, their trackers say how much of it counts.
+ * whole of that time. Where only some CPUs count an event, their trackers say how much of it does.
  */
 static size_t thread_times_add(const struct perf_session *session, size_t first,
 			       struct source_times *times)
 {
 	const struct perf_counter *counters = session->counters.items;
-	uint64_t enabled_ns[EVENTS_MAX], reference_ns = 0;
+	uint64_t enabled_ns[EVENTS_MAX], reference_ns[EVENTS_MAX] = { 0 };
 	bool has_reference = false;
 	size_t end;
 
@@ -308,7 +328,7 @@ static size_t thread_times_add(const struct perf_session *session, size_t first,
 		size_t event = counter->event;
 
 		if (counter_is_reference(session, counter)) {
-			reference_ns += counter->reading.running_ns - counter->early_ns;
+			references_add(&session->plan, counter, reference_ns);
 			has_reference = true;
 		}
 		if (!counter->ring)
@@ -322,7 +342,7 @@ static size_t thread_times_add(const struct perf_session *session, size_t first,
 	for (size_t i = 0; i < session->plan.event_count; i++)
 		if (enabled_ns[i] != UINT64_MAX)
 			times[i].enabled_ns +=
-				has_reference ? MIN(enabled_ns[i], reference_ns) : enabled_ns[i];
+				has_reference ? MIN(enabled_ns[i], reference_ns[i]) : enabled_ns[i];
 	return end;
 }
 

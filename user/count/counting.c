@@ -80,6 +80,8 @@ static struct error *events_check(struct count_request *request)
 					"cannot count %s: a clock does not tell user mode from the kernel",
 					event->name),
 				"Leave the modifier out, or count cycles:u and cycles:k.");
+		else
+			error = event_check_cpus(event, config->cpus, config->cpu_count);
 	}
 	if (!error && uses_uncore && platform && platform->documents_only)
 		vec_push(
@@ -247,6 +249,8 @@ static void counts_update(struct session *session, uint64_t now_ns)
 
 static bool reading_is_missing(const struct session *session, const struct sep_reading *reading)
 {
+	if (!event_covers(&session->events[reading->event], core_type_of(reading->index)))
+		return true;
 	vec_for_each(unit, &session->counting.missing)
 		if (unit->kind == session->events[reading->event].unit &&
 		    unit->socket == reading->socket && unit->index == reading->index)

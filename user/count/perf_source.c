@@ -27,7 +27,7 @@ struct setup {
 	struct count_request *request;
 	const struct counting_config *config;
 	struct perf_counters *counters;
-	struct perf_plan plan; /* only its CPUs and core types */
+	struct perf_plan plan; /* only its CPUs */
 	VEC(struct opening) openings; /* one for each slot */
 	size_t machine_descriptors; /* those before the threads' */
 };
@@ -85,8 +85,7 @@ static void slot_add(struct setup *setup, struct opening opening, struct perf_sl
 /* On a hybrid CPU an event belongs to one core type, so it cannot follow a thread everywhere. */
 static bool threads_need_cpus(const struct setup *setup)
 {
-	return setup->config->needs_cpus || setup->config->cpu_count ||
-	       setup->plan.core_types[0].pmu_type;
+	return setup->config->needs_cpus || setup->config->cpu_count || core_types_detect();
 }
 
 static void core_slots_add(struct setup *setup, const struct event *event,
@@ -101,17 +100,25 @@ static void core_slots_add(struct setup *setup, const struct event *event,
 		return;
 	}
 	cpus_for_each(cpu, &setup->plan.sampled)
-		slot_add(setup, (struct opening){ .attr = *attr, .event = event, .cpu = cpu },
+	{
+		struct opening opening = { .attr = *attr, .event = event, .cpu = cpu };
+
+		if (event && !event_covers(event, core_type_of(cpu)))
+			continue;
+		if (event)
+			perf_attr_aim(&opening.attr, event, cpu);
+		slot_add(setup, opening,
 			 (struct perf_slot){ .reading = { .socket = cpu_socket(cpu), .index = cpu },
 					     .scale = 1,
 					     .is_hidden = !event });
+	}
 }
 
 static struct error *core_event_plan(struct setup *setup, size_t index)
 {
 	const struct event *event = &setup->config->events[index];
 	struct perf_event_attr attr = attr_create(setup, setup->config->pid_count);
-	uint32_t cpu = cpus_next(&setup->plan.sampled, 0);
+	uint32_t cpu = perf_plan_first_cpu(&setup->plan, event);
 	bool is_clock = event->kind == EVENT_CLOCK;
 	pid_t tid = attr.inherit ? 0 : -1;
 	struct error *error;
@@ -121,8 +128,7 @@ static struct error *core_event_plan(struct setup *setup, size_t index)
 		return count_request_lack(setup->request, index,
 					  refusal_explain_pmu(event, SEP_PMU_ABSENT));
 	attr.type = event->perf_type;
-	attr.config = event->perf_config;
-	attr.config1 = event->perf_config1;
+	perf_attr_aim(&attr, event, cpu);
 	attr.exclude_user = !event->user;
 	/* A clock that takes no samples runs in every mode, whatever it is told. */
 	attr.exclude_kernel = !event->kernel || is_clock;
@@ -133,11 +139,10 @@ static struct error *core_event_plan(struct setup *setup, size_t index)
 		setup->request->counting->user_only = true;
 		failure = attr_try(setup, &attr, tid, cpu);
 	}
-	error = failure ? perf_open_error(failure, event->name, &attr, tid, cpu) :
-			  perf_plan_check_core_types(&setup->plan, event);
+	error = failure ? perf_open_error(failure, event->name, &attr, tid, cpu) : NULL;
 	if (!error)
 		core_slots_add(setup, event, &attr);
-	else if (!failure || failure == EINVAL || perf_is_unsupported(failure))
+	else if (failure == EINVAL || perf_is_unsupported(failure))
 		return count_request_lack(setup->request, index, error);
 	return error;
 }
@@ -323,7 +328,6 @@ static struct error *setup_run(struct setup *setup)
 	struct count_request *request = setup->request;
 	struct error *error = counting_config_cpus(setup->config, &setup->plan.sampled);
 
-	perf_plan_read_core_types(&setup->plan);
 	for (size_t i = 0; !error && i < setup->config->event_count; i++)
 		if (request->pending[i])
 			error = event_plan(setup, i);

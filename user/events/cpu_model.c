@@ -6,7 +6,7 @@
 
 struct cpu_model cpu_model_detect(void)
 {
-	struct cpu_model cpu = { 0 };
+	struct cpu_model cpu = { .core_types = core_types_detect() };
 	uint32_t vendor[3], eax, ebx, ecx, edx;
 
 	__cpuid(0, eax, vendor[0], vendor[2], vendor[1]);

@@ -29,6 +29,14 @@ int name_compare(const char *left, const char *right);
 /* Asks the given files, libpfm4 and the installed files. ENOENT is as for vendor_encode(). */
 struct error *name_encode(const char *name, const struct cpu_model *cpu, struct event *event);
 
+/* hybrid.c. Each takes the core types that are wanted: 0 unless the CPU is hybrid. */
+
+/* Gives them all the code that the event has. */
+void hybrid_spread(struct event *event, uint32_t types);
+/* As name_encode(), for those of them that have the name. */
+struct error *hybrid_name_encode(const char *name, const struct cpu_model *cpu, uint32_t types,
+				 struct event *event);
+
 /* fields.c */
 
 #define BITS(low, high) (UINT64_MAX >> (63 - (high)) & UINT64_MAX << (low))

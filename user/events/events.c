@@ -121,9 +121,9 @@ uint32_t event_list_unused_group(const struct event_list *list)
 void event_use_clock(struct event *event)
 {
 	event->kind = EVENT_CLOCK;
-	event->is_cycles = event->is_vendor = false;
+	event->is_cycles = event->is_partial = false;
 	event->code = event->extra = event->counters = event->perf_config1 = 0;
-	event->group = 0;
+	event->group = event->core_types = 0;
 	event->perf_only = NULL;
 	event->perf_type = PERF_TYPE_SOFTWARE;
 	event->perf_config = PERF_COUNT_SW_CPU_CLOCK;

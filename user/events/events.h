@@ -4,6 +4,7 @@
 #define SEP_EVENTS_EVENTS_H
 
 #include "driver/uapi/count.h"
+#include "events/core_types.h"
 #include "util/error.h"
 #include "util/vec.h"
 
@@ -20,6 +21,8 @@ enum cpu_vendor {
 struct cpu_model {
 	enum cpu_vendor vendor;
 	uint32_t family, model, stepping;
+	uint32_t core_types; /* 0 unless it is hybrid */
+	enum core_type core_type; /* the one whose names are being looked up */
 };
 
 /* The CPU that this runs on. */
@@ -31,6 +34,12 @@ double cpu_tsc_hz(void);
 enum event_kind {
 	EVENT_HARDWARE, /* needs a PMU */
 	EVENT_CLOCK, /* cpu-clock and task-clock: a timer, whose periods are nanoseconds */
+};
+
+/* What may differ between core types. The fields are as in struct event. */
+struct event_code {
+	uint64_t code, extra, counters;
+	uint64_t perf_config, perf_config1;
 };
 
 struct event {
@@ -55,7 +64,11 @@ struct event {
 	/* For struct perf_event_attr, in a core event. */
 	uint32_t perf_type;
 	uint64_t perf_config, perf_config1;
-	bool is_vendor; /* a vendor's name, which is for the biggest of a hybrid CPU's core types */
+
+	/* In a core event of a hybrid CPU. The codes above are then those of its first type. */
+	uint32_t core_types; /* that have it */
+	bool is_partial; /* the CPU has others too */
+	struct event_code codes[CORE_TYPES];
 };
 
 /* All zeros is an empty list. */
@@ -84,6 +97,14 @@ struct error *event_file_load(const char *path);
 struct error *event_file_load_for(const char *path, const struct cpu_model *cpu);
 /* Drops the names from all files. */
 void event_files_forget(void);
+
+/* Whether CPUs of that type count it. Those of no known type count what is alike on all. */
+bool event_covers(const struct event *event, enum core_type type);
+struct event_code event_code_on(const struct event *event, enum core_type type);
+/* The core types that have it, such as "atom", or "" if all do. The caller frees it. */
+char *event_coverage(const struct event *event);
+/* An error if none of these CPUs counts it. No CPUs stands for all that are online. */
+struct error *event_check_cpus(const struct event *event, const uint32_t *cpus, size_t count);
 
 /* Makes it cpu-clock, with the same modes, period and frequency: for a machine without a PMU. */
 void event_use_clock(struct event *event);

@@ -15,13 +15,22 @@
 
 #define CLEANUP_JSON CLEANUP(json_decrefp)
 
-/* Objects from folded names to entries. The second is NULL until it is needed. */
+/* Objects from shelf_key() to entries. The second is NULL until it is needed. */
 static json_t *shelves[2];
 
 static void text_fold(char *text)
 {
 	for (; *text; text++)
 		*text = (char)(*text == ':' ? '.' : tolower((unsigned char)*text));
+}
+
+/* The caller frees it. */
+static char *shelf_key(enum core_type type, const char *name)
+{
+	char *key = xasprintf("%s/%s", core_type_name(type), name);
+
+	text_fold(key);
+	return key;
 }
 
 /* The same with the keys in small letters, or NULL if it is no object. */
@@ -57,7 +66,7 @@ static json_t *value_as_text(json_t *value)
 }
 
 /* Entries without a name, such as metrics, and with one that could not be typed, are skipped. */
-static void entry_add(json_t *shelf, json_t *original, json_t *origin)
+static void entry_add(json_t *shelf, json_t *original, json_t *origin, enum core_type type)
 {
 	CLEANUP_JSON json_t *entry = object_fold(original);
 	CLEANUP_FREE char *folded = NULL;
@@ -69,10 +78,8 @@ static void entry_add(json_t *shelf, json_t *original, json_t *origin)
 	name = entry_text(entry, "EventName");
 	if (!name || strlen(name) > NAME_LENGTH_MAX || strpbrk(name, ",/{}"))
 		return;
-	folded = xstrdup(name);
-	text_fold(folded);
-	if (entry_is_for_small_cores(entry) && json_object_get(shelf, folded))
-		return;
+	folded = shelf_key(entry_core_type(entry) < CORE_TYPES ? entry_core_type(entry) : type,
+			   name);
 	json_object_set(entry, ORIGIN, origin);
 	json_object_set(shelf, folded, entry);
 }
@@ -92,9 +99,10 @@ static struct error *header_check(json_t *original, const char *path, const stru
 			    "Linux's tools/perf/pmu-events has the files for AMD's.");
 }
 
-static struct error *file_read(json_t *shelf, const char *path, const struct cpu_model *cpu,
-			       char **info)
+static struct error *file_read(json_t *shelf, const struct event_file *file,
+			       const struct cpu_model *cpu, char **info)
 {
+	const char *path = file->path;
 	CLEANUP_JSON json_t *root = NULL, *parts = NULL, *origin = json_string_nocheck(path);
 	CLEANUP_FREE char *text = NULL;
 	struct error *error = file_text_read(path, &text);
@@ -112,7 +120,7 @@ static struct error *file_read(json_t *shelf, const char *path, const struct cpu
 	events = parts ? json_object_get(parts, "events") : root;
 	error = header_check(json_object_get(parts, "header"), path, cpu, info);
 	for (size_t i = 0; i < json_array_size(events) && !error; i++) {
-		entry_add(shelf, json_array_get(events, i), origin);
+		entry_add(shelf, json_array_get(events, i), origin, file->core_type);
 		if (json_object_size(shelf) > NAMES_MAX)
 			error = error_create("%s makes more than %d events", path, NAMES_MAX);
 	}
@@ -130,7 +138,7 @@ static struct error *shelf_load(enum file_shelf which, const char *path,
 	struct error *error = file_map_choose(path, cpu, &files, &is_vouched);
 
 	for (size_t i = 0; i < files.count && !error; i++)
-		error = file_read(loaded, files.items[i], cpu, &info);
+		error = file_read(loaded, &files.items[i], cpu, &info);
 	if (error || (which == FILES_INSTALLED && !files.count))
 		return error;
 	if (!json_object_size(loaded))
@@ -194,16 +202,16 @@ static bool is_setting(const char *text)
 }
 
 /* *settings becomes what follows the entry's name. */
-static const json_t *shelf_find(const json_t *shelf, const char *name, const char **settings)
+static const json_t *shelf_find(const json_t *shelf, enum core_type type, const char *name,
+				const char **settings)
 {
 	CLEANUP_FREE char *bare = xstrdup(name);
 
 	for (;;) {
-		CLEANUP_FREE char *folded = xstrdup(bare);
+		CLEANUP_FREE char *folded = shelf_key(type, bare);
 		char *colon = strrchr(bare, ':');
 		const json_t *entry;
 
-		text_fold(folded);
 		entry = json_object_get(shelf, folded);
 		*settings = name + strlen(bare);
 		if (entry || !colon || !is_setting(colon + 1))
@@ -216,9 +224,14 @@ bool file_encode(enum file_shelf which, const char *name, const struct cpu_model
 		 struct event *event, struct error **error)
 {
 	const char *settings;
-	const json_t *entry = shelf_find(shelf_get(which, cpu), name, &settings);
+	const json_t *shelf = shelf_get(which, cpu);
+	const json_t *entry = shelf_find(shelf, cpu->core_type, name, &settings);
 	struct error *reason;
 
+	/* An entry for a type that the CPU lacks is found only to be refused. */
+	for (enum core_type type = CORE_TYPE_ATOM; !entry && type < CORE_TYPES; type++)
+		if (!(cpu->core_types & CORE_TYPE_BIT(type)))
+			entry = shelf_find(shelf, type, name, &settings);
 	if (!entry)
 		return false;
 	event->name = xasprintf("%s%s", entry_text(entry, "EventName"), settings);

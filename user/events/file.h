@@ -12,8 +12,13 @@
 
 #define CLEANUP_PATHS CLEANUP(paths_free)
 
+struct event_file {
+	char *path;
+	enum core_type core_type; /* of the entries that name none themselves */
+};
+
 struct paths {
-	char **items;
+	struct event_file *items;
 	size_t count, capacity;
 };
 
@@ -36,7 +41,8 @@ void paths_free(struct paths *paths);
 
 /* The text of a key, or NULL if it has none. */
 const char *entry_text(const json_t *entry, const char *key);
-bool entry_is_for_small_cores(const json_t *entry);
+/* CORE_TYPES if it names none. */
+enum core_type entry_core_type(const json_t *entry);
 /* The event must have its name already. settings is like ":c=2:i", or empty. */
 struct error *entry_encode(const json_t *entry, const char *settings, const struct cpu_model *cpu,
 			   struct event *event);

@@ -21,7 +21,7 @@ static const struct {
 	const char *name;
 	enum sep_unit_kind kind;
 } units[] = {
-	{ "cpu", SEP_UNIT_CORE }, { "core", SEP_UNIT_CORE }, { "cpu_core", SEP_UNIT_CORE },
+	{ "cpu", SEP_UNIT_CORE }, { "core", SEP_UNIT_CORE },
 	{ "iMC", SEP_UNIT_IMC }, { "CHA", SEP_UNIT_CHA },
 	{ "UPI", SEP_UNIT_UPI }, { "UPI LL", SEP_UNIT_UPI },
 	{ "DFPMC", SEP_UNIT_DF }, { "UMCPMC", SEP_UNIT_UMC }, { "L3PMC", SEP_UNIT_L3 },
@@ -60,11 +60,9 @@ const char *entry_text(const json_t *entry, const char *key)
 	return text;
 }
 
-bool entry_is_for_small_cores(const json_t *entry)
+enum core_type entry_core_type(const json_t *entry)
 {
-	const char *unit = entry_text(entry, "Unit") ?: "";
-
-	return !strcasecmp(unit, "cpu_atom") || !strcasecmp(unit, "cpu_lowpower");
+	return core_type_find_pmu(entry_text(entry, "Unit") ?: "");
 }
 
 /* 0 if there is none. Of two, as an offcore event has one for each register, the first. */
@@ -216,7 +214,6 @@ static struct error *core_encode(const json_t *entry, const char *settings,
 	else if (!error && !entry_text(entry, "EventCode"))
 		error = error_usage("it has no EventCode");
 	error = error ?: settings_apply(settings, raw_fields(cpu), true, &raw.select);
-	event->is_vendor = true;
 	return error ?: raw_encode(raw, cpu, event);
 }
 
@@ -241,8 +238,10 @@ struct error *entry_encode(const json_t *entry, const char *settings, const stru
 {
 	const char *unit = entry_text(entry, "Unit") ?: "core";
 
-	if (entry_is_for_small_cores(entry))
-		return error_usage("it is for the efficiency cores, which take no vendor names");
+	if (entry_core_type(entry) == cpu->core_type)
+		return core_encode(entry, settings, cpu, event);
+	if (entry_core_type(entry) < CORE_TYPES)
+		return error_usage("it is for efficiency cores, and this CPU shows none");
 	for (size_t i = 0; i < ARRAY_SIZE(units); i++) {
 		const struct unit_type *type;
 

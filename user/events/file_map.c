@@ -30,7 +30,8 @@ enum column {
 
 struct map_row {
 	char *path, *pattern;
-	bool is_ours, is_small_core;
+	bool is_ours;
+	enum core_type core_type;
 };
 
 struct map {
@@ -49,8 +50,8 @@ static void map_free(struct map *map)
 
 void paths_free(struct paths *paths)
 {
-	vec_for_each(path, paths)
-		free(*path);
+	vec_for_each(file, paths)
+		free(file->path);
 	vec_free(paths);
 }
 
@@ -111,6 +112,19 @@ static bool type_has_events(const char *type)
 	       !strncasecmp(type, "uncore", strlen("uncore"));
 }
 
+/* Intel's roles are Core, Atom and LowPower_Atom. A CPU of one type has none. */
+static enum core_type role_type(const char *role)
+{
+	if (strcasestr(role, "lowpower"))
+		return CORE_TYPE_LOWPOWER;
+	return strcasestr(role, "atom") ? CORE_TYPE_ATOM : CORE_TYPE_CORE;
+}
+
+static bool cpu_has_type(const struct cpu_model *cpu, enum core_type type)
+{
+	return type == CORE_TYPE_CORE || cpu->core_types & CORE_TYPE_BIT(type);
+}
+
 static struct error *map_read(const char *path, const struct cpu_model *cpu, struct map *map)
 {
 	CLEANUP_FREE char *text = NULL, *copy = xstrdup(path), *id = cpu_id(cpu);
@@ -135,7 +149,7 @@ static struct error *map_read(const char *path, const struct cpu_model *cpu, str
 		row.path =
 			xasprintf("%s/%s", folder, cells[FILE_NAME] + (*cells[FILE_NAME] == '/'));
 		row.pattern = xstrdup(cells[PATTERN]);
-		row.is_small_core = strcasestr(cells[CORE_ROLE], "atom");
+		row.core_type = role_type(cells[CORE_ROLE]);
 		/* Intel has a row for each file. Linux has one for a folder, and the first decides. */
 		row.is_ours &= !is_settled;
 		is_settled |= row.is_ours && !strcasestr(cells[FILE_NAME], ".json");
@@ -152,7 +166,7 @@ static int is_json(const struct dirent *entry)
 }
 
 /* A file, or the JSON files of a folder. */
-static struct error *files_add(const char *path, struct paths *files)
+static struct error *files_add(const char *path, enum core_type type, struct paths *files)
 {
 	CLEANUP_FREE struct dirent **entries = NULL;
 	int count = 0;
@@ -160,14 +174,14 @@ static struct error *files_add(const char *path, struct paths *files)
 	if (path_is(path, S_IFDIR))
 		count = scandir(path, &entries, is_json, alphasort);
 	else
-		vec_push(files, xstrdup(path));
+		vec_push(files, (struct event_file){ xstrdup(path), type });
 	if (count < 0)
 		return error_system(errno, "cannot read the folder %s", path);
 	for (int i = 0; i < count; i++) {
 		CLEANUP_FREE char *file = xasprintf("%s/%s", path, entries[i]->d_name);
 
 		if (path_is(file, S_IFREG))
-			vec_push(files, TAKE(file));
+			vec_push(files, (struct event_file){ TAKE(file), type });
 		free(entries[i]);
 	}
 	if (files->count <= EVENT_FILES_MAX)
@@ -185,12 +199,12 @@ static struct error *map_choose(const char *path, const struct cpu_model *cpu, s
 	const char *missing = NULL;
 
 	vec_for_each(row, &map) {
-		if (error || !row->is_ours || row->is_small_core)
+		if (error || !row->is_ours || !cpu_has_type(cpu, row->core_type))
 			continue;
 		if (access(row->path, F_OK) && errno == ENOENT)
 			missing = missing ?: row->path;
 		else
-			error = files_add(row->path, files);
+			error = files_add(row->path, row->core_type, files);
 	}
 	if (error || files->count)
 		return error;
@@ -230,7 +244,7 @@ static bool row_covers(const struct map_row *row, const char *real_path)
 
 /* What a map says of one file. */
 struct verdict {
-	bool is_ours, is_small_core;
+	uint32_t core_types; /* of this CPU's model, that it is for */
 	char *other_cpu;
 };
 
@@ -245,42 +259,46 @@ static struct error *file_judge(const char *path, const struct cpu_model *cpu,
 	vec_for_each(row, &map) {
 		if (!real_path || !row_covers(row, real_path))
 			continue;
-		verdict->is_ours |= row->is_ours && !row->is_small_core;
-		verdict->is_small_core |= row->is_ours && row->is_small_core;
+		if (row->is_ours)
+			verdict->core_types |= CORE_TYPE_BIT(row->core_type);
 		if (!verdict->other_cpu)
 			verdict->other_cpu = xstrdup(row->pattern);
 	}
 	return error;
 }
 
-/* Keeps those of the candidates that no map gives to another CPU, or to the efficiency cores. */
+/* Keeps those of the candidates that no map gives to another CPU, or to cores that it lacks. */
 static struct error *files_vet(const struct paths *candidates, const struct cpu_model *cpu,
 			       struct paths *files, bool *is_vouched)
 {
 	CLEANUP_FREE char *id = cpu_id(cpu);
 
-	vec_for_each(path, candidates) {
+	vec_for_each(candidate, candidates) {
+		const char *path = candidate->path;
+		size_t count_before = files->count;
 		struct verdict verdict = { 0 };
-		struct error *error = file_judge(*path, cpu, &verdict);
+		struct error *error = file_judge(path, cpu, &verdict);
 		CLEANUP_FREE char *other_cpu = verdict.other_cpu;
 
 		if (error)
 			return error;
-		if (verdict.is_ours || !other_cpu) {
-			vec_push(files, xstrdup(*path));
-			*is_vouched &= verdict.is_ours;
-		} else if (!verdict.is_small_core) {
+		for (enum core_type type = 0; type < CORE_TYPES; type++)
+			if (verdict.core_types & CORE_TYPE_BIT(type) && cpu_has_type(cpu, type))
+				vec_push(files, (struct event_file){ xstrdup(path), type });
+		if (!other_cpu) {
+			vec_push(files, (struct event_file){ xstrdup(path), CORE_TYPE_CORE });
+			*is_vouched = false;
+		} else if (!verdict.core_types) {
 			return error_remedy(
-				error_create("%s is for another CPU: %s, and this is %s", *path,
+				error_create("%s is for another CPU: %s, and this is %s", path,
 					     other_cpu, id),
 				"Name the folder that holds " MAP_NAME
 				", and sep chooses the files.");
-		} else if (candidates->count == 1) {
+		} else if (files->count == count_before && candidates->count == 1) {
 			return error_remedy(
-				error_create(
-					"%s is for the efficiency cores, which take no vendor names",
-					*path),
-				"Give their events as raw codes, with -C.");
+				error_create("%s is for efficiency cores, and this CPU shows none",
+					     path),
+				"Name the folder that holds " MAP_NAME ".");
 		}
 	}
 	return NULL;
@@ -303,5 +321,6 @@ struct error *file_map_choose(const char *path, const struct cpu_model *cpu, str
 		if (path_is(map_path, S_IFREG))
 			return map_choose(map_path, cpu, files);
 	}
-	return files_add(path, &candidates) ?: files_vet(&candidates, cpu, files, is_vouched);
+	return files_add(path, CORE_TYPE_CORE, &candidates) ?:
+		       files_vet(&candidates, cpu, files, is_vouched);
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Finds a metric's inputs among the events that are counted anyway, and adds the others. */
 #include <linux/perf_event.h>
+#include <string.h>
 
 #include "events/metric_table.h"
 #include "events/units.h"
@@ -13,7 +14,8 @@
 
 static bool events_are_alike(const struct event *a, const struct event *b)
 {
-	return a->kind == b->kind && a->unit == b->unit && a->code == b->code &&
+	return a->core_types == b->core_types && !memcmp(a->codes, b->codes, sizeof(a->codes)) &&
+	       a->kind == b->kind && a->unit == b->unit && a->code == b->code &&
 	       a->extra == b->extra && a->user == b->user && a->kernel == b->kernel &&
 	       a->perf_type == b->perf_type && a->perf_config == b->perf_config;
 }

@@ -20,6 +20,7 @@ struct reading {
 	const char *name; /* "cpu", or the unit's, until a term gives another */
 	const char *label; /* from name= */
 	const struct unit_type *unit; /* NULL for a core event */
+	enum core_type only_type; /* from cpu_atom/.../ and the like, or else CORE_TYPES */
 	bool is_open; /* it is like cpu/.../, and no term has named an event yet */
 	struct raw_code raw;
 	struct raw_code given; /* the bits that terms have set */
@@ -68,11 +69,27 @@ static struct error *modifiers_take(struct reading *reading, char *name)
 	return error;
 }
 
+static struct error *core_type_choose(struct reading *reading)
+{
+	reading->is_open = true;
+	if (reading->cpu->core_types & CORE_TYPE_BIT(reading->only_type))
+		return NULL;
+	return error_remedy(
+		error_usage("the event '%s' is for a core type that this CPU lacks", reading->text),
+		"%s",
+		reading->cpu->core_types ? "Write cpu_core or cpu_atom." :
+					   "It is not hybrid: write cpu/.../.");
+}
+
 /* What stands before the slash is a PMU, or else a core event. */
 static struct error *pmu_choose(struct reading *reading)
 {
-	struct error *error = unit_find(reading->name, reading->cpu, &reading->unit);
+	struct error *error;
 
+	reading->only_type = core_type_find_pmu(reading->name);
+	if (reading->only_type < CORE_TYPES)
+		return core_type_choose(reading);
+	error = unit_find(reading->name, reading->cpu, &reading->unit);
 	if (!error && !reading->unit && !strncasecmp(reading->name, "uncore_", strlen("uncore_")))
 		return error_remedy(error_usage("sep cannot count with the unit %s", reading->name),
 				    "'sep list uncore' shows the units that it can count with.");
@@ -207,16 +224,15 @@ static struct error *reading_encode_unit(struct reading *reading)
 	return unit_encode(unit, raw, reading->cpu, event);
 }
 
-static struct error *reading_encode(struct reading *reading)
+/* Generic events and raw codes are the same on every core type. */
+static struct error *reading_encode_core(struct reading *reading, const char *pmu, uint32_t types)
 {
 	const struct generic_event *generic = generic_find(reading->name, reading->cpu);
 	struct event *event = &reading->event;
 	struct error *error;
 
-	if (reading->unit)
-		return reading_encode_unit(reading);
 	if (reading->is_open && *reading->raw_terms) {
-		event->name = xasprintf("cpu/%s/", reading->raw_terms);
+		event->name = xasprintf("%s/%s/", pmu, reading->raw_terms);
 		return raw_encode(reading->raw, reading->cpu, event);
 	}
 	if (*reading->raw_terms)
@@ -232,10 +248,44 @@ static struct error *reading_encode(struct reading *reading)
 			*at = (char)tolower((unsigned char)*at);
 		return raw_encode(reading->raw, reading->cpu, event);
 	}
-	error = name_encode(reading->name, reading->cpu, event);
-	if (error && error->number == ENOENT)
+	error = hybrid_name_encode(reading->name, reading->cpu, types, event);
+	if (!error || error->number != ENOENT)
+		return error;
+	if (types == reading->cpu->core_types)
 		return suggest_names(error, reading->name, reading->cpu);
-	return error;
+	error_destroy(error);
+	return error_remedy(error_usage("%s has no event '%s'", pmu, reading->name),
+			    "'sep list' shows each event's core types.");
+}
+
+static struct error *reading_encode(struct reading *reading)
+{
+	bool is_of_one = reading->only_type < CORE_TYPES;
+	uint32_t types = is_of_one ? CORE_TYPE_BIT(reading->only_type) : reading->cpu->core_types;
+	CLEANUP_FREE char *pmu = is_of_one ?
+					 xasprintf("cpu_%s", core_type_name(reading->only_type)) :
+					 xstrdup("cpu");
+	struct event *event = &reading->event;
+	CLEANUP_FREE char *bare = NULL;
+	struct error *error;
+
+	if (reading->unit)
+		return reading_encode_unit(reading);
+	error = reading_encode_core(reading, pmu, types);
+	if (error)
+		return error;
+	if (event->unit == SEP_UNIT_CORE && !event->core_types)
+		hybrid_spread(event, types);
+	event->is_partial = event->core_types && event->core_types != reading->cpu->core_types;
+	if (!is_of_one || reading->is_open)
+		return NULL;
+	if (!event->core_types)
+		return error_remedy(error_usage("%s belongs to no core type", event->name),
+				    "Leave out %s/.../, and choose CPUs with -C.", pmu);
+	bare = event->name;
+	event->name = xasprintf("%s/%s/", pmu, bare);
+	event->is_cycles = false;
+	return NULL;
 }
 
 void event_rename(struct event *event, const char *base)
@@ -272,7 +322,7 @@ struct error *event_parse(const char *text, const char *modifiers, const struct 
 			  struct event *event)
 {
 	CLEANUP_FREE char *copy = xstrdup(text);
-	struct reading reading = { .cpu = cpu, .text = text };
+	struct reading reading = { .cpu = cpu, .text = text, .only_type = CORE_TYPES };
 	struct error *error;
 
 	if (strlen(text) > EVENT_TEXT_MAX)

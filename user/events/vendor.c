@@ -16,9 +16,10 @@ struct vendor_table {
 	pfm_pmu_info_t info;
 	enum sep_unit_kind kind;
 	enum uncore_family family; /* outside the core */
+	uint32_t core_types; /* of a hybrid CPU that it is for, in the core */
 };
 
-/* The uncore's tables, then this model's, then Intel's architectural one. Any may be missing. */
+/* The uncore's tables, then this model's for each core type, then Intel's architectural one. Any may be missing. */
 struct vendor_tables {
 	struct vendor_table *items;
 	size_t count, capacity;
@@ -64,28 +65,45 @@ static const struct {
 	{ "UNC_UPI_TXL_BASIC_HDR_MATCH.RSPI", 0x2a04, 0x100002a04, 0 },
 };
 
+/* A hybrid CPU has a table for each design of core, such as adl_glc and adl_grt. */
+static enum core_type table_core_type(const char *name)
+{
+	static const char *const atoms[] = { "_grt", "_cmt", "_skt" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(atoms); i++)
+		if (strstr(name, atoms[i]))
+			return CORE_TYPE_ATOM;
+	return CORE_TYPE_CORE;
+}
+
 static void tables_fill(struct vendor_tables *tables)
 {
-	struct vendor_table model = { 0 }, architectural = { 0 };
+	struct vendor_table models[CORE_TYPES] = { 0 },
+			    architectural = { .core_types = UINT32_MAX };
 
 	for (int id = PFM_PMU_NONE; id < PFM_PMU_MAX; id++) {
 		pfm_pmu_info_t info = { .size = sizeof(info) };
+		enum core_type type;
 
 		if (pfm_get_pmu_info(id, &info) != PFM_SUCCESS)
 			continue;
 		for (size_t i = 0; i < ARRAY_SIZE(uncore_tables); i++)
 			if (!strcmp(info.name, uncore_tables[i].name))
-				vec_push(tables, (struct vendor_table){ info, uncore_tables[i].kind,
-									uncore_tables[i].family });
+				vec_push(tables,
+					 (struct vendor_table){ info, uncore_tables[i].kind,
+								uncore_tables[i].family, 0 });
 		if (!info.is_present || info.type != PFM_PMU_TYPE_CORE)
 			continue;
+		type = table_core_type(info.name);
 		if (id == PFM_PMU_INTEL_X86_ARCH)
 			architectural.info = info;
-		else if (!model.info.name)
-			model.info = info;
+		else if (!models[type].info.name)
+			models[type] = (struct vendor_table){ .info = info,
+							      .core_types = CORE_TYPE_BIT(type) };
 	}
-	if (model.info.name)
-		vec_push(tables, model);
+	for (enum core_type type = 0; type < CORE_TYPES; type++)
+		if (models[type].info.name)
+			vec_push(tables, models[type]);
 	if (architectural.info.name)
 		vec_push(tables, architectural);
 }
@@ -111,6 +129,17 @@ static const struct vendor_tables *tables_get(void)
 static bool table_is_usable(const struct vendor_table *table, const struct cpu_model *cpu)
 {
 	return table->kind == SEP_UNIT_CORE || table->family == uncore_family_of(cpu);
+}
+
+/* Where the CPU is not hybrid, only its first table in the core can be trusted. */
+static bool table_is_for_type(const struct vendor_table *table, const struct cpu_model *cpu)
+{
+	uint32_t type = CORE_TYPE_BIT(cpu->core_type);
+
+	if (table->kind != SEP_UNIT_CORE || table->core_types & type)
+		return true;
+	return !cpu->core_types &&
+	       (table == tables_get()->items || table[-1].kind != SEP_UNIT_CORE);
 }
 
 /* name is normal, so that what follows a colon is a setting. */
@@ -193,7 +222,7 @@ struct error *vendor_encode(const char *name, const struct cpu_model *cpu, struc
 		const struct vendor_table *table = &tables->items[i];
 
 		kind = table->kind;
-		if (table_is_usable(table, cpu) &&
+		if (table_is_usable(table, cpu) && table_is_for_type(table, cpu) &&
 		    (!prefix_end ||
 		     !strncasecmp(table->info.name, name, (size_t)(prefix_end - name))))
 			result = table_encode(&table->info, bare, &raw);
@@ -206,7 +235,6 @@ struct error *vendor_encode(const char *name, const struct cpu_model *cpu, struc
 		raw.select &= ~SELECT_CONTROL;
 		return unit_encode(unit_of_kind(kind, cpu), raw, cpu, event);
 	}
-	event->is_vendor = true;
 	if (raw.extra && (raw.select & 0xffff) == INTEL_LOAD_LATENCY)
 		return error_remedy(
 			error_usage(
