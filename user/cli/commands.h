@@ -4,6 +4,7 @@
 #define SEP_CLI_COMMANDS_H
 
 int command_bandwidth(int argc, char **argv);
+int command_ctl(int argc, char **argv);
 int command_info(int argc, char **argv);
 int command_list(int argc, char **argv);
 int command_pax(int argc, char **argv);

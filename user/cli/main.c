@@ -18,6 +18,7 @@ static int command_version(int argc, char **argv);
 
 static const struct command commands[] = {
 	{ "record", command_record, "Sample a command, processes or the whole machine" },
+	{ "ctl", command_ctl, "Pause, mark, snapshot or stop a running recording" },
 	{ "report", command_report, "Show where a trace's samples fell" },
 	{ "info", command_info, "Show a trace's machine, events and health" },
 	{ "seal", command_seal, "Finish a trace's names and stacks, or add debug files to it" },

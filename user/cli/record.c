@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* sep record: reads the options into a plan, and checks that they agree. */
+#include <string.h>
+
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "collect/cgroups.h"
@@ -11,6 +13,10 @@
 #define STACK_COPY_DEFAULT (16U << 10)
 #define STACK_COPY_MIN 512
 #define STACK_COPY_MAX (60U << 10)
+#define FILE_SIZE_MIN (16U << 10)
+#define FILE_SIZE_MAX (UINT64_C(1) << 50)
+#define SPAN_MIN_NS (100 * NS_PER_MS)
+#define SPAN_MAX_NS (NS_PER_S * 366 * 24 * 3600)
 
 enum {
 	OPTION_BACKEND = OPTION_LONG_ONLY,
@@ -22,6 +28,10 @@ enum {
 	OPTION_STACK_SIZE,
 	OPTION_CGROUP,
 	OPTION_CONTAINER,
+	OPTION_MAX_SIZE,
+	OPTION_KEEP_LAST,
+	OPTION_ROTATE,
+	OPTION_DAEMON,
 };
 
 struct settings {
@@ -45,7 +55,13 @@ static const struct option_spec record_options[] = {
 	{ OPTION_STACK_SIZE, "stack-size", "SIZE", "how much of a stack dwarf looks at (16K)" },
 	{ OPTION_BANDWIDTH, "bandwidth", NULL, "record the machine's memory bandwidth too" },
 	{ 'd', "duration", "SECONDS", "stop after this long, and end COMMAND with SIGTERM" },
-	{ 'o', "output", "FILE", "write the trace here (default sep.tb; - is standard output)" },
+	{ 'o', "output", "FILE",
+	  "write the trace here (default sep.tb; - is standard output);\n%h is the host, %p the pid, %r the MPI or Slurm rank" },
+	{ OPTION_MAX_SIZE, "max-size", "SIZE", "stop before the trace grows past SIZE" },
+	{ OPTION_KEEP_LAST, "keep-last", "SECONDS",
+	  "keep only the latest samples, in memory until the end" },
+	{ OPTION_ROTATE, "rotate", "TIME|SIZE", "begin a new whole trace every 30s, 5m, 100M..." },
+	{ OPTION_DAEMON, "daemon", NULL, "detach once sampling has started; see 'sep help ctl'" },
 	{ OPTION_BACKEND, "backend", "NAME", "auto (the default), driver or perf" },
 	{ OPTION_RING_SIZE, "ring-size", "SIZE", "the buffer of each CPU, from 4K to 64M" },
 	{ OPTION_FORCE, "force", NULL, "replace an existing FILE, rather than move it aside" },
@@ -78,6 +94,24 @@ static struct error *stacks_parse(const char *text, enum source_stacks *stacks)
 
 	*stacks = (enum source_stacks)choice;
 	return error;
+}
+
+/* 5m is minutes, and 5M is mebibytes. */
+static struct error *rotate_parse(const char *text, struct recording_plan *plan)
+{
+	const char *unit = text + strspn(text, " 0123456789.,_");
+	struct error *error;
+
+	plan->rotate_ns = plan->rotate_bytes = 0;
+	if (strpbrk(unit, "kKgGtTbB") || (unit[0] == 'M' && !unit[1 + strspn(unit + 1, " ")]))
+		error = parse_size("--rotate", text, FILE_SIZE_MIN, FILE_SIZE_MAX,
+				   &plan->rotate_bytes);
+	else
+		error = parse_duration("--rotate", text, SPAN_MIN_NS, SPAN_MAX_NS,
+				       &plan->rotate_ns);
+	return error ? error_remedy(error,
+				    "Give a time such as 30s or 5m, or a size such as 100M.") :
+		       NULL;
 }
 
 static struct error *record_apply(void *context, int key, const char *value)
@@ -116,6 +150,17 @@ static struct error *record_apply(void *context, int key, const char *value)
 	case 'o':
 		plan->output = value;
 		return value[0] ? NULL : error_usage("-o needs the name of a file");
+	case OPTION_MAX_SIZE:
+		return parse_size("--max-size", value, FILE_SIZE_MIN, FILE_SIZE_MAX,
+				  &plan->max_bytes);
+	case OPTION_KEEP_LAST:
+		return parse_duration("--keep-last", value, SPAN_MIN_NS, SPAN_MAX_NS,
+				      &plan->keep_ns);
+	case OPTION_ROTATE:
+		return rotate_parse(value, plan);
+	case OPTION_DAEMON:
+		plan->daemon = true;
+		return NULL;
 	case OPTION_BACKEND:
 		return options_choose_backend(value, &plan->backend);
 	case OPTION_RING_SIZE:
@@ -186,6 +231,11 @@ static struct error *settings_complete(struct settings *settings)
 	if (settings->period && settings->frequency_hz)
 		return error_remedy(error_usage("-c and -F cannot be used together"),
 				    "Give a period with -c, or a frequency with -F.");
+	if ((plan->rotate_ns || plan->rotate_bytes) && (plan->keep_ns || plan->max_bytes))
+		return error_remedy(
+			error_usage("--rotate cannot be used with %s",
+				    plan->keep_ns ? "--keep-last" : "--max-size"),
+			"For files of one size, give --rotate the size. To bound the disk's use, use --keep-last alone.");
 	if (plan->stack_copy_size && plan->stacks != SOURCE_STACKS_COPY)
 		return error_remedy(error_usage("--stack-size is only for --stacks dwarf"),
 				    "Add --stacks dwarf, or leave the size out.");

@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: MIT
 #include "collect/collector.h"
 
+#include <string.h>
+
+#include "collect/cap.h"
 #include "collect/stacks.h"
+#include "jit/itt_pauses.h"
 
 /* With a step every 100 ms, a flush comes every half second. */
 #define FLUSH_INTERVAL_NS (400 * NS_PER_MS)
@@ -28,7 +32,12 @@ struct collector {
 
 	struct collector_counts counts;
 	struct u64map stored, paused; /* samples, by CPU */
-	bool must_list;
+	struct itt_pauses pauses; /* by sep ctl; the workload's are the jit's */
+	struct cap cap;
+	struct trace_event_times base_times[SEP_MAX_EVENTS];
+	struct job round_job;
+	uint64_t rounds, watermark_ns;
+	bool must_list, is_in_round, has_times, is_stopped;
 	uint64_t next_flush_ns, next_prune_ns, next_listing_ns, next_times_ns;
 };
 
@@ -59,6 +68,22 @@ static void collector_count(struct collector *collector, uint32_t cpu, size_t co
 	collector->counts.stored += paused ? 0 : count;
 }
 
+/* How many of the first samples are, like the very first, *paused or to be stored. At least 1. */
+static size_t collector_split(struct collector *collector, const struct source_sample *samples,
+			      size_t count, bool *paused)
+{
+	size_t admitted;
+
+	count = jit_split_paused(collector->jit, samples, count, paused);
+	if (!*paused && collector->pauses.recent.count)
+		count = itt_pauses_split(&collector->pauses, samples, count, paused);
+	if (*paused || !collector->cap.writer)
+		return count;
+	admitted = cap_admit(&collector->cap, count);
+	*paused = !admitted;
+	return admitted ?: count;
+}
+
 static void collector_on_samples(struct source_sink *sink, uint32_t cpu,
 				 const struct source_sample *samples, size_t count)
 {
@@ -66,7 +91,7 @@ static void collector_on_samples(struct source_sink *sink, uint32_t cpu,
 	bool paused;
 
 	for (size_t part; count; samples += part, count -= part) {
-		part = jit_split_paused(collector->jit, samples, count, &paused);
+		part = collector_split(collector, samples, count, &paused);
 		if (!paused)
 			resolver_write(collector->resolver, cpu, samples, part);
 		collector_count(collector, cpu, part, paused);
@@ -80,7 +105,7 @@ static void collector_on_stack_sample(struct source_sink *sink, uint32_t cpu,
 	struct collector *collector = container_of(sink, struct collector, sink);
 	bool paused;
 
-	jit_split_paused(collector->jit, sample, 1, &paused);
+	collector_split(collector, sample, 1, &paused);
 	if (!paused)
 		stacks_write(collector->stacks, cpu, sample, stack);
 	collector_count(collector, cpu, 1, paused);
@@ -115,6 +140,8 @@ static struct error *collector_drain(struct collector *collector, uint64_t water
 		return error;
 	tasks_advance(collector->tasks, watermark_ns);
 	jit_advance(collector->jit, watermark_ns);
+	collector->watermark_ns = MIN(watermark_ns, clock_ns(CLOCK_MONOTONIC));
+	itt_pauses_advance(&collector->pauses, collector->watermark_ns, false, collector->writer);
 	return source->ops->read_samples(source, watermark_ns, &collector->sink);
 }
 
@@ -175,11 +202,13 @@ static void collector_store_times(struct collector *collector)
 	cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns;
 	collector->next_times_ns = clock_ns(CLOCK_MONOTONIC) + cpu_ns * TIMES_SHARE;
 	for (uint32_t i = 0; i < source->event_count; i++) {
-		struct trace_event_times *stored = &collector->counts.times[i];
+		struct trace_event_times *stored = &collector->counts.times[i], since;
 
 		*stored = (struct trace_event_times){ i, times[i].enabled_ns, times[i].running_ns };
-		trace_write_event_times(collector->writer, stored);
+		since = event_times_since(&collector->base_times[i], stored);
+		trace_write_event_times(collector->writer, &since);
 	}
+	collector->has_times = true;
 }
 
 struct error *collector_step(struct collector *collector, bool *busy)
@@ -201,6 +230,7 @@ struct error *collector_step(struct collector *collector, bool *busy)
 		if (collector->source->may_multiplex && watermark_ns >= collector->next_times_ns)
 			collector_store_times(collector);
 		error = trace_writer_flush(collector->writer);
+		collector->cap.unflushed = 0;
 		resolver_reset(collector->resolver);
 		stacks_flushed(collector->stacks);
 	}
@@ -223,28 +253,114 @@ struct error *collector_start(struct collector *collector, enum source_stacks st
 	return error ? error : collector->source->ops->start(collector->source);
 }
 
+void collector_halt(struct collector *collector)
+{
+	if (!collector->is_stopped)
+		collector->source->ops->stop(collector->source);
+	collector->is_stopped = true;
+}
+
 struct error *collector_stop(struct collector *collector)
 {
 	struct source *source = collector->source;
 	struct error *error;
 
-	source->ops->stop(source);
+	collector_halt(collector);
 	error = collector_drain(collector, UINT64_MAX);
-	if (error)
-		return error;
 	stacks_finish(collector->stacks);
 	jit_finish(collector->jit);
 	naming_finish(&collector->naming);
 	collector->counts.lost = 0;
+	for (size_t i = 0; i < source->cpu_count; i++)
+		collector->counts.lost += collector_totals(collector, i).lost;
+	return error ?: trace_writer_flush(collector->writer);
+}
+
+void collector_pause(struct collector *collector, bool paused)
+{
+	vec_push(&collector->pauses.requests,
+		 (struct itt_request){ clock_ns(CLOCK_MONOTONIC), paused });
+}
+
+void collector_cap(struct collector *collector, uint64_t max_bytes, bool has_stacks)
+{
+	cap_init(&collector->cap, collector->writer, max_bytes, collector->source->cpu_count,
+		 has_stacks);
+}
+
+bool collector_is_full(const struct collector *collector)
+{
+	return cap_is_reached(&collector->cap);
+}
+
+void collector_take_stock(struct collector *collector, struct ledger *ledger)
+{
+	struct source *source = collector->source;
+
+	itt_pauses_advance(&collector->pauses, collector->watermark_ns, true, collector->writer);
+	if (!source->is_timer)
+		collector_store_times(collector);
+	*ledger = (struct ledger){
+		.time_ns = collector->watermark_ns,
+		.collector_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID),
+		.stored = collector->counts.stored,
+		.time_count = collector->has_times ? source->event_count : 0,
+	};
+	memcpy(ledger->times, collector->counts.times, sizeof(ledger->times));
 	for (size_t i = 0; i < source->cpu_count; i++) {
 		struct trace_cpu_totals totals = collector_totals(collector, i);
 
-		collector->counts.lost += totals.lost;
-		trace_write_cpu_totals(collector->writer, &totals);
+		/* What is still in the ring belongs to the time to come. */
+		if (!collector->is_stopped && totals.taken != TRACE_UNKNOWN)
+			totals.taken = totals.stored + totals.lost + totals.filtered;
+		vec_push(&ledger->cpus, totals);
 	}
-	if (!source->is_timer)
-		collector_store_times(collector);
-	return trace_writer_flush(collector->writer);
+}
+
+void collector_rebase(struct collector *collector, const struct ledger *ledger)
+{
+	memcpy(collector->base_times, ledger->times, sizeof(collector->base_times));
+}
+
+/* It only has to come after the jobs that were submitted before it. */
+static void round_run(struct job *job)
+{
+	(void)job;
+}
+
+static void round_finish(struct job *job)
+{
+	struct collector *collector = container_of(job, struct collector, round_job);
+
+	collector->is_in_round = false;
+	collector->rounds++;
+}
+
+uint64_t collector_naming_round(struct collector *collector)
+{
+	if (!collector->is_in_round) {
+		collector->is_in_round = true;
+		collector->round_job = (struct job){ .run = round_run, .finish = round_finish };
+		worker_submit(collector->naming.worker, &collector->round_job);
+	}
+	return collector->rounds;
+}
+
+void collector_list_modules(const struct collector *collector, struct u64map *modules)
+{
+	const struct u64map *tables[] = { &collector->images.by_file, &collector->images.by_path };
+
+	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
+		u64map_for_each(entry, tables[i])
+			u64map_insert(modules, ((const struct image *)entry->pointer)->module);
+}
+
+bool collector_has_process(struct collector *collector, uint64_t process, uint32_t pid)
+{
+	struct task_view view;
+
+	tasks_find(collector->tasks, pid, pid, collector->watermark_ns, &view);
+	return view.process_id == process;
 }
 
 const struct collector_counts *collector_counts(const struct collector *collector)
@@ -309,6 +425,7 @@ bool collector_destroy(struct collector *collector)
 	naming_free(&collector->naming);
 	u64map_free(&collector->stored);
 	u64map_free(&collector->paused);
+	itt_pauses_free(&collector->pauses);
 	free(collector);
 	return true;
 }

@@ -3,10 +3,12 @@
 #ifndef SEP_COLLECT_COLLECTOR_H
 #define SEP_COLLECT_COLLECTOR_H
 
+#include "collect/ledger.h"
 #include "collect/source.h"
 #include "driver/uapi/sep.h"
 #include "jit/itt_offer.h"
 #include "trace/writer.h"
+#include "util/u64map.h"
 
 /* The longest that the caller may wait between two steps. */
 #define COLLECTOR_STEP_MS 100
@@ -33,8 +35,26 @@ struct error *collector_start(struct collector *collector, enum source_stacks st
 			      const char *trace_path, uint64_t *start_ns);
 /* Drains, names, and flushes when it is due. With *busy, call again without waiting. */
 struct error *collector_step(struct collector *collector, bool *busy);
-/* Stops the source, and flushes all that is left with the totals. */
+/* Stops the source, and flushes all that is left, even after an error. */
 struct error *collector_stop(struct collector *collector);
+
+/* Stops the source and does no more, since the trace cannot be written. */
+void collector_halt(struct collector *collector);
+
+/* While it is paused, and once the trace is full, samples count as filtered. */
+void collector_pause(struct collector *collector, bool paused);
+void collector_cap(struct collector *collector, uint64_t max_bytes, bool has_stacks);
+bool collector_is_full(const struct collector *collector);
+
+/* The totals as of the last step, up to which it also writes an open pause. Free the ledger. */
+void collector_take_stock(struct collector *collector, struct ledger *ledger);
+/* The trace that is written now began with these totals. */
+void collector_rebase(struct collector *collector, const struct ledger *ledger);
+/* Rises, if called after each step, whenever the naming jobs of the time before have run. */
+uint64_t collector_naming_round(struct collector *collector);
+/* What may still be sampled: adds the ids of files as keys, and looks up a trace's process. */
+void collector_list_modules(const struct collector *collector, struct u64map *modules);
+bool collector_has_process(struct collector *collector, uint64_t process, uint32_t pid);
 
 const struct collector_counts *collector_counts(const struct collector *collector);
 /* For the source's CPU number index. */

@@ -2,25 +2,28 @@
 #include "collect/recording.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
+#include "collect/daemon.h"
+#include "collect/file_names.h"
 #include "collect/meter.h"
-#include "collect/output.h"
+#include "collect/remote.h"
 #include "collect/session.h"
 #include "collect/summary.h"
-#include "collect/supervisor.h"
+#include "util/text.h"
 
 #define PROGRESS_INTERVAL_NS (250 * NS_PER_MS)
 
 struct recording {
 	struct recording_plan *plan;
-	struct output output;
+	struct daemon *daemon;
 	struct supervisor supervisor;
 	struct meter meter;
 	struct backend backend;
-	struct trace_writer *writer;
+	struct series series;
+	struct remote remote;
 	struct collector *collector;
-	struct worker *syncer;
-	uint64_t start_ns, next_sync_ns;
+	uint64_t start_ns;
 	uint64_t sampling_cpu_ns; /* our own CPU time in the loop */
 };
 
@@ -64,43 +67,49 @@ static struct error *recording_prepare(struct recording *recording)
 	if (!error)
 		error = session_check_clock();
 	if (!error)
-		error = output_check(&recording->output, plan->output, plan->force);
+		error = series_check(&recording->series);
 	if (!error && plan->bandwidth)
 		error = meter_open(&recording->meter, plan->backend);
 	if (!error)
 		error = recording_open_backend(recording);
 	if (!error)
-		error = output_open(&recording->output);
+		error = series_open(&recording->series);
 	if (error)
 		return error;
 
-	recording->writer = trace_writer_create(recording->output.fd, plan->output);
-	recording->collector = collector_create(recording->backend.source, recording->writer,
-						session_idle_name(&recording->backend));
-	session_write(plan, &recording->backend, clock_ns(CLOCK_MONOTONIC), recording->writer);
-	backend_write_notes(&recording->backend, recording->writer);
-	error = collector_listen(recording->collector, &offer);
-	return error ? error : trace_writer_flush(recording->writer);
+	recording->collector =
+		collector_create(recording->backend.source, recording->series.spread.writer,
+				 session_idle_name(&recording->backend));
+	if (plan->max_bytes && !plan->keep_ns)
+		collector_cap(recording->collector, plan->max_bytes,
+			      plan->stacks != SOURCE_STACKS_NONE);
+	return collector_listen(recording->collector, &offer) ?:
+		       remote_open(&recording->remote, &recording->series, &recording->supervisor);
 }
 
 static struct error *recording_start(struct recording *recording)
 {
+	struct spread *spread = &recording->series.spread;
+	/* A spool beside the trace is for sep seal, which needs all the samples in that one file. */
+	const char *spool_beside =
+		spread->mode == SPREAD_WHOLE ? spread->current->output.path : NULL;
 	struct error *error;
 
 	backend_announce(&recording->backend, &recording->plan->events, recording->plan->quiet);
-	error = collector_start(recording->collector, recording->plan->stacks,
-				recording->output.path, &recording->start_ns);
+	error = collector_start(recording->collector, recording->plan->stacks, spool_beside,
+				&recording->start_ns);
 	if (!error)
-		error = meter_start(&recording->meter, recording->writer, recording->plan->quiet);
+		error = meter_start(&recording->meter, spread->writer, recording->plan->quiet);
 	if (error)
 		return error;
-	/* Again, since listing the tasks took time in which nothing was sampled. */
-	session_write(recording->plan, &recording->backend, recording->start_ns, recording->writer);
-	recording->next_sync_ns = recording->start_ns + OUTPUT_SYNC_INTERVAL_NS;
+	series_start(&recording->series, recording->collector, recording->start_ns);
+	recording->remote.start_ns = recording->start_ns;
 	error = supervisor_start(&recording->supervisor, recording->start_ns);
-	if (!error)
-		output_keep(&recording->output);
-	return error;
+	if (error)
+		return error;
+	output_keep(&spread->current->output);
+	daemon_detach(recording->daemon);
+	return NULL;
 }
 
 static struct summary recording_summary(const struct recording *recording, uint64_t now_ns)
@@ -109,8 +118,8 @@ static struct summary recording_summary(const struct recording *recording, uint6
 		.collector = recording->collector,
 		.source = recording->backend.source,
 		.events = recording->plan->events.items,
-		.path = recording->plan->output,
-		.bytes = trace_writer_bytes(recording->writer),
+		.path = recording->series.spread.current->name,
+		.bytes = series_bytes(&recording->series),
 		.elapsed_ns = now_ns - recording->start_ns,
 		.collector_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID),
 		.sampling_cpu_ns = recording->sampling_cpu_ns,
@@ -133,18 +142,6 @@ static void recording_wait(struct recording *recording, uint64_t until_ns)
 		 !supervisor_is_over(&recording->supervisor));
 }
 
-static struct error *recording_sync(struct recording *recording, uint64_t now_ns)
-{
-	struct error *error;
-
-	if (now_ns < recording->next_sync_ns || worker_collect(recording->syncer, 0))
-		return NULL;
-	recording->next_sync_ns = now_ns + OUTPUT_SYNC_INTERVAL_NS;
-	error = output_sync_error(&recording->output);
-	output_sync(&recording->output, recording->syncer);
-	return error;
-}
-
 static struct error *recording_loop(struct recording *recording)
 {
 	bool shows_progress = !recording->plan->quiet && isatty(STDERR_FILENO);
@@ -161,83 +158,159 @@ static struct error *recording_loop(struct recording *recording)
 			summary_show_progress(&summary);
 			shown_ns = now_ns;
 		}
+		remote_serve(&recording->remote);
 		error = collector_step(recording->collector, &busy) ?:
-				recording_sync(recording, now_ns);
+								      series_step(&recording->series);
+		recording->supervisor.must_stop |= collector_is_full(recording->collector);
+		busy |= recording->supervisor.must_stop;
 		if (!error)
 			recording_wait(recording, busy ? 0 :
 							 clock_ns(CLOCK_MONOTONIC) +
 								  COLLECTOR_STEP_MS * NS_PER_MS);
 	}
+	recording->supervisor.other_fd = 0;
 	recording->sampling_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID) - cpu_ns;
 	if (shown_ns != recording->start_ns)
 		summary_hide_progress();
 	return error;
 }
 
+static void recording_tell(const struct recording *recording, struct summary *summary)
+{
+	const struct recording_plan *plan = recording->plan;
+	const struct series *series = &recording->series;
+	CLEANUP_FREE char *place = NULL;
+
+	if (plan->keep_ns)
+		place = xasprintf("memory, and the last %s (%s samples) to %s",
+				  text_duration(series->kept_ns).text,
+				  text_count(series->kept_samples).text, summary->path);
+	else if (series->files > 1)
+		place = xasprintf("%s files up to %s", text_count(series->files).text,
+				  summary->path);
+	summary->path = place ?: summary->path;
+	summary->bytes = series_bytes(series);
+	if (!plan->quiet)
+		summary_print(summary);
+	summary_print_losses(summary);
+}
+
 static struct error *recording_finish(struct recording *recording)
 {
-	struct trace_end end = { .end_ns = clock_ns(CLOCK_MONOTONIC) };
 	const struct workload *workload = &recording->supervisor.workload;
+	uint64_t end_ns = clock_ns(CLOCK_MONOTONIC), status;
 	struct summary summary;
 	struct error *error;
 
 	meter_stop(&recording->meter);
-	error = collector_stop(recording->collector);
+	error = collector_stop(recording->collector) ?: series_stop(&recording->series, end_ns);
 	if (error)
 		return error;
+	if (collector_is_full(recording->collector))
+		notice("stopped, to keep the trace within --max-size %s.",
+		       text_bytes(recording->plan->max_bytes).text);
 	supervisor_end_workload(&recording->supervisor,
 				recording->plan->quiet ? NULL : "the recording");
-	summary = recording_summary(recording, end.end_ns);
-	end.collector_cpu_ns = summary.collector_cpu_ns;
-	end.command_status = workload->ended ? (uint64_t)workload->status : TRACE_UNKNOWN;
-	error = trace_writer_finish(recording->writer, &end);
-	worker_collect(recording->syncer, UINT64_MAX);
-	output_sync(&recording->output, recording->syncer);
-	worker_collect(recording->syncer, UINT64_MAX);
-	error = error ?: output_sync_error(&recording->output);
+	summary = recording_summary(recording, end_ns);
+	status = workload->ended ? (uint64_t)workload->status : TRACE_UNKNOWN;
+	error = series_finish(&recording->series, &status);
 	if (!error)
-		error = output_close(&recording->output);
-	if (error)
-		return error;
-	summary.bytes = trace_writer_bytes(recording->writer);
-	if (!recording->plan->quiet)
-		summary_print(&summary);
-	summary_print_losses(&summary);
-	return NULL;
+		recording_tell(recording, &summary);
+	return error;
 }
 
-static void recording_close(struct recording *recording)
+/* After a failure: frees the PMU, and saves what can be saved. The last trace stays incomplete. */
+static void recording_salvage(struct recording *recording)
 {
-	bool is_source_free = collector_destroy(recording->collector);
+	struct series *series = &recording->series;
+	struct error *error;
 
+	collector_halt(recording->collector);
+	meter_stop(&recording->meter);
+	error = trace_writer_flush(series->spread.writer);
+	if (!error && !series->is_cut) {
+		error_destroy(collector_stop(recording->collector));
+		error = series_stop(series, clock_ns(CLOCK_MONOTONIC));
+	}
+	error_destroy(error);
+	error_destroy(series_finish(series, NULL));
+}
+
+static void recording_close(struct recording *recording, const struct error *error)
+{
+	bool is_source_free;
+
+	remote_end(&recording->remote, error);
+	is_source_free = collector_destroy(recording->collector);
 	meter_close(&recording->meter);
 	if (is_source_free)
 		backend_close(&recording->backend);
-	worker_destroy(recording->syncer);
-	trace_writer_destroy(recording->writer);
-	error_destroy(output_close(&recording->output));
+	series_close(&recording->series);
+	remote_close(&recording->remote);
 }
 
-int recording_run(struct recording_plan *plan)
+static int recording_perform(struct recording_plan *plan, struct daemon *daemon)
 {
 	struct recording recording = {
 		.plan = plan,
-		.syncer = worker_create("sep-sync"),
+		.daemon = daemon,
 		.supervisor = {
 			.command = plan->command,
 			.keep_stdout = !strcmp(plan->output, OUTPUT_STDOUT),
 			.targets = &plan->targets,
 			.duration_ns = plan->duration_ns,
 		},
+		.series = { .plan = plan, .backend = &recording.backend },
 	};
-	struct error *error = recording_prepare(&recording);
+	struct error *error = recording_prepare(&recording) ?: recording_start(&recording);
 
-	if (!error)
-		error = recording_start(&recording);
-	if (!error)
-		error = recording_loop(&recording);
-	if (!error)
-		error = recording_finish(&recording);
-	recording_close(&recording);
+	if (!error) {
+		error = recording_loop(&recording) ?: recording_finish(&recording);
+		if (error)
+			recording_salvage(&recording);
+	}
+	recording_close(&recording, error);
 	return supervisor_close(&recording.supervisor, error);
+}
+
+/* Some options make further files beside the trace, or need standard output for themselves. */
+static struct error *plan_check_output(const struct recording_plan *plan)
+{
+	const char *option = plan->daemon ? "--daemon" : "--rotate";
+	struct error *error = NULL;
+	struct output output;
+	struct stat status;
+
+	if (!plan->daemon && !plan->rotate_ns && !plan->rotate_bytes)
+		return NULL;
+	if (!strcmp(plan->output, OUTPUT_STDOUT) ||
+	    (!stat(plan->output, &status) && !S_ISREG(status.st_mode)))
+		return error_remedy(error_usage("%s needs a regular file, which -o %s is not",
+						option, plan->output),
+				    "Give -o the name of a file.");
+	error = output_check(&output, plan->output, plan->force);
+	error_destroy(output_close(&output));
+	return error;
+}
+
+int recording_run(struct recording_plan *plan)
+{
+	CLEANUP_FREE char *name = NULL;
+	struct daemon daemon = { 0 };
+	int status = STATUS_OK;
+	struct error *error = plan->daemon ? daemon_fork(&daemon, &status) : NULL;
+
+	if (error || (plan->daemon && !daemon.starter))
+		return error ? error_report(error) : status;
+	error = file_name_expand(plan->output, &name);
+	if (error)
+		return error_report(error);
+	plan->output = name;
+	error = plan_check_output(plan);
+	if (!error && plan->daemon)
+		error = daemon_open_log(&daemon, name, plan->force);
+	status = error ? error_report(error) : recording_perform(plan, &daemon);
+	daemon_close(&daemon);
+	plan->output = NULL;
+	return status;
 }

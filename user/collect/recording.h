@@ -19,8 +19,9 @@ struct recording_plan {
 	uint64_t stack_copy_size;
 	char *cgroup; /* its folder, or NULL */
 	enum backend_choice backend;
-	const char *output;
-	bool bandwidth, force, quiet;
+	const char *output; /* with %h and the like, until the run begins */
+	uint64_t max_bytes, keep_ns, rotate_ns, rotate_bytes; /* each 0 if not asked for */
+	bool bandwidth, force, quiet, daemon;
 };
 
 /* Reports its own errors, and returns the exit status. It leaves the ending signals blocked. */

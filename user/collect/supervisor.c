@@ -13,8 +13,7 @@
 /* A kernel without pidfds does not wake us when a target ends. */
 #define WAIT_MAX_NS (500 * NS_PER_MS)
 
-/* A closed standard stream must not become the output, which our messages would then damage. */
-static void streams_reserve(void)
+void streams_reserve(void)
 {
 	int fd;
 
@@ -65,6 +64,7 @@ static void signals_wait(struct supervisor *supervisor, int one, int other, uint
 		{ .fd = supervisor->signals, .events = POLLIN },
 		{ .fd = one, .events = POLLIN },
 		{ .fd = other, .events = POLLIN },
+		{ .fd = supervisor->other_fd ?: -1, .events = POLLIN },
 	};
 
 	ppoll(fds, ARRAY_SIZE(fds), &(struct timespec){ .tv_nsec = (long)wait_ns }, NULL);
@@ -106,8 +106,9 @@ bool supervisor_is_over(struct supervisor *supervisor)
 	    targets_have_ended(supervisor->targets))
 		return true;
 	supervisor->timed_out =
-		supervisor->duration_ns &&
-		clock_ns(CLOCK_MONOTONIC) - supervisor->start_ns >= supervisor->duration_ns;
+		supervisor->must_stop ||
+		(supervisor->duration_ns &&
+		 clock_ns(CLOCK_MONOTONIC) - supervisor->start_ns >= supervisor->duration_ns);
 	return supervisor->timed_out;
 }
 

@@ -12,6 +12,8 @@ struct supervisor {
 	bool keep_stdout; /* the command's output goes to standard error */
 	struct targets *targets; /* may be empty; their end counts only without a command */
 	uint64_t duration_ns; /* or 0 */
+	int other_fd; /* at any time: if it is above 0, it ends a wait too */
+	bool must_stop; /* at any time: it is over, as if its time had run out */
 
 	struct workload workload;
 	uint64_t start_ns;
@@ -21,6 +23,9 @@ struct supervisor {
 	bool timed_out;
 	int exec_status; /* of a command that could not be run */
 };
+
+/* A closed standard stream must not become the output, which our messages would then damage. */
+void streams_reserve(void);
 
 /*
  * Makes the held workload and catches the ending signals, which stay blocked. Call it before

@@ -71,12 +71,29 @@ static void header_seal(struct buffer *headers, size_t start)
 	buffer_put_fixed(headers, XXH64(headers->items + start, headers->count - start, 0), 4);
 }
 
+static bool block_is_past_limit(const struct block_writer *out, uint32_t kind, size_t size)
+{
+	return out->limit && out->bytes + BLOCK_HEADER_SIZE + size > out->limit &&
+	       (kind == BLOCK_LOCATIONS || kind == BLOCK_LATER_STACKS || kind == BLOCK_NAMES_COPY);
+}
+
 void block_append(struct block_writer *out, uint32_t kind, const struct buffer *payload,
 		  size_t body_size)
 {
 	struct buffer headers = { 0 };
 	size_t start;
 
+	if (out->sink) {
+		if (kind != BLOCK_NAMES && !has_failed(out))
+			out->sink(out->sink_context,
+				  &(struct trace_block){ kind, payload->items, payload->count,
+							 body_size });
+		return;
+	}
+	if (block_is_past_limit(out, kind, payload->count)) {
+		out->hit_limit = true;
+		return;
+	}
 	vec_reserve(&headers, FILE_HEADER_SIZE + BLOCK_HEADER_SIZE);
 	if (!out->bytes) {
 		buffer_put(&headers, FILE_MAGIC, FILE_MAGIC_SIZE);

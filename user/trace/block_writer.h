@@ -6,6 +6,7 @@
 #include <zstd.h>
 
 #include "trace/buffer.h"
+#include "trace/watcher.h"
 #include "util/error.h"
 
 struct block_writer {
@@ -16,6 +17,10 @@ struct block_writer {
 	ZSTD_CCtx *zstd;
 	struct buffer payload; /* of the open block, or else the last one */
 	size_t body_size;
+	trace_block_sink *sink; /* in place of fd, or NULL */
+	void *sink_context;
+	uint64_t limit; /* for the blocks that a trace can do without, or 0 */
+	bool hit_limit;
 	int write_errno;
 	const char *zstd_failure;
 };

@@ -27,6 +27,7 @@ struct spare {
 struct trace_writer {
 	struct block_writer out;
 	struct sample_encoder *samples;
+	struct trace_watcher *watcher;
 	bool has_stacks;
 	struct stack_encoder *later_stacks;
 	struct location_encoder *locations;
@@ -150,7 +151,7 @@ void trace_write_session(struct trace_writer *writer, const struct trace_session
 		event_write(writer, i, &session->events[i]);
 }
 
-void trace_write_note(struct trace_writer *writer, const struct trace_note *note)
+static void note_put(struct trace_writer *writer, const struct trace_note *note)
 {
 	struct buffer *out = &writer->names;
 	size_t start = buffer_begin_record(out, RECORD_NOTE);
@@ -161,7 +162,7 @@ void trace_write_note(struct trace_writer *writer, const struct trace_note *note
 	name_end(writer, start);
 }
 
-void trace_write_uncore(struct trace_writer *writer, const struct trace_uncore *uncore)
+static void uncore_put(struct trace_writer *writer, const struct trace_uncore *uncore)
 {
 	struct buffer *out = &writer->names;
 	size_t start = buffer_begin_record(out, RECORD_UNCORE);
@@ -172,7 +173,7 @@ void trace_write_uncore(struct trace_writer *writer, const struct trace_uncore *
 	name_end(writer, start);
 }
 
-void trace_write_module(struct trace_writer *writer, const struct trace_module *module)
+static void module_put(struct trace_writer *writer, const struct trace_module *module)
 {
 	struct buffer *out = &writer->names;
 	size_t start = buffer_begin_record(out, RECORD_MODULE);
@@ -195,7 +196,7 @@ void trace_write_module(struct trace_writer *writer, const struct trace_module *
 	name_end(writer, start);
 }
 
-void trace_write_symbol(struct trace_writer *writer, const struct trace_symbol *symbol)
+static void symbol_put(struct trace_writer *writer, const struct trace_symbol *symbol)
 {
 	struct buffer *out = &writer->names;
 	size_t start = buffer_begin_record(out, RECORD_SYMBOL);
@@ -207,12 +208,7 @@ void trace_write_symbol(struct trace_writer *writer, const struct trace_symbol *
 	name_end(writer, start);
 }
 
-bool trace_write_location(struct trace_writer *writer, const struct trace_location *location)
-{
-	return location_encoder_add(writer->locations, location, &writer->out);
-}
-
-void trace_write_jit_code(struct trace_writer *writer, const struct trace_jit_code *code)
+static void jit_code_put(struct trace_writer *writer, const struct trace_jit_code *code)
 {
 	struct buffer *out = &writer->names;
 	size_t start = buffer_begin_record(out, RECORD_JIT_CODE);
@@ -224,6 +220,73 @@ void trace_write_jit_code(struct trace_writer *writer, const struct trace_jit_co
 	buffer_put_number(out, code->until_ns);
 	buffer_put_string(out, code->name);
 	name_end(writer, start);
+}
+
+void trace_write_name(struct trace_writer *writer, const struct trace_name *name)
+{
+	switch (name->kind) {
+	case TRACE_NAME_NOTE:
+		note_put(writer, name->note);
+		break;
+	case TRACE_NAME_UNCORE:
+		uncore_put(writer, name->uncore);
+		break;
+	case TRACE_NAME_MODULE:
+		module_put(writer, name->module);
+		break;
+	case TRACE_NAME_SYMBOL:
+		symbol_put(writer, name->symbol);
+		break;
+	case TRACE_NAME_LOCATION:
+		location_encoder_add(writer->locations, name->location, &writer->out);
+		break;
+	case TRACE_NAME_JIT_CODE:
+		jit_code_put(writer, name->jit_code);
+		break;
+	}
+}
+
+static void name_route(struct trace_writer *writer, enum trace_name_kind kind, const void *any)
+{
+	struct trace_name name = { .kind = kind, .any = any };
+
+	if (writer->watcher)
+		writer->watcher->name(writer->watcher, &name);
+	else
+		trace_write_name(writer, &name);
+}
+
+void trace_write_note(struct trace_writer *writer, const struct trace_note *note)
+{
+	name_route(writer, TRACE_NAME_NOTE, note);
+}
+
+void trace_write_uncore(struct trace_writer *writer, const struct trace_uncore *uncore)
+{
+	name_route(writer, TRACE_NAME_UNCORE, uncore);
+}
+
+void trace_write_module(struct trace_writer *writer, const struct trace_module *module)
+{
+	name_route(writer, TRACE_NAME_MODULE, module);
+}
+
+void trace_write_symbol(struct trace_writer *writer, const struct trace_symbol *symbol)
+{
+	name_route(writer, TRACE_NAME_SYMBOL, symbol);
+}
+
+void trace_write_jit_code(struct trace_writer *writer, const struct trace_jit_code *code)
+{
+	name_route(writer, TRACE_NAME_JIT_CODE, code);
+}
+
+bool trace_write_location(struct trace_writer *writer, const struct trace_location *location)
+{
+	if (!writer->watcher)
+		return location_encoder_add(writer->locations, location, &writer->out);
+	name_route(writer, TRACE_NAME_LOCATION, location);
+	return true;
 }
 
 static void later_stacks_write(struct trace_writer *writer)
@@ -248,6 +311,8 @@ static void pending_write(struct trace_writer *writer)
 void trace_write_samples(struct trace_writer *writer, const struct trace_sample *samples,
 			 size_t count)
 {
+	if (writer->watcher)
+		writer->watcher->samples(writer->watcher, samples, count);
 	for (size_t done = 0; done < count;) {
 		if (writer->has_stacks)
 			done += sample_encoder_add_stacks(writer->samples, samples + done,
@@ -284,6 +349,8 @@ void trace_write_alike(struct trace_writer *writer, const struct trace_sample *m
 void trace_write_later_stack(struct trace_writer *writer, uint64_t ticket,
 			     const struct trace_stack *stack)
 {
+	if (writer->watcher && !writer->watcher->later_stack(writer->watcher, ticket, stack))
+		return;
 	stack_encoder_add_later(writer->later_stacks, ticket, stack);
 	if (!stack_encoder_has_room(writer->later_stacks) ||
 	    stack_encoder_count(writer->later_stacks) >= LATER_STACKS_FULL)
@@ -391,6 +458,13 @@ struct error *trace_writer_finish(struct trace_writer *writer, const struct trac
 	const uint64_t fields[] = { end->end_ns, end->collector_cpu_ns, end->command_status };
 
 	pending_write(writer);
+	if (writer->out.hit_limit) {
+		note_put(
+			writer,
+			&(struct trace_note){
+				.text = "Some lines or stacks were left out, to keep the trace within its size" });
+		names_write(writer);
+	}
 	spares_write(writer);
 	numbers_put(&writer->health, RECORD_END, fields, ARRAY_SIZE(fields));
 	records_write(writer, BLOCK_END, &writer->health);
@@ -405,4 +479,42 @@ uint64_t trace_writer_bytes(const struct trace_writer *writer)
 struct trace_seam trace_writer_seam(const struct trace_writer *writer)
 {
 	return (struct trace_seam){ writer->out.bytes, writer->out.trace_id, writer->out.sequence };
+}
+
+void trace_writer_watch(struct trace_writer *writer, struct trace_watcher *watcher)
+{
+	writer->watcher = watcher;
+}
+
+struct trace_writer *trace_writer_split(struct trace_writer *writer, int fd, const char *path)
+{
+	struct trace_writer *old = trace_writer_create(fd, path);
+	struct trace_writer fresh = *old;
+
+	pending_write(writer);
+	*old = *writer;
+	*writer = fresh;
+	/* The slots of threads and mappings hold the numbers of this encoder's blocks. */
+	writer->samples = old->samples;
+	old->samples = fresh.samples;
+	writer->watcher = TAKE(old->watcher);
+	return old;
+}
+
+void trace_writer_divert(struct trace_writer *writer, trace_block_sink *sink, void *context)
+{
+	writer->out.sink = sink;
+	writer->out.sink_context = context;
+}
+
+void trace_write_block(struct trace_writer *writer, const struct trace_block *block)
+{
+	struct buffer payload = { block->payload, block->size, block->size };
+
+	block_append(&writer->out, block->kind, &payload, block->body_size);
+}
+
+void trace_writer_limit(struct trace_writer *writer, uint64_t bytes)
+{
+	writer->out.limit = bytes;
 }

@@ -8,7 +8,7 @@
 #ifndef SEP_TRACE_WRITER_H
 #define SEP_TRACE_WRITER_H
 
-#include "trace/model.h"
+#include "trace/watcher.h"
 #include "util/error.h"
 
 struct trace_writer;
@@ -28,7 +28,7 @@ void trace_write_uncore(struct trace_writer *writer, const struct trace_uncore *
 /* Each once. They hold for the whole trace, so they may come before or after their samples. */
 void trace_write_module(struct trace_writer *writer, const struct trace_module *module);
 void trace_write_symbol(struct trace_writer *writer, const struct trace_symbol *symbol);
-/* False if it is past the limits in model.h, and so is dropped. */
+/* False if it is past the limits in model.h, and so is dropped. A watcher is given all. */
 bool trace_write_location(struct trace_writer *writer, const struct trace_location *location);
 void trace_write_jit_code(struct trace_writer *writer, const struct trace_jit_code *code);
 void trace_write_task(struct trace_writer *writer, const struct trace_task *task);
@@ -60,6 +60,17 @@ void trace_write_event_times(struct trace_writer *writer, const struct trace_eve
 struct error *trace_writer_flush(struct trace_writer *writer);
 /* Flushes, and appends the block that marks the trace complete. */
 struct error *trace_writer_finish(struct trace_writer *writer, const struct trace_end *end);
+
+void trace_writer_watch(struct trace_writer *writer, struct trace_watcher *watcher);
+/* Writes it even if the writer is watched. */
+void trace_write_name(struct trace_writer *writer, const struct trace_name *name);
+/* Flushes, and goes on with an empty trace in fd. Returns a new writer, for the old trace. */
+struct trace_writer *trace_writer_split(struct trace_writer *writer, int fd, const char *path);
+/* From now on blocks of names are dropped, and the others go to sink and not to the file. */
+void trace_writer_divert(struct trace_writer *writer, trace_block_sink *sink, void *context);
+void trace_write_block(struct trace_writer *writer, const struct trace_block *block);
+/* Leaves out the lines, later stacks and copies of names that would take the trace past a size. */
+void trace_writer_limit(struct trace_writer *writer, uint64_t bytes);
 
 /* How much has been written. */
 uint64_t trace_writer_bytes(const struct trace_writer *writer);
