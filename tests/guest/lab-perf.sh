@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=bash disable=SC2154
+# more-machines: core2 sandybridge unknown
 # kernels: 6.1
 # Linux's perf gets the known answers, so the model and our driver cannot share a mistake.
 

@@ -132,3 +132,11 @@ host_compares() {
 }
 
 file_write() { echo "$2" >"$1"; }
+
+# machine_suspend SECONDS: suspends to RAM until the clock's alarm, which is at most 15 s away.
+machine_suspend() {
+	file_write /sys/power/mem_sleep deep
+	file_write /sys/class/rtc/rtc0/wakealarm 0
+	file_write /sys/class/rtc/rtc0/wakealarm "+$1"
+	file_write /sys/power/state mem
+}

@@ -20,7 +20,7 @@ static const struct {
 	const char *name;
 	uint32_t first, count, stride;
 } controls[] = {
-	{ "select", 0x186, 8, 1 },	     { "select", 0xc0010200, 8, 2 },
+	{ "select", 0x186, 10, 1 },	     { "select", 0xc0010200, 8, 2 },
 	{ "offcore", 0x1a6, 2, 1 },	     { "frontend", 0x3f7, 1, 0 },
 	{ "fixed-ctrl", 0x38d, 1, 0 },	     { "global-ctrl", 0x38f, 1, 0 },
 	{ "global-ctrl", 0xc0000301, 1, 0 }, { "lvt", LAB_MSR_LVT, 1, 0 },

@@ -5,6 +5,15 @@
 
 #include "code.h"
 
+/* The values of the knob "broken": what is wrong with a PMU that CPUID advertises. */
+enum lab_breakage {
+	LAB_SOUND,
+	LAB_BROKEN_FAULTS,
+	LAB_BROKEN_NEVER_COUNTS,
+	LAB_BROKEN_NEVER_INTERRUPTS,
+	LAB_BROKEN_READS_ZERO
+};
+
 /* clang-format off */
 
 /* The events that the model counts. */
@@ -25,7 +34,10 @@
 	X(L1_MISSES, "l1-misses")           \
 	X(L2_MISSES, "l2-misses")           \
 	X(TLB_MISSES, "tlb-misses")         \
-	X(STEPS, "steps")
+	X(STEPS, "steps")                   \
+	X(SLOTS, "slots")                   \
+	X(WASTED_SLOTS, "wasted-slots")     \
+	X(STARVED_SLOTS, "starved-slots")
 
 /* What else each CPU keeps count of. */
 #define LAB_TALLIES(X)                        \
@@ -45,7 +57,7 @@
 
 /* Each knob is the CPU property "lab-NAME", and a register: identifier, name, default, maximum. */
 #define LAB_KNOBS(X)                                                 \
-	X(VERSION, "version", 0, 4)                                  \
+	X(VERSION, "version", 0, 6)                                  \
 	X(COUNTERS, "counters", 0, 8)                                \
 	X(FIXED_COUNTERS, "fixed-counters", 0, 3)                    \
 	X(UMC_MASK, "umc-mask", 0, 0xfff)                            \
@@ -61,6 +73,7 @@
 	X(UNMASK_REFIRES, "unmask-refires", 0, 1)                    \
 	X(MIN_PERIOD, "min-period", 0, UINT32_MAX)                   \
 	X(FIRMWARE_COUNTERS, "firmware-counters", 0, 0x7000000ffULL) \
+	X(BROKEN, "broken", 0, LAB_BROKEN_READS_ZERO)                \
 	X(TRAFFIC_PAUSED, "traffic-paused", 0, 1)                    \
 	X(UNCORE_HEADROOM, "uncore-headroom", 1000000, UINT32_MAX)
 

@@ -6,14 +6,16 @@
 #include "exec/helper-proto.h"
 #include "tcg/helper-tcg.h"
 
+#define RDPMC_METRICS BIT(29)
+
 /* QEMU lets any unknown register be read and written. A PMU's must fault where it is absent. */
-static bool is_pmu_register(uint32_t msr)
+static bool is_pmu_register(const struct lab_cpu *cpu, uint32_t msr)
 {
 	static const struct {
 		uint32_t base, count;
 	} ranges[] = {
-		{ 0xc1, 8 },	   { 0x186, 8 },       { 0x309, 7 },	  { 0x345, 1 },
-		{ 0x38d, 6 },	   { 0x4c1, 8 },       { 0x1900, 0x100 }, { 0xc0000300, 4 },
+		{ 0xc1, 10 },	   { 0x186, 10 },      { 0x309, 7 },	  { 0x345, 1 },
+		{ 0x38d, 6 },	   { 0x4c1, 10 },      { 0x1900, 0x100 }, { 0xc0000300, 4 },
 		{ 0xc0010000, 8 }, { 0xc0010200, 16 }, { 0x1a6, 2 },	  { 0x3f7, 1 },
 	};
 
@@ -21,7 +23,32 @@ static bool is_pmu_register(uint32_t msr)
 		if (lab_in_range(msr, ranges[i].base, ranges[i].count))
 			return true;
 	}
-	return false;
+	/* Linux takes this one for granted on the servers, whose cores here are of version 4. */
+	return msr == LAB_INTEL_METRICS && cpu->knob[LAB_KNOB_VERSION] >= 5;
+}
+
+/* A broken PMU still advertises itself, and the register of capabilities is a part of that. */
+static bool pmu_read(struct lab_cpu *cpu, uint32_t msr, uint64_t *value)
+{
+	uint64_t broken = msr == LAB_INTEL_CAPABILITIES ? LAB_SOUND : cpu->knob[LAB_KNOB_BROKEN];
+
+	cpu->tally[LAB_TALLY_READS]++;
+	if (!cpu->knob[LAB_KNOB_VERSION] || broken == LAB_BROKEN_FAULTS ||
+	    !cpu->vendor->read(cpu, msr, value))
+		return false;
+	if (broken == LAB_BROKEN_READS_ZERO)
+		*value = 0;
+	return true;
+}
+
+static bool pmu_write(struct lab_cpu *cpu, uint32_t msr, uint64_t value)
+{
+	uint64_t broken = cpu->knob[LAB_KNOB_BROKEN];
+
+	cpu->tally[LAB_TALLY_WRITES]++;
+	if (!cpu->knob[LAB_KNOB_VERSION] || broken == LAB_BROKEN_FAULTS)
+		return false;
+	return broken == LAB_BROKEN_READS_ZERO || cpu->vendor->write(cpu, msr, value);
 }
 
 static bool is_lab_register(uint32_t msr)
@@ -88,15 +115,11 @@ bool lab_rdmsr(CPUX86State *env, uintptr_t return_address)
 	uint64_t value;
 	bool exists;
 
-	if (!is_lab_register(msr) && !is_pmu_register(msr))
+	if (!is_lab_register(msr) && !is_pmu_register(cpu, msr))
 		return other_read(cpu, msr, return_address);
 	helper_lab_due(env);
-	if (is_lab_register(msr)) {
-		exists = lab_truth_read(cpu, msr, &value);
-	} else {
-		cpu->tally[LAB_TALLY_READS]++;
-		exists = cpu->knob[LAB_KNOB_VERSION] && cpu->vendor->read(cpu, msr, &value);
-	}
+	exists = is_lab_register(msr) ? lab_truth_read(cpu, msr, &value) :
+					pmu_read(cpu, msr, &value);
 	if (!exists)
 		raise_exception_ra(env, EXCP0D_GPF, return_address);
 	result_put(env, value);
@@ -110,7 +133,7 @@ bool lab_wrmsr(CPUX86State *env, uintptr_t return_address)
 	uint64_t value = deposit64(env->regs[R_EAX], 32, 32, env->regs[R_EDX]);
 	bool accepted;
 
-	if (!is_lab_register(msr) && !is_pmu_register(msr))
+	if (!is_lab_register(msr) && !is_pmu_register(cpu, msr))
 		return other_write(cpu, msr, value, return_address);
 	lab_counters_sync(cpu);
 	if (is_lab_register(msr)) {
@@ -118,8 +141,7 @@ bool lab_wrmsr(CPUX86State *env, uintptr_t return_address)
 				   lab_knob_set(cpu, msr - LAB_MSR_KNOB, value) :
 				   lab_traffic_write(msr, value);
 	} else {
-		cpu->tally[LAB_TALLY_WRITES]++;
-		accepted = cpu->knob[LAB_KNOB_VERSION] && cpu->vendor->write(cpu, msr, value);
+		accepted = pmu_write(cpu, msr, value);
 	}
 	lab_counters_decode(cpu);
 	lab_counters_arm(cpu);
@@ -133,13 +155,19 @@ void helper_lab_rdpmc(CPUX86State *env)
 	struct lab_cpu *cpu = env->lab;
 	bool allowed = env->cr[4] & CR4_PCE_MASK || !(env->hflags & HF_CPL_MASK);
 	int slot = cpu->vendor->rdpmc_slot(cpu, env->regs[R_ECX]);
+	uint64_t broken = cpu->knob[LAB_KNOB_BROKEN], value;
 
+	if (allowed && env->regs[R_ECX] == RDPMC_METRICS &&
+	    pmu_read(cpu, LAB_INTEL_METRICS, &value)) {
+		result_put(env, value);
+		return;
+	}
 	if (allowed && slot < 0 && IS_AMD_CPU(env) &&
 	    other_read(cpu, lab_amd_rdpmc_msr(env->regs[R_ECX]), GETPC()))
 		return;
-	if (!allowed || slot < 0 || !cpu->knob[LAB_KNOB_VERSION])
+	if (!allowed || slot < 0 || !cpu->knob[LAB_KNOB_VERSION] || broken == LAB_BROKEN_FAULTS)
 		raise_exception_ra(env, EXCP0D_GPF, GETPC());
 	cpu->tally[LAB_TALLY_READS]++;
 	helper_lab_due(env);
-	result_put(env, cpu->value[slot]);
+	result_put(env, broken == LAB_BROKEN_READS_ZERO ? 0 : cpu->value[slot]);
 }

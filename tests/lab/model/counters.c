@@ -26,8 +26,12 @@ static uint64_t event_rate(const struct lab_cpu *cpu, enum lab_event event)
 		[LAB_EVENT_L2_MISSES] = 6,
 		[LAB_EVENT_TLB_MISSES] = 3,
 		[LAB_EVENT_STEPS] = 1,
+		[LAB_EVENT_WASTED_SLOTS] = 240,
+		[LAB_EVENT_STARVED_SLOTS] = 1200,
 	};
 
+	if (event == LAB_EVENT_SLOTS)
+		return cpu->knob[LAB_KNOB_CPI] * LAB_RATE_ONE * LAB_SLOTS_A_CYCLE;
 	return event == LAB_EVENT_CYCLES ? cpu->knob[LAB_KNOB_CPI] * LAB_RATE_ONE : rates[event];
 }
 
@@ -41,6 +45,8 @@ uint64_t lab_event_total(const struct lab_cpu *cpu, enum lab_event event, enum l
 {
 	if (event == LAB_EVENT_CYCLES)
 		return cpu->cycles[ring];
+	if (event == LAB_EVENT_SLOTS)
+		return cpu->cycles[ring] * LAB_SLOTS_A_CYCLE;
 	return cpu->synced[ring] * event_rate(cpu, event) / LAB_RATE_ONE +
 	       (event_is_marked(event) ? cpu->marked_misses[ring] : 0);
 }
@@ -69,6 +75,8 @@ struct lab_setting lab_select_decode(uint64_t select, const struct lab_event_cod
 void lab_counters_decode(struct lab_cpu *cpu)
 {
 	cpu->running = 0;
+	if (cpu->knob[LAB_KNOB_BROKEN] && cpu->knob[LAB_KNOB_BROKEN] != LAB_BROKEN_NEVER_INTERRUPTS)
+		return;
 	lab_for_each_slot(slot, cpu->global_ctrl & lab_slots(cpu))
 	{
 		cpu->setting[slot] = cpu->vendor->setting(cpu, slot);
@@ -79,10 +87,10 @@ void lab_counters_decode(struct lab_cpu *cpu)
 
 void lab_counter_load(struct lab_cpu *cpu, int slot, uint64_t value)
 {
-	uint64_t period = LAB_COUNTER_MASK + 1 - (value & LAB_COUNTER_MASK);
+	uint64_t period = cpu->counter_mask + 1 - (value & cpu->counter_mask);
 
 	lab_firmware_note_write(cpu, slot);
-	cpu->value[slot] = value & LAB_COUNTER_MASK;
+	cpu->value[slot] = value & cpu->counter_mask;
 	cpu->tally[LAB_TALLY_SHORT_PERIODS] += period < SHORT_PERIOD;
 	cpu->too_short =
 		deposit64(cpu->too_short, slot, 1, period < cpu->knob[LAB_KNOB_MIN_PERIOD]);
@@ -99,7 +107,7 @@ static void counter_overflow(struct lab_cpu *cpu, int slot)
 {
 	bool blocked = cpu->knob[LAB_KNOB_STATUS_BLOCKS] && cpu->status & BIT_ULL(slot);
 
-	cpu->value[slot] &= LAB_COUNTER_MASK;
+	cpu->value[slot] &= cpu->counter_mask;
 	cpu->status |= BIT_ULL(slot);
 	if (lab_one_in(cpu, LAB_KNOB_STRAY_EVERY))
 		cpu->status |= cpu->knob[LAB_KNOB_STRAY_BITS];
@@ -138,7 +146,7 @@ static void events_add(struct lab_cpu *cpu, enum lab_ring ring, uint64_t retired
 				(begun + retired * rate) / LAB_RATE_ONE * setting->weight;
 			if (event_is_marked(setting->event))
 				owner->value[slot] += misses;
-			if (owner->value[slot] > LAB_COUNTER_MASK)
+			if (owner->value[slot] > cpu->counter_mask)
 				counter_overflow(owner, slot);
 		}
 		owner = owner->sibling;
@@ -172,7 +180,7 @@ void lab_counters_sync(struct lab_cpu *cpu)
 /* Instructions that cpu may retire in a ring before anything on its core can be due. */
 static uint64_t ring_allowance(const struct lab_cpu *cpu, enum lab_ring ring)
 {
-	uint64_t allowance = cpu->in_flight ? cpu->arrival - lab_now(cpu) : LAB_COUNTER_MASK;
+	uint64_t allowance = cpu->in_flight ? cpu->arrival - lab_now(cpu) : cpu->counter_mask;
 	const struct lab_cpu *owner = cpu;
 	unsigned int sharers = 0;
 
@@ -181,7 +189,7 @@ static uint64_t ring_allowance(const struct lab_cpu *cpu, enum lab_ring ring)
 		{
 			uint64_t rate = event_rate(cpu, owner->setting[slot].event);
 			/* One less, as a part of the next event may have passed already. */
-			uint64_t left = LAB_COUNTER_MASK - owner->value[slot];
+			uint64_t left = cpu->counter_mask - owner->value[slot];
 
 			if (owner->setting[slot].weight > 1)
 				left /= owner->setting[slot].weight;

@@ -2,6 +2,7 @@
 /* A CPU's model: its creation, its knobs and its dice. */
 #include "lab.h"
 #include "box.h"
+#include "hw/boards.h"
 #include "qapi/error.h"
 
 #define KNOB_ROW(id, name, initial, maximum) { "lab-" name, initial, maximum },
@@ -54,6 +55,26 @@ static void cpu_identify(X86CPU *x86)
 	cpu->part = lab_part_find(cpu->family == 6 ? model : 0);
 	cpu->socket = x86->socket_id;
 	cpu->core = x86->core_id;
+	cpu->kind = cpu->part->core;
+	if (cpu->part->small_core && 2 * cpu->core >= current_machine->smp.cores)
+		cpu->kind = cpu->part->small_core;
+	cpu->counter_mask = cpu->kind->is_narrow ? MAKE_64BIT_MASK(0, 40) : LAB_COUNTER_MASK;
+}
+
+/* The registers as firmware hands them over, at power-on and after a sleep. */
+void lab_pmu_reset(struct lab_cpu *cpu)
+{
+	memset(cpu->value, 0, sizeof(cpu->value));
+	memset(cpu->select, 0, sizeof(cpu->select));
+	memset(cpu->extra, 0, sizeof(cpu->extra));
+	cpu->fixed_ctrl = 0;
+	cpu->signalled = 0;
+	cpu->too_short = 0;
+	cpu->in_flight = false;
+	cpu->global_ctrl = (uint32_t)lab_slots(cpu);
+	cpu->status = cpu->knob[LAB_KNOB_STRAY_BITS];
+	lab_firmware_claim(cpu, cpu->knob[LAB_KNOB_FIRMWARE_COUNTERS]);
+	lab_counters_decode(cpu);
 }
 
 bool lab_cpu_realize(X86CPU *x86, Error **errp)
@@ -77,10 +98,8 @@ bool lab_cpu_realize(X86CPU *x86, Error **errp)
 	lab_traffic_pause(cpu->knob[LAB_KNOB_TRAFFIC_PAUSED]);
 	lab_registers_power_on(cpu);
 	cpu->random = x86->apic_id;
-	cpu->global_ctrl = (uint32_t)lab_slots(cpu);
-	cpu->status = cpu->knob[LAB_KNOB_STRAY_BITS];
-	lab_firmware_claim(cpu, cpu->knob[LAB_KNOB_FIRMWARE_COUNTERS]);
-	lab_counters_decode(cpu);
+	lab_pmu_reset(cpu);
+	lab_sleep_prepare(cpu);
 	return true;
 }
 

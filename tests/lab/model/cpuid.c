@@ -2,23 +2,63 @@
 /* How each PMU advertises itself. */
 #include "lab.h"
 
-#define COUNTER_BITS 48
 #define INTEL_ARCHITECTURAL_EVENTS 7
+#define INTEL_PMU_LEAF 0x23
+#define INTEL_IS_HYBRID BIT(15)
+#define INTEL_HAS_PMU_LEAF BIT(8)
+#define INTEL_LACKS_ANY_THREAD BIT(15)
 #define AMD_PMU_LEAF 0x80000022
 #define HAS_APERF_MPERF BIT(0)
 #define AMD_HAS_RAPL BIT(14)
 #define AMD_HAS_L3_COUNTERS BIT(28)
 
+/* On a hybrid part, both types of core tell here what they have in common. */
+static struct lab_cpuid_regs intel_common_cpuid(const struct lab_cpu *cpu)
+{
+	uint32_t version = cpu->knob[LAB_KNOB_VERSION], fixed = cpu->knob[LAB_KNOB_FIXED_COUNTERS];
+	uint32_t bits = ctpop64(cpu->counter_mask);
+
+	return (struct lab_cpuid_regs){
+		.eax = version | cpu->knob[LAB_KNOB_COUNTERS] << 8 | bits << 16 |
+		       INTEL_ARCHITECTURAL_EVENTS << 24,
+		.ecx = version >= 5 ? BIT(fixed) - 1 : 0,
+		.edx = fixed | bits << 5 | (version >= 5 ? INTEL_LACKS_ANY_THREAD : 0),
+	};
+}
+
+static struct lab_cpuid_regs intel_own_cpuid(const struct lab_cpu *cpu, uint32_t subleaf)
+{
+	switch (subleaf) {
+	case 0: /* the subleaves; "equal" and the second unit mask */
+		return (struct lab_cpuid_regs){ .eax = BIT(0) | BIT(1) | BIT(3), .ebx = 3 };
+	case 1:
+		return (struct lab_cpuid_regs){ .eax = (uint32_t)lab_slots(cpu),
+						.ebx = lab_slots(cpu) >> LAB_FIXED0 };
+	case 3:
+		return (struct lab_cpuid_regs){ .eax = BIT(INTEL_ARCHITECTURAL_EVENTS) - 1 };
+	default:
+		return (struct lab_cpuid_regs){ 0 };
+	}
+}
+
 static void intel_cpuid(const struct lab_cpu *cpu, uint32_t leaf, struct lab_cpuid_regs *regs)
 {
+	uint32_t subleaf = cpu->env->regs[R_ECX];
+	bool has_pmu_leaf = cpu->knob[LAB_KNOB_VERSION] >= 6;
+
 	if (leaf == 1) {
 		regs->ecx |= CPUID_EXT_PDCM;
+	} else if (leaf == 7 && subleaf == 0) {
+		regs->eax = MAX(regs->eax, has_pmu_leaf);
+		regs->edx |= cpu->part->small_core ? INTEL_IS_HYBRID : 0;
+	} else if (leaf == 7 && subleaf == 1 && has_pmu_leaf) {
+		regs->eax |= INTEL_HAS_PMU_LEAF;
 	} else if (leaf == 0xa) {
-		*regs = (struct lab_cpuid_regs){
-			.eax = cpu->knob[LAB_KNOB_VERSION] | cpu->knob[LAB_KNOB_COUNTERS] << 8 |
-			       COUNTER_BITS << 16 | INTEL_ARCHITECTURAL_EVENTS << 24,
-			.edx = cpu->knob[LAB_KNOB_FIXED_COUNTERS] | COUNTER_BITS << 5,
-		};
+		*regs = intel_common_cpuid(cpu);
+	} else if (leaf == 0x1a && cpu->kind->hybrid_id) {
+		*regs = (struct lab_cpuid_regs){ .eax = cpu->kind->hybrid_id };
+	} else if (leaf == INTEL_PMU_LEAF && has_pmu_leaf) {
+		*regs = intel_own_cpuid(cpu, subleaf);
 	}
 }
 

@@ -28,7 +28,7 @@ static void interrupt_launch(struct lab_cpu *cpu, bool is_duplicate)
 /* Overflows that come while an interrupt is on its way share that one. */
 void lab_interrupt_request(struct lab_cpu *cpu)
 {
-	if (*lab_lvt(cpu) & APIC_LVT_MASKED)
+	if (*lab_lvt(cpu) & APIC_LVT_MASKED || cpu->knob[LAB_KNOB_BROKEN])
 		cpu->tally[LAB_TALLY_UNDELIVERED]++;
 	else if (!cpu->in_flight)
 		interrupt_launch(cpu, false);
@@ -96,7 +96,8 @@ void lab_lvt_write(CPUX86State *env, uint32_t value)
 
 	lab_counters_sync(cpu);
 	*lab_lvt(cpu) = value;
-	if (unmasks && cpu->signalled && cpu->knob[LAB_KNOB_UNMASK_REFIRES] && !cpu->in_flight) {
+	if (unmasks && cpu->signalled && cpu->knob[LAB_KNOB_UNMASK_REFIRES] && !cpu->in_flight &&
+	    !cpu->knob[LAB_KNOB_BROKEN]) {
 		cpu->tally[LAB_TALLY_SPURIOUS]++;
 		cpu->in_flight = true;
 		cpu->is_duplicate = false;

@@ -15,20 +15,25 @@
 #include "hooks.h"
 #include "part.h"
 
-/* A counter's slot is its bit in the global control and status registers. */
-#define LAB_FIXED0 32
-#define LAB_SLOTS 35
+#define LAB_SLOTS 39
 #define LAB_COUNTER_MASK MAKE_64BIT_MASK(0, 48)
 
 #define LAB_SELECT_USER BIT_ULL(16)
 #define LAB_SELECT_KERNEL BIT_ULL(17)
 #define LAB_SELECT_INTERRUPT BIT_ULL(20)
+#define LAB_SELECT_ANY_THREAD BIT_ULL(21)
 #define LAB_SELECT_ENABLE BIT_ULL(22)
 #define LAB_SELECT_MODES \
 	(LAB_SELECT_USER | LAB_SELECT_KERNEL | LAB_SELECT_INTERRUPT | LAB_SELECT_ENABLE)
 
 /* Rates are for this many instructions, so that the rare events have whole ones. */
 #define LAB_RATE_ONE 512
+
+#define LAB_SLOTS_A_CYCLE 6
+
+/* Registers of Intel's that more than one file names. */
+#define LAB_INTEL_METRICS 0x329
+#define LAB_INTEL_CAPABILITIES 0x345
 
 /* With PerfMonV2: the data fabric's counters, and each memory controller's. */
 #define LAB_FABRIC_COUNTERS 16
@@ -51,11 +56,6 @@ struct lab_setting {
 	bool ring[LAB_RING_COUNT];
 	bool interrupts;
 	bool any_thread;
-};
-
-struct lab_event_code {
-	uint64_t code;
-	enum lab_event event;
 };
 
 struct lab_cpuid_regs {
@@ -88,11 +88,13 @@ struct lab_cpu {
 	CPUX86State *env;
 	const struct lab_vendor *vendor;
 	const struct lab_part *part;
+	const struct lab_core_kind *kind;
 	unsigned int family, socket, core;
 	struct lab_cpu *sibling; /* a ring of the core's threads */
 	uint64_t knob[LAB_KNOB_COUNT];
 	uint64_t tally[LAB_TALLY_COUNT];
 	uint64_t random;
+	uint64_t counter_mask;
 
 	uint64_t value[LAB_SLOTS], select[LAB_FIXED0];
 	uint64_t fixed_ctrl, global_ctrl, status;
@@ -131,7 +133,19 @@ static inline uint64_t lab_now(const struct lab_cpu *cpu)
 static inline uint64_t lab_slots(const struct lab_cpu *cpu)
 {
 	return (BIT_ULL(cpu->knob[LAB_KNOB_COUNTERS]) - 1) |
-	       (BIT_ULL(cpu->knob[LAB_KNOB_FIXED_COUNTERS]) - 1) << LAB_FIXED0;
+	       (BIT_ULL(cpu->knob[LAB_KNOB_FIXED_COUNTERS]) - 1) << LAB_FIXED0 |
+	       cpu->kind->more_slots;
+}
+
+static inline bool lab_has_slot(const struct lab_cpu *cpu, uint32_t slot)
+{
+	return slot < LAB_SLOTS && lab_slots(cpu) & BIT_ULL(slot);
+}
+
+/* A fixed counter's four bits of Intel's control register. */
+static inline uint64_t lab_fixed_field(uint64_t fixed_ctrl, int slot)
+{
+	return extract64(fixed_ctrl, 4 * (slot - LAB_FIXED0), 4);
 }
 
 /* The cores that share an L3 on AMD. */
@@ -144,6 +158,7 @@ static inline unsigned int lab_complex_cores(const struct lab_cpu *cpu)
 void lab_registers_power_on(struct lab_cpu *cpu);
 
 /* cpu.c */
+void lab_pmu_reset(struct lab_cpu *cpu);
 bool lab_knob_set(struct lab_cpu *cpu, enum lab_knob knob, uint64_t value);
 uint64_t lab_random(struct lab_cpu *cpu, uint64_t bound);
 bool lab_one_in(struct lab_cpu *cpu, enum lab_knob every);
@@ -168,8 +183,14 @@ void lab_firmware_claim(struct lab_cpu *cpu, uint64_t slots);
 void lab_firmware_note_write(struct lab_cpu *cpu, int slot);
 void lab_firmware_note_global(struct lab_cpu *cpu, uint64_t global_ctrl);
 
+/* sleep.c */
+void lab_sleep_prepare(struct lab_cpu *cpu);
+
 /* truth.c */
 bool lab_truth_read(struct lab_cpu *cpu, uint32_t msr, uint64_t *value);
+
+/* intel-events.c */
+struct lab_setting lab_intel_setting(const struct lab_cpu *cpu, int slot);
 
 /* intel.c, amd.c */
 extern const struct lab_vendor lab_intel, lab_amd;

@@ -4,17 +4,34 @@
 #define LAB_PART_H
 
 #include "qemu/osdep.h"
+#include "abi.h"
+
+/* A counter's slot is its bit in the global control and status registers. */
+#define LAB_FIXED0 32
+
+#define LAB_RANGES(...) ((const struct lab_range[]){ __VA_ARGS__, { 0, 0 } })
 
 /* Lists of these end with one whose last is 0. */
 struct lab_range {
 	uint32_t first, last;
 };
 
+struct lab_event_code {
+	uint64_t code;
+	enum lab_event event;
+};
+
 struct lab_core_kind {
+	const struct lab_event_code *codes; /* beside the architectural ones */
+	size_t code_count;
+	uint64_t more_slots; /* counters that CPUID's leaf 0xA leaves out */
+	uint32_t hybrid_id; /* CPUID's leaf 0x1A */
+	bool has_metrics; /* the top-down register */
+	bool is_narrow; /* counters have 40 bits, of which a write sets 32 */
 	const struct lab_range *low_events; /* those that only counters 0 to 3 count */
-	uint8_t prec_dist_counters; /* the counters that count 0x01c0 */
+	uint16_t prec_dist_counters; /* the counters that count 0x01c0 */
 	uint16_t offcore_codes[2], frontend_code;
-	uint64_t offcore_bits, frontend_bits; /* those that are not reserved */
+	uint64_t offcore_bits, frontend_bits; /* those that are not reserved; 0 if absent */
 };
 
 enum lab_cha_kind {
@@ -26,6 +43,8 @@ enum lab_cha_kind {
 
 struct lab_part {
 	const struct lab_core_kind *core;
+	const struct lab_core_kind *small_core; /* NULL unless it is hybrid */
+	bool lacks_energy;
 	enum lab_cha_kind cha;
 	uint32_t cha_count_msr; /* 0 if it has none */
 	const struct lab_range
@@ -34,7 +53,12 @@ struct lab_part {
 	unsigned int dram_energy_shift; /* a unit is 2^-shift J; 0 if the register stays zero */
 };
 
-/* An unknown model has Skylake's core and nothing else. */
+/* core.c */
+extern const struct lab_core_kind lab_plain_core, lab_penryn, lab_sandy_bridge, lab_skylake,
+	lab_sunny_cove, lab_golden_cove, lab_redwood_cove, lab_hybrid_golden_cove, lab_gracemont,
+	lab_lion_cove, lab_skymont;
+
+/* An unknown model has the architectural events and nothing else. */
 const struct lab_part *lab_part_find(unsigned int model);
 
 static inline bool lab_ranges_hold(const struct lab_range *ranges, uint32_t number)

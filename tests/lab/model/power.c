@@ -76,6 +76,8 @@ static bool power_read(struct lab_cpu *cpu, uint32_t msr, uint64_t *value)
 	struct meter *meter = &meters[cpu->socket];
 	bool is_amd = IS_AMD_CPU(cpu->env);
 
+	if (cpu->part->lacks_energy)
+		return false;
 	if (msr == (is_amd ? AMD_UNITS : INTEL_UNITS))
 		*value = OTHER_UNITS | meter->shift[LAB_PACKAGE] << 8;
 	else if (msr == (is_amd ? AMD_PACKAGE_ENERGY : INTEL_PACKAGE_ENERGY))
