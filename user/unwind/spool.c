@@ -136,6 +136,8 @@ static bool spool_make_named(struct spool *spool)
 	spool->fd = open(spool->path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	if (spool->fd < 0)
 		return false;
+	/* The umask may have taken the owner's rights too. */
+	fchmod(spool->fd, 0600);
 	if (!fstat(spool->fd, &status) && !(status.st_mode & 077))
 		return true;
 	/* The file system keeps no modes. */
