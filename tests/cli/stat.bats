@@ -18,7 +18,7 @@ misused() {
 
 @test "wrong usage is explained, and runs nothing" {
 	misused "-a and -p cannot be used together" -a -p $$
-	misused "Choose machine, socket, core or cpu." --by thread
+	misused "Choose machine, socket, core, cpu or core-type." --by thread
 	misused "Choose text, csv or json." --format xml
 	misused "Did you mean ipc?" -M icp
 	misused "-I" -I 0

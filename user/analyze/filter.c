@@ -194,6 +194,14 @@ bool filter_passes(struct filter *filter, const struct trace_sample *sample,
 	return passed == (filter->kinds | judged);
 }
 
+bool filter_allows_cpus(const struct filter *filter, const struct cpus *cpus)
+{
+	vec_for_each(term, &filter->terms)
+		if (term->kind == FILTER_CPU)
+			cpus_for_each(cpu, cpus) if (cpus_has(&term->cpus, cpu)) return true;
+	return !(filter->kinds >> FILTER_CPU & 1);
+}
+
 char *filter_describe(const struct filter *filter, uint32_t kinds)
 {
 	const char *last = NULL;

@@ -50,6 +50,9 @@ void filter_forget(struct filter *filter);
 bool filter_passes(struct filter *filter, const struct trace_sample *sample,
 		   const struct module *module);
 
+/* Whether samples on any of these CPUs may pass. */
+bool filter_allows_cpus(const struct filter *filter, const struct cpus *cpus);
+
 /* As options: "--cpu 2 --module a,b". The caller frees it. */
 char *filter_describe(const struct filter *filter, uint32_t kinds);
 

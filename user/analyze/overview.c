@@ -41,6 +41,9 @@ static void on_session(void *context, const struct trace_session *session)
 				   &copy->cgroup };
 
 	*copy = *session;
+	copy->core_types = NULL;
+	copy->nr_core_types = 0;
+	core_map_read(&overview->core_types, session);
 	for (size_t i = 0; i < ARRAY_SIZE(strings); i++)
 		*strings[i] = string_keep(overview, *strings[i] ?: "");
 	overview->has_session = true;
@@ -53,6 +56,7 @@ static void on_event(void *context, uint32_t index, const struct trace_event *ev
 
 	entry->event = *event;
 	entry->event.name = string_keep(overview, event->name);
+	entry->event.core_types = string_keep(overview, event->core_types ?: "");
 	entry->described = true;
 }
 
@@ -132,6 +136,20 @@ static uint64_t span_ns(uint64_t start_ns, uint64_t end_ns)
 	return end_ns == TRACE_UNKNOWN || end_ns < start_ns ? TRACE_UNKNOWN : end_ns - start_ns;
 }
 
+static void moment_add(struct overview *overview, enum moment_kind kind, uint64_t time_ns,
+		       uint64_t length_ns, const char *text)
+{
+	if (overview->nr_moments++ < OVERVIEW_MAX_MOMENTS)
+		vec_push(&overview->moments,
+			 (struct moment){ kind, time_ns, length_ns, string_keep(overview, text),
+					  overview->nr_moments });
+}
+
+static void on_mark(void *context, const struct trace_mark *mark)
+{
+	moment_add(context, MOMENT_MARK, mark->time_ns, TRACE_UNKNOWN, mark->text);
+}
+
 static void on_gap(void *context, const struct trace_gap *gap)
 {
 	struct overview *overview = context;
@@ -141,6 +159,14 @@ static void on_gap(void *context, const struct trace_gap *gap)
 		vec_push(&overview->pauses, *gap);
 		return;
 	}
+	if (gap->cause == TRACE_GAP_SUSPENDED) {
+		overview->nr_suspends++;
+		overview->suspended_ns = figure_add(overview->suspended_ns, gap->count);
+		moment_add(overview, MOMENT_SUSPEND, gap->start_ns, gap->count, "");
+		return;
+	}
+	if (gap->cpu == TRACE_ALL_CPUS)
+		return;
 	cpu = cpu_find(overview, gap->cpu);
 	if (gap->cause == TRACE_GAP_RING_FULL) {
 		cpu->ring_full = figure_add(cpu->ring_full, gap->count);
@@ -200,6 +226,7 @@ struct trace_visitor overview_visitor(struct overview *overview)
 		.uncore = on_uncore,
 		.samples = on_samples,
 		.traffic = on_traffic,
+		.mark = on_mark,
 		.gap = on_gap,
 		.cpu_totals = on_cpu_totals,
 		.event_times = on_event_times,
@@ -301,6 +328,13 @@ static int pause_compare(const void *left, const void *right)
 	return COMPARE(a->start_ns, b->start_ns);
 }
 
+static int moment_compare(const void *left, const void *right)
+{
+	const struct moment *a = left, *b = right;
+
+	return COMPARE(a->time_ns, b->time_ns) ?: COMPARE(a->order, b->order);
+}
+
 /* Time in several pauses counts once, and a pause without an end lasts to the trace's. */
 static void pauses_finish(struct overview *overview)
 {
@@ -314,6 +348,7 @@ static void pauses_finish(struct overview *overview)
 		if (end_ns <= start_ns)
 			continue;
 		overview->paused_ns = figure_add(overview->paused_ns, span_ns(start_ns, end_ns));
+		moment_add(overview, MOMENT_PAUSE, start_ns, span_ns(start_ns, end_ns), "");
 		counted_ns = end_ns;
 	}
 }
@@ -326,6 +361,7 @@ void overview_finish(struct overview *overview)
 	cpus_finish(overview);
 	events_finish(overview);
 	pauses_finish(overview);
+	vec_sort(&overview->moments, moment_compare);
 	vec_sort(&overview->sockets, socket_compare);
 
 	overview->duration_ns = TRACE_UNKNOWN;
@@ -347,6 +383,8 @@ void overview_free(struct overview *overview)
 	vec_free(&overview->damage);
 	vec_free(&overview->notes);
 	vec_free(&overview->pauses);
+	vec_free(&overview->moments);
+	core_map_free(&overview->core_types);
 }
 
 uint64_t overview_estimate(const struct event_overview *event, uint64_t weight)

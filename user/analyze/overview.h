@@ -3,6 +3,7 @@
 #ifndef SEP_ANALYZE_OVERVIEW_H
 #define SEP_ANALYZE_OVERVIEW_H
 
+#include "analyze/core_map.h"
 #include "analyze/figures.h"
 #include "analyze/stack_ends.h"
 #include "analyze/traffic_summary.h"
@@ -12,6 +13,7 @@
 
 #define OVERVIEW_MAX_DAMAGE 1000
 #define OVERVIEW_MAX_NOTES 1000
+#define OVERVIEW_MAX_MOMENTS 10000
 
 struct event_overview {
 	struct trace_event event; /* its name is made up if it is not described */
@@ -33,11 +35,26 @@ struct socket_overview {
 	struct traffic_summary traffic;
 };
 
+enum moment_kind {
+	MOMENT_MARK,
+	MOMENT_PAUSE,
+	MOMENT_SUSPEND,
+};
+
+struct moment {
+	enum moment_kind kind;
+	uint64_t time_ns;
+	uint64_t length_ns; /* TRACE_UNKNOWN for a mark, or if the trace does not say */
+	const char *text; /* of a mark */
+	uint64_t order; /* in the trace */
+};
+
 struct overview {
 	struct trace_extent extent;
 	bool has_session, has_end;
 	bool complete; /* it has its end, and no damage */
-	struct trace_session session; /* without events; strings are NULL if there is none */
+	struct trace_session session; /* without lists; strings are NULL if there is none */
+	struct core_map core_types;
 	struct trace_end end;
 	struct event_overview events[TRACE_MAX_EVENTS];
 	uint32_t nr_events;
@@ -51,6 +68,9 @@ struct overview {
 	struct stack_ends stacks;
 	VEC(struct trace_gap) pauses;
 	uint64_t paused_ns;
+	uint64_t nr_suspends, suspended_ns; /* which duration_ns leaves out */
+	VEC(struct moment) moments; /* the first ones, in order of time */
+	uint64_t nr_moments;
 
 	bool has_bandwidth;
 	struct trace_uncore uncore; /* strings are NULL if it is not described */

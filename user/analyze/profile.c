@@ -76,6 +76,7 @@ static uint32_t group_find(struct profile *profile, const struct trace_sample *s
 
 	switch (profile->request.by) {
 	case PROFILE_BY_CPU:
+	case PROFILE_BY_CORE_TYPE:
 		key.place = sample->cpu;
 		return row_set_find(&profile->frames, &key);
 	case PROFILE_BY_PROCESS:

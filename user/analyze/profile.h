@@ -13,6 +13,7 @@ struct profile_request {
 	bool as_stacks; /* rows are frames; a grouping that is not by code gives the outermost */
 	bool inlined; /* inlined functions are frames of their own */
 	struct names *names;
+	const struct core_map *core_types; /* needed only by core type, in profile_finish */
 	struct filter *filter; /* or NULL */
 	const struct timeline
 		*timeline; /* or NULL; with one, only busy samples in its spans count */

@@ -71,6 +71,13 @@ static void code_name(struct naming *naming, struct profile_row row)
 	}
 }
 
+/* Until now it was a CPU. */
+static void core_type_name_row(const struct core_map *map, struct row_key *key)
+{
+	key->name = core_map_find(map, key->place) ?: map->count ? "[unknown]" : "[all]";
+	key->place = 0;
+}
+
 static void frame_name(struct naming *naming, struct profile_row row)
 {
 	struct profile_row *innermost;
@@ -79,6 +86,8 @@ static void frame_name(struct naming *naming, struct profile_row row)
 	if (!row.key.module && row.key.kind != PROFILE_BY_PROCESS &&
 	    row.key.kind != PROFILE_BY_THREAD)
 		row.key.process = 0;
+	if (row.key.kind == PROFILE_BY_CORE_TYPE)
+		core_type_name_row(naming->profile->request.core_types, &row.key);
 	if (row.key.module)
 		code_name(naming, row);
 	else

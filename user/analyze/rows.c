@@ -7,8 +7,9 @@
 _Static_assert(offsetof(struct row_key, placeless) + 1 == sizeof(struct row_key),
 	       "keys are compared as bytes, so they have no padding");
 
-const char *const profile_by_words[] = { "function", "module",	  "process", "thread", "cpu",
-					 "line",     "container", "cgroup",  "task",   NULL };
+const char *const profile_by_words[] = { "function", "module",	  "process",   "thread",
+					 "cpu",	     "line",	  "container", "cgroup",
+					 "task",     "core-type", NULL };
 
 const char *thread_container(const struct trace_thread *thread)
 {

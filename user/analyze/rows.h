@@ -16,6 +16,7 @@ enum profile_by {
 	PROFILE_BY_CONTAINER,
 	PROFILE_BY_CGROUP,
 	PROFILE_BY_TASK,
+	PROFILE_BY_CORE_TYPE,
 	/* No grouping, but a kind of row: a name in brackets, such as the root of cut stacks. */
 	PROFILE_MARK,
 };
@@ -48,7 +49,7 @@ struct row_phases {
 /* Whatever a kind of row ignores is zero. Strings are compared as pointers. */
 struct row_key {
 	const struct module *module;
-	const char *name; /* of a function, container, cgroup, task or mark */
+	const char *name; /* of a function, container, cgroup, task, core type or mark */
 	const char *file;
 	uint64_t place; /* a function's start, an offset without a name, a CPU, or pid and tid */
 	uint64_t process;

@@ -203,6 +203,30 @@ static void pauses_warn(struct warnings *warnings, const struct overview *overvi
 			     timed ? text_duration(overview->paused_ns).text : "some time");
 }
 
+static void suspends_warn(struct warnings *warnings, const struct overview *overview)
+{
+	bool timed = overview->suspended_ns != TRACE_UNKNOWN;
+
+	if (overview->nr_suspends)
+		warnings_add(warnings, "suspended", "",
+			     "The machine was suspended for %s. That time has no samples, and the "
+			     "trace's clock leaves it out.",
+			     timed ? text_duration(overview->suspended_ns).text : "some time");
+}
+
+static void coverage_warn(struct warnings *warnings, const struct overview *overview)
+{
+	for (uint32_t i = 0; i < overview->nr_events; i++) {
+		const struct trace_event *event = &overview->events[i].event;
+
+		if (trace_event_is_partial(event))
+			warnings_add(warnings, "core-types", "",
+				     "%s covers only the core type %s. What ran on other CPUs was "
+				     "not measured for it.",
+				     event->name, event->core_types);
+	}
+}
+
 static void notes_warn(struct warnings *warnings, const struct overview *overview)
 {
 	for (size_t i = 0; i < overview->notes.count; i++) {
@@ -259,6 +283,8 @@ void warnings_of_health(struct warnings *warnings, const struct overview *overvi
 			     "has no samples.",
 			     text_duration(overview->all.stalled_ns).text);
 	pauses_warn(warnings, overview);
+	suspends_warn(warnings, overview);
+	coverage_warn(warnings, overview);
 	turns_warn(warnings, overview);
 	notes_warn(warnings, overview);
 	if (overview->session.source == TRACE_SOURCE_TIMER)

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "analyze/phrases.h"
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "events/catalog.h"
@@ -22,7 +23,8 @@ enum {
 	COUNTABLE,
 	BACKENDS,
 	NOTE,
-	DESCRIPTION
+	DESCRIPTION,
+	ONLY_CORE_TYPES
 };
 
 static const struct column columns[] = {
@@ -33,6 +35,7 @@ static const struct column columns[] = {
 	[BACKENDS] = { "backends", NULL, COLUMN_TEXT },
 	[NOTE] = { "note", NULL, COLUMN_TEXT },
 	[DESCRIPTION] = { "description", NULL, COLUMN_TEXT },
+	[ONLY_CORE_TYPES] = { "core_types", NULL, COLUMN_TEXT },
 };
 
 /* After those of enum catalog_kind. */
@@ -124,21 +127,42 @@ static void row_judge(struct listing *listing, size_t kind, struct cell *row,
 		row[NOTE] = cell_text("no back end has its counter");
 }
 
+static char *terms_format(const char *pmu, uint64_t code, uint64_t extra)
+{
+	if (!extra)
+		return xasprintf("%s/config=%#" PRIx64 "/", pmu, code);
+	return xasprintf("%s/config=%#" PRIx64 ",config1=%#" PRIx64 "/", pmu, code, extra);
+}
+
+static char *hybrid_codes_format(const struct event *event)
+{
+	char *list = NULL;
+
+	for (enum core_type type = 0; type < CORE_TYPES; type++) {
+		const struct event_code *code = &event->codes[type];
+		CLEANUP_FREE char *terms =
+			terms_format(core_type_name(type), code->code, code->extra);
+
+		if (event_covers(event, type))
+			phrase_append(&list, ",", "cpu_%s", terms);
+	}
+	return list;
+}
+
 /* What -e takes for the same event, or NULL. */
 static char *code_format(const struct event *event, const struct cpu_model *cpu)
 {
 	const char *pmu = "cpu";
 
+	if (!event_covers(event, CORE_TYPES))
+		return hybrid_codes_format(event);
 	if (event->unit == SEP_UNIT_CORE && !event->extra)
 		return event->code ? xasprintf("r%04" PRIx64, event->code) : NULL;
 	if (!unit_is_programmable(event->unit))
 		return NULL;
 	if (event->unit != SEP_UNIT_CORE)
 		pmu = unit_of_kind(event->unit, cpu)->name;
-	if (!event->extra)
-		return xasprintf("%s/config=%#" PRIx64 "/", pmu, event->code);
-	return xasprintf("%s/config=%#" PRIx64 ",config1=%#" PRIx64 "/", pmu, event->code,
-			 event->extra);
+	return terms_format(pmu, event->code, event->extra);
 }
 
 static void event_list_one(struct listing *listing, const struct catalog_entry *entry)
@@ -154,6 +178,9 @@ static void event_list_one(struct listing *listing, const struct catalog_entry *
 	code = events.count ? code_format(events.items, &listing->cpu) : NULL;
 	if (code)
 		row[CODE] = table_keep(&listing->tables[entry->kind], code);
+	if (events.count && events.items->is_partial)
+		row[ONLY_CORE_TYPES] =
+			table_keep(&listing->tables[entry->kind], event_coverage(events.items));
 }
 
 static void metric_list_one(struct listing *listing, const struct metric_set *set,
@@ -207,9 +234,13 @@ static void description_print(const char *text)
 
 static void row_print(const struct cell *row)
 {
-	plain_print_line(stdout, "  %-48s [%s%s%s]", row[NAME].text,
+	const struct cell *types = &row[ONLY_CORE_TYPES];
+
+	plain_print_line(stdout, "  %-48s [%s%s%s]%s%s", row[NAME].text,
 			 row[BACKENDS].present ? row[BACKENDS].text : "not here",
-			 row[NOTE].present ? ": " : "", row[NOTE].present ? row[NOTE].text : "");
+			 row[NOTE].present ? ": " : "", row[NOTE].present ? row[NOTE].text : "",
+			 types->present ? " only on core type " : "",
+			 types->present ? types->text : "");
 	if (row[DESCRIPTION].present)
 		description_print(row[DESCRIPTION].text);
 }
@@ -230,6 +261,9 @@ static void text_print(const struct listing *listing)
 		for (size_t i = 0; i < table_rows(table); i++)
 			row_print(table_row(table, i));
 	}
+	if (listing->cpu.core_types)
+		puts("\nThis CPU is hybrid. An event counts on each core type that has it;\n"
+		     "cpu_core/EVENT/ and cpu_atom/EVENT/ keep it to one.");
 	if (!has_pmu(listing))
 		puts("\nThis machine has no PMU, so it samples only cpu-clock and task-clock.\n"
 		     "'sep record' samples cpu-clock in place of cycles.");

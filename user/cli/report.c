@@ -219,6 +219,7 @@ int command_report(int argc, char **argv)
 		.as_stacks = settings->shape != SHAPE_FLAT || settings->format == FORMAT_FOLDED,
 		.inlined = settings->inlined,
 		.names = &report.names,
+		.core_types = &report.overview.core_types,
 		.filter = settings->filter.kinds ? &settings->filter : NULL,
 		.timeline = settings->bandwidth ? &report.timeline : NULL,
 		.max_samples = UINT64_MAX,

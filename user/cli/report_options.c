@@ -153,7 +153,7 @@ static struct error *option_apply(void *context, int key, const char *value)
 
 static const struct option_spec options[] = {
 	{ 'b', "by", "KEY",
-	  "function (the default), line, module, process, thread,\ncpu, container, cgroup or task" },
+	  "function (the default), line, module, process, thread,\ncpu, core-type, container, cgroup or task" },
 	{ OPTION_CALLERS, "callers", "FUNCTION", "Show what called it" },
 	{ OPTION_CALLEES, "callees", "FUNCTION", "Show what it called" },
 	{ OPTION_TREE, "tree", NULL, "Show the call tree, from the outermost callers down" },

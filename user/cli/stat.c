@@ -40,7 +40,7 @@ static const struct option_spec stat_options[] = {
 	{ 'M', "metrics", "METRICS", "ipc, cache, branch, frequency, bandwidth, upi or power" },
 	{ 'I', "interval-print", "MS", "also print the counts of every MS milliseconds" },
 	{ 'd', "duration", "SECONDS", "stop after this long, and end COMMAND with SIGTERM" },
-	{ 'b', "by", "KEY", "machine (the default), socket, core or cpu" },
+	{ 'b', "by", "KEY", "machine (the default), socket, core, cpu or core-type" },
 	{ 'f', "format", "FORMAT", "text (the default), csv or json" },
 	{ 'o', "output", "FILE", "write the counts here (- is standard output)" },
 	{ OPTION_BACKEND, "backend", "NAME", "auto (the default), driver or perf" },

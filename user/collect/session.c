@@ -52,10 +52,43 @@ static char *pmu_name(const struct backend *backend)
 {
 	if (backend->is_driver)
 		return xstrdup(backend->info.pmu_name);
-	return read_first_line("/sys/bus/event_source/devices/cpu/caps/pmu_name");
+	return read_first_line("/sys/bus/event_source/devices/cpu/caps/pmu_name") ?:
+		       read_first_line("/sys/bus/event_source/devices/cpu_core/caps/pmu_name");
 }
 
-static struct trace_event event_describe(const struct event *event)
+/* Texts that must last until the session is written. */
+struct texts {
+	char **items;
+	size_t count, capacity;
+};
+
+static const char *text_keep(struct texts *texts, char *text)
+{
+	vec_push(texts, text);
+	return text;
+}
+
+static void texts_free(struct texts *texts)
+{
+	vec_for_each(text, texts)
+		free(*text);
+	vec_free(texts);
+}
+
+static uint32_t core_types_describe(struct trace_core_type *described, struct texts *texts)
+{
+	uint32_t count = 0;
+
+	for (enum core_type type = 0; type < CORE_TYPES; type++)
+		if (core_types_detect() & CORE_TYPE_BIT(type))
+			described[count++] = (struct trace_core_type){
+				.name = core_type_name(type),
+				.cpus = text_keep(texts, cpus_format(core_type_cpus(type))),
+			};
+	return count;
+}
+
+static struct trace_event event_describe(const struct event *event, struct texts *texts)
 {
 	return (struct trace_event){
 		.name = event->name,
@@ -64,6 +97,7 @@ static struct trace_event event_describe(const struct event *event)
 		.flags = (event->user ? TRACE_EVENT_USER : 0) |
 			 (event->kernel ? TRACE_EVENT_KERNEL : 0) |
 			 (event->kind == EVENT_CLOCK ? TRACE_EVENT_NANOSECONDS : 0),
+		.core_types = text_keep(texts, event_coverage(event)),
 	};
 }
 
@@ -75,6 +109,8 @@ void session_write(const struct recording_plan *plan, const struct backend *back
 	CLEANUP_FREE char *cpus = sampled_cpus(backend->source);
 	CLEANUP_FREE char *brand = cpu_brand();
 	CLEANUP_FREE char *pmu = pmu_name(backend);
+	CLEANUP(texts_free) struct texts texts = { 0 };
+	struct trace_core_type core_types[CORE_TYPES];
 	struct trace_event events[EVENTS_MAX];
 	struct utsname system = { 0 };
 	struct trace_session session = {
@@ -96,11 +132,13 @@ void session_write(const struct recording_plan *plan, const struct backend *back
 		.cgroup = plan->cgroup,
 		.events = events,
 		.nr_events = (uint32_t)plan->events.count,
+		.core_types = core_types,
+		.nr_core_types = core_types_describe(core_types, &texts),
 	};
 
 	uname(&system);
 	for (size_t i = 0; i < plan->events.count; i++)
-		events[i] = event_describe(&plan->events.items[i]);
+		events[i] = event_describe(&plan->events.items[i], &texts);
 	trace_write_session(writer, &session);
 }
 

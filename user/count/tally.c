@@ -18,7 +18,7 @@ struct sum {
 	bool disturbed;
 };
 
-static const struct place everywhere = { PLACE_ALL, PLACE_ALL, PLACE_ALL };
+static const struct place everywhere = { PLACE_ALL, PLACE_ALL, PLACE_ALL, PLACE_ALL };
 
 /* CPUs are in the order of their numbers, and whole sockets come last. */
 static int place_compare(const void *one, const void *other)
@@ -27,18 +27,19 @@ static int place_compare(const void *one, const void *other)
 
 	return COMPARE(a->cpu, b->cpu)					   ?:
 		       COMPARE(a->core == PLACE_ALL, b->core == PLACE_ALL) ?:
+		       COMPARE(a->core_type, b->core_type)		   ?:
 		       COMPARE(a->socket, b->socket)			   ?:
 		       COMPARE(a->core, b->core);
 }
 
 static struct place place_of_socket(uint32_t socket)
 {
-	return (struct place){ socket, PLACE_ALL, PLACE_ALL };
+	return (struct place){ socket, PLACE_ALL, PLACE_ALL, PLACE_ALL };
 }
 
 static bool place_is_in_socket(const struct place *place)
 {
-	return place->core != PLACE_ALL || place->cpu != PLACE_ALL;
+	return place->core != PLACE_ALL || place->cpu != PLACE_ALL || place->core_type != PLACE_ALL;
 }
 
 static struct place place_of_count(const struct tally *tally, const struct count *count)
@@ -50,6 +51,9 @@ static struct place place_of_count(const struct tally *tally, const struct count
 	if (tally->by == TALLY_BY_SOCKET ||
 	    !unit_is_of_cpu(tally->events->items[count->event].unit))
 		return place;
+	if (tally->by == TALLY_BY_CORE_TYPE)
+		return (struct place){ PLACE_ALL, PLACE_ALL, PLACE_ALL,
+				       core_type_of(count->index) };
 	/* An offline CPU has no core, and stays by itself. */
 	place.core = (uint32_t)cpu_attribute(count->index, "topology/core_id");
 	if (tally->by == TALLY_BY_CPU || place.core == PLACE_ALL)
@@ -270,7 +274,7 @@ static void tally_counts(struct tally *tally, const struct counting *counting, b
 		sum_add(tally, sums, place, &counts[i]);
 		/* For a metric of both core and uncore events. */
 		if (place_is_in_socket(&place))
-			sum_add(tally, sums, place_of_socket(place.socket), &counts[i]);
+			sum_add(tally, sums, place_of_socket(total->socket), &counts[i]);
 	}
 	tally->figures.count = 0;
 	for (size_t i = 0; i < tally->places.count; i++)

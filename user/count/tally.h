@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Counts summed by CPU, core, socket or machine, and the metrics of those sums. */
+/* Counts summed by CPU, core, core type, socket or machine, and the metrics of those sums. */
 #ifndef SEP_COUNT_TALLY_H
 #define SEP_COUNT_TALLY_H
 
@@ -11,6 +11,7 @@ enum tally_by {
 	TALLY_BY_SOCKET,
 	TALLY_BY_CORE,
 	TALLY_BY_CPU,
+	TALLY_BY_CORE_TYPE,
 };
 
 /* From the best to the worst. */
@@ -26,6 +27,7 @@ enum figure_status {
 
 struct place {
 	uint32_t socket, core, cpu; /* each may be PLACE_ALL */
+	uint32_t core_type; /* enum core_type, or PLACE_ALL */
 };
 
 /* An event or a metric in one place. What was not measured is NAN. */

@@ -19,6 +19,7 @@ static void rows_tabulate(struct table *table, const struct profile_view *view)
 	struct profile_section section = {
 		.by = view->profile->request.by,
 		.event = view->phases->high,
+		.core_types = &view->overview->core_types,
 		.rows = view->profile->rows.items,
 		.shown = rows_shown(view),
 	};
@@ -135,6 +136,7 @@ void bandwidth_print_text(FILE *out, const struct profile_view *view)
 	warnings_of_health(&health, view->overview);
 	warnings_of_bandwidth(&health, view->overview);
 	warnings_print_text(out, health.items, health.count);
+	overview_print_moments(out, view->overview, false);
 	overview_print_bandwidth(out, view->overview);
 	if (timeline->nr_bins) {
 		fputc('\n', out);

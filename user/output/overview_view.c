@@ -39,9 +39,10 @@ char *overview_describe_method(const struct overview *overview)
 
 static const char *warning_label(const struct warning *warning)
 {
-	static const char *const mild[] = { "timer",	"fallback",    "note",	 "unnamed",
-					    "newer",	"multiplexed", "steady", "partial",
-					    "estimate", "cut-stacks",  "paused", "no-lines" };
+	static const char *const mild[] = { "timer",	 "fallback",	"note",	  "unnamed",
+					    "newer",	 "multiplexed", "steady", "partial",
+					    "estimate",	 "cut-stacks",	"paused", "no-lines",
+					    "suspended", "core-types" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(mild); i++)
 		if (!strcmp(warning->kind, mild[i]))
@@ -101,6 +102,13 @@ static const char *modes_describe(uint32_t flags)
 	return flags & TRACE_EVENT_KERNEL ? "kernel" : NULL;
 }
 
+/* The last column is for people only if the machine is hybrid. */
+static void core_type_column_settle(struct table *table, const struct overview *overview)
+{
+	if (!overview->core_types.count)
+		table->columns.items[table->columns.count - 1].title = NULL;
+}
+
 static void events_tabulate(struct table *table, const struct overview *overview)
 {
 	static const struct column columns[] = {
@@ -116,9 +124,12 @@ static void events_tabulate(struct table *table, const struct overview *overview
 		{ "enabled_ns", NULL, COLUMN_COUNT },
 		{ "running_ns", NULL, COLUMN_COUNT },
 		{ NULL, "Counted", COLUMN_TEXT },
+		{ "core_types", NULL, COLUMN_TEXT },
+		{ NULL, "Core types", COLUMN_TEXT },
 	};
 
 	table_init(table, columns, ARRAY_SIZE(columns));
+	core_type_column_settle(table, overview);
 	for (uint32_t i = 0; i < overview->nr_events; i++) {
 		const struct event_overview *entry = &overview->events[i];
 		const char *unit = entry->event.flags & TRACE_EVENT_NANOSECONDS ? "ns" : "events";
@@ -142,6 +153,8 @@ static void events_tabulate(struct table *table, const struct overview *overview
 			*cell = table_keep(table,
 					   xasprintf("%s of the time",
 						     text_percent(cell_counted(entry).real).text));
+		cell[1] = cell_text(entry->event.core_types);
+		cell[2] = cell[1].present ? cell[1] : cell_text("all");
 	}
 }
 
@@ -157,9 +170,11 @@ static void cpus_tabulate(struct table *table, const struct overview *overview)
 		{ "throttles", "Throttles", COLUMN_COUNT },
 		{ "throttled_ns", "Throttled", COLUMN_DURATION },
 		{ "handler_ns", "In handler", COLUMN_DURATION },
+		{ "core_type", "Core type", COLUMN_TEXT },
 	};
 
 	table_init(table, columns, ARRAY_SIZE(columns));
+	core_type_column_settle(table, overview);
 	for (size_t i = 0; i < overview->cpus.count; i++) {
 		const struct cpu_overview *cpu = &overview->cpus.items[i];
 		struct cell *cell = table_add_row(table);
@@ -173,6 +188,23 @@ static void cpus_tabulate(struct table *table, const struct overview *overview)
 		*cell++ = cell_measured(cpu->totals.throttles);
 		*cell++ = cell_measured(cpu->totals.throttled_ns);
 		*cell++ = cell_measured(cpu->totals.handler_ns);
+		*cell++ = cell_text(core_map_find(&overview->core_types, cpu->totals.cpu));
+	}
+}
+
+static void core_types_tabulate(struct table *table, const struct overview *overview)
+{
+	static const struct column columns[] = {
+		{ "name", "Type", COLUMN_TEXT },
+		{ "cpu_list", "CPUs", COLUMN_TEXT },
+	};
+
+	table_init(table, columns, ARRAY_SIZE(columns));
+	vec_for_each(type, &overview->core_types) {
+		struct cell *cell = table_add_row(table);
+
+		*cell++ = cell_text(type->name);
+		*cell = table_keep(table, cpus_format(&type->cpus));
 	}
 }
 
@@ -214,7 +246,7 @@ static void string_print(struct json_printer *printer, const char *key, const ch
 void overview_print_json_head(struct json_printer *printer, const struct overview *overview,
 			      const struct stack_ends *ends, const struct warnings *warnings)
 {
-	CLEANUP(table_free) struct table events = { 0 };
+	CLEANUP(table_free) struct table events = { 0 }, core_types = { 0 };
 
 	string_print(printer, "backend", overview_backend(overview));
 	string_print(printer, "source", overview_source(overview));
@@ -229,6 +261,9 @@ void overview_print_json_head(struct json_printer *printer, const struct overvie
 	json_print_cell(printer, "has_bandwidth", COLUMN_FLAG,
 			cell_number(overview->has_bandwidth));
 	figure_print(printer, "paused_ns", overview->paused_ns);
+	overview_print_json_moments(printer, overview);
+	core_types_tabulate(&core_types, overview);
+	json_print_tables(printer, "core_types", &core_types, 1);
 	overview_print_json_stacks(printer, overview, ends);
 	warnings_print_json(printer, warnings);
 }
@@ -317,6 +352,8 @@ static void recording_print(FILE *out, const struct overview *overview)
 		      overview->has_end ? "" : " up to the last sample");
 	if (overview->paused_ns)
 		measure_print(out, "Paused", overview->paused_ns, text_duration, "");
+	if (overview->nr_suspends)
+		measure_print(out, "Suspended", overview->suspended_ns, text_duration, "");
 	if (overview->end.command_status != TRACE_UNKNOWN)
 		measure_print(out, "Exit status", overview->end.command_status, text_count, "");
 	fact_print(out, "sep", session->sep_version);
@@ -367,10 +404,14 @@ void overview_print_text(FILE *out, const struct overview *overview,
 {
 	CLEANUP(table_free) struct table events = { 0 };
 	CLEANUP(table_free) struct table cpus = { 0 };
+	CLEANUP(table_free) struct table core_types = { 0 };
 
 	recording_print(out, overview);
+	core_types_tabulate(&core_types, overview);
+	section_print(out, "Core types", &core_types);
 	events_tabulate(&events, overview);
 	section_print(out, "Events", &events);
+	overview_print_moments(out, overview, true);
 	if (overview->has_bandwidth)
 		overview_print_bandwidth(out, overview);
 	fputc('\n', out);

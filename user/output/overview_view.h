@@ -43,6 +43,10 @@ void overview_print_json_head(struct json_printer *printer, const struct overvie
 void overview_print_json_stacks(struct json_printer *printer, const struct overview *overview,
 				const struct stack_ends *ends);
 
+/* Marks, pauses and suspends: after a blank line, if there are any; only the first unless whole. */
+void overview_print_moments(FILE *out, const struct overview *overview, bool whole);
+void overview_print_json_moments(struct json_printer *printer, const struct overview *overview);
+
 /* For a trace with memory traffic: its average and peak. The table is initialised. */
 void overview_tabulate_traffic(struct table *table, const struct overview *overview, bool sockets,
 			       bool machine);

@@ -15,6 +15,7 @@ static const struct column columns[NR_COLUMNS] = {
 	[SHOWN_SAMPLES] = { NULL, "Samples", COLUMN_COUNT },
 	[SHOWN_TIME] = { NULL, "CPU time", COLUMN_DURATION },
 	[SHOWN_CPU] = { NULL, "CPU", COLUMN_ID },
+	[SHOWN_CORE_TYPE] = { NULL, "Core type", COLUMN_TEXT },
 	[SHOWN_PID] = { NULL, "PID", COLUMN_ID },
 	[SHOWN_TID] = { NULL, "TID", COLUMN_ID },
 	[SHOWN_INNER_PID] = { NULL, "Inner PID", COLUMN_ID },
@@ -59,6 +60,8 @@ static const struct column columns[NR_COLUMNS] = {
 	[FIELD_INNER_TID] = { "inner_tid", NULL, COLUMN_ID },
 	[FIELD_DEPTH] = { "depth", NULL, COLUMN_ID },
 	[FIELD_CALL_PERCENT] = { "call_percent", NULL, COLUMN_PERCENT },
+	[FIELD_CORE_TYPE] = { "core_type", NULL, COLUMN_TEXT },
+	[FIELD_EVENT_CORE_TYPES] = { "event_core_types", NULL, COLUMN_TEXT },
 };
 
 #define SHOW(name) (UINT64_C(1) << SHOWN_##name)
@@ -73,6 +76,7 @@ static const uint64_t shown_by[] = {
 	[PROFILE_BY_CONTAINER] = SHOW(CONTAINER) | SHOW(BUSIEST),
 	[PROFILE_BY_CGROUP] = SHOW(CGROUP) | SHOW(BUSIEST),
 	[PROFILE_BY_TASK] = SHOW(TASK),
+	[PROFILE_BY_CORE_TYPE] = SHOW(CORE_TYPE),
 };
 
 static const uint64_t shown_in[] = {
@@ -110,7 +114,8 @@ static void task_fill(struct cell *cells, const struct task *task, bool is_threa
 	cells[SHOWN_INNER_TID] = cells[FIELD_INNER_TID] = cell_nonzero(task->inner_tid);
 }
 
-static void key_fill(struct table *table, struct cell *cells, const struct profile_row *row)
+static void key_fill(struct table *table, struct cell *cells, const struct profile_row *row,
+		     const struct core_map *core_types)
 {
 	const struct row_key *key = &row->key;
 
@@ -126,6 +131,11 @@ static void key_fill(struct table *table, struct cell *cells, const struct profi
 	switch (key->kind) {
 	case PROFILE_BY_CPU:
 		cells[SHOWN_CPU] = cells[FIELD_CPU] = cell_number(key->place);
+		cells[SHOWN_CORE_TYPE] = cells[FIELD_CORE_TYPE] =
+			cell_text(core_map_find(core_types, key->place));
+		break;
+	case PROFILE_BY_CORE_TYPE:
+		cells[SHOWN_CORE_TYPE] = cells[FIELD_CORE_TYPE] = cell_text(key->name);
 		break;
 	case PROFILE_BY_CONTAINER:
 		cells[FIELD_CONTAINER] = cell_text(key->name);
@@ -158,6 +168,7 @@ static void figures_fill(struct cell *cells, const struct profile_section *secti
 	struct amount lead = section->shape == SHAPE_FLAT ? row->self : row->total;
 
 	cells[FIELD_EVENT] = cell_text(event->event.name);
+	cells[FIELD_EVENT_CORE_TYPES] = cell_text(event->event.core_types);
 	cells[FIELD_SAMPLES] = cell_number(row->self.samples);
 	cells[FIELD_WEIGHT] = cell_measured(row->self.weight);
 	cells[FIELD_ESTIMATE] = cell_measured(overview_estimate(event, row->self.weight));
@@ -210,6 +221,8 @@ static uint64_t shown_choose(const struct profile_section *section)
 		return shown | shown_by[by == PROFILE_BY_LINE ? by : PROFILE_BY_FUNCTION];
 	if (by == PROFILE_BY_PROCESS || by == PROFILE_BY_THREAD)
 		shown |= shown_of_tasks(section);
+	if (by == PROFILE_BY_CPU && section->core_types->count)
+		shown |= SHOW(CORE_TYPE);
 	return shown | shown_by[by] | (section->has_totals ? SHOW(TOTAL) : 0);
 }
 
@@ -234,7 +247,7 @@ void profile_tabulate(struct table *table, const struct profile_section *section
 		struct cell *cells = table_add_row(table);
 
 		figures_fill(cells, section, &section->rows[i]);
-		key_fill(table, cells, &section->rows[i]);
+		key_fill(table, cells, &section->rows[i], section->core_types);
 	}
 }
 

@@ -18,6 +18,8 @@ struct profile_section {
 	enum profile_by by;
 	bool has_totals;
 	struct event_overview event; /* with the samples that the shares are of */
+	bool unmeasured; /* the event covers none of the CPUs that were chosen */
+	const struct core_map *core_types;
 	struct call_sum focus; /* the function whose callers or callees these are */
 	const struct profile_row *rows;
 	size_t shown, count;

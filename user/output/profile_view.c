@@ -39,6 +39,17 @@ static void section_fill(struct profile_section *section, struct rows *own,
 	section->omitted += section->count - section->shown;
 }
 
+static bool event_is_unmeasured(const struct profile_view *view, const struct event_overview *entry)
+{
+	const struct filter *filter = view->profile->request.filter;
+	CLEANUP_CPUS struct cpus covered = { 0 };
+
+	if (!filter || entry->samples || !trace_event_is_partial(&entry->event))
+		return false;
+	core_map_covered(&view->overview->core_types, &entry->event, &covered);
+	return !filter_allows_cpus(filter, &covered);
+}
+
 /* A trace without events still gets one section, for the keys of its CSV. */
 static struct listing listing_create(const struct profile_view *view)
 {
@@ -56,6 +67,8 @@ static struct listing listing_create(const struct profile_view *view)
 		section->event = view->overview->events[event];
 		section->event.samples = view->profile->events[event].all.samples;
 		section->event.weight = view->profile->events[event].all.weight;
+		section->core_types = &view->overview->core_types;
+		section->unmeasured = event_is_unmeasured(view, &section->event);
 		section_fill(section, &listing.rows[i], view, event);
 	}
 	return listing;
@@ -103,6 +116,7 @@ static void section_heading_print(FILE *out, const struct event_overview *entry)
 	uint64_t estimate = overview_estimate(entry, entry->weight);
 	CLEANUP_FREE char *total = NULL;
 	CLEANUP_FREE char *turns = NULL;
+	bool is_partial = trace_event_is_partial(event);
 	const char *only = "";
 
 	if (trace_times_are_uncounted(&entry->times)) {
@@ -122,9 +136,10 @@ static void section_heading_print(FILE *out, const struct event_overview *entry)
 		total = xasprintf(" for about %s %s",
 				  (is_time ? text_duration : text_count)(estimate).text,
 				  is_time ? "of CPU time" : "events");
-	plain_print_heading(out, "%s: %s %s%s%s%s", event->name, text_count(entry->samples).text,
-			    plural(entry->samples, "sample", "samples"), total, turns ? turns : "",
-			    only);
+	plain_print_heading(
+		out, "%s: %s %s%s%s%s%s%s", event->name, text_count(entry->samples).text,
+		plural(entry->samples, "sample", "samples"), total, turns ? turns : "", only,
+		is_partial ? ", only on core type " : "", is_partial ? event->core_types : "");
 }
 
 static void rest_print(FILE *out, const struct profile_section *section)
@@ -168,6 +183,11 @@ static void section_print(FILE *out, const struct profile_view *view,
 	CLEANUP(table_free) struct table table = { 0 };
 
 	fputc('\n', out);
+	if (section->unmeasured) {
+		plain_print_heading(out, "%s: not measured on these CPUs",
+				    section->event.event.name);
+		return;
+	}
 	section_heading_print(out, &section->event);
 	if (view->focus)
 		focus_print(out, view, section);
@@ -260,6 +280,7 @@ void profile_print_text(FILE *out, const struct profile_view *view)
 	preface_print(out, view);
 	warnings_of_trace(&before, view);
 	warnings_print_text(out, before.items, before.count);
+	overview_print_moments(out, view->overview, false);
 	for (uint32_t i = 0; view->overview->all.samples && i < view->nr_events; i++)
 		section_print(out, view, &listing.sections[i]);
 	warnings_of_rows(&after, view);
@@ -333,6 +354,8 @@ static void bases_print_json(struct json_printer *printer, const struct profile_
 		struct cell *cell = table_add_row(&table);
 
 		*cell++ = cell_text(section->event.event.name);
+		if (section->unmeasured)
+			continue;
 		*cell++ = cell_number(section->event.samples);
 		*cell++ = cell_measured(section->event.weight);
 		if (!view->focus)

@@ -27,6 +27,8 @@ enum {
 	FIELD_RAW,
 	FIELD_ENABLED,
 	FIELD_RUNNING,
+	FIELD_CORE_TYPE,
+	FIELD_EVENT_CORE_TYPES,
 	NR_COLUMNS,
 };
 
@@ -54,6 +56,8 @@ static const struct column columns[NR_COLUMNS] = {
 	[FIELD_RAW] = { "raw", NULL, COLUMN_REAL },
 	[FIELD_ENABLED] = { "enabled_ns", NULL, COLUMN_REAL },
 	[FIELD_RUNNING] = { "running_ns", NULL, COLUMN_REAL },
+	[FIELD_CORE_TYPE] = { "core_type", NULL, COLUMN_TEXT },
+	[FIELD_EVENT_CORE_TYPES] = { "event_core_types", NULL, COLUMN_TEXT },
 };
 
 static const char *const status_words[] = {
@@ -95,7 +99,19 @@ static struct cell cell_place(uint32_t number)
 	return (struct cell){ .present = number != PLACE_ALL, .number = number };
 }
 
-static void fields_fill(struct cell *cells, const struct figure *figure,
+/* NULL if it spans types, or is a CPU's and the machine has one. */
+static const char *place_core_type(const struct place *place)
+{
+	enum core_type type = core_type_of(place->cpu);
+
+	if (place->core_type == PLACE_ALL)
+		return type < CORE_TYPES ? core_type_name(type) : NULL;
+	if (place->core_type < CORE_TYPES)
+		return core_type_name(place->core_type);
+	return core_types_detect() ? "[unknown]" : "[all]";
+}
+
+static void fields_fill(struct table *table, struct cell *cells, const struct figure *figure,
 			const struct stat_rows *rows)
 {
 	cells[FIELD_TIME] = cell_real(rows->time_s);
@@ -114,12 +130,20 @@ static void fields_fill(struct cell *cells, const struct figure *figure,
 	cells[FIELD_RAW] = cell_real(figure->raw);
 	cells[FIELD_ENABLED] = cell_real(figure->enabled_ns);
 	cells[FIELD_RUNNING] = cell_real(figure->running_ns);
+	cells[FIELD_CORE_TYPE] = cell_text(place_core_type(&figure->place));
+	if (figure->event && figure->event->is_partial)
+		cells[FIELD_EVENT_CORE_TYPES] = table_keep(table, event_coverage(figure->event));
 }
 
 static char *place_describe(const struct place *place)
 {
+	const char *type = place_core_type(place);
+
 	if (place->cpu != PLACE_ALL)
-		return xasprintf("CPU %u", place->cpu);
+		return type ? xasprintf("CPU %u (%s)", place->cpu, type) :
+			      xasprintf("CPU %u", place->cpu);
+	if (type)
+		return xstrdup(type);
 	if (place->core != PLACE_ALL)
 		return xasprintf("socket %u core %u", place->socket, place->core);
 	return xasprintf("socket %u", place->socket);
@@ -171,6 +195,12 @@ static void shown_fill(struct table *table, struct cell *cells, const struct tal
 
 	if (tally->of_processes ? !figure->is_of_processes : rows->has_some_cpus && !narrow_cpus)
 		meaning = remark_add(meaning, narrow_cpus ? "all processes" : "machine-wide");
+	if (cells[FIELD_EVENT_CORE_TYPES].present) {
+		CLEANUP_FREE char *only =
+			xasprintf("only on core type %s", cells[FIELD_EVENT_CORE_TYPES].text);
+
+		meaning = remark_add(meaning, only);
+	}
 	if (figure->status == FIGURE_DISTURBED && isfinite(figure->value))
 		meaning = remark_add(meaning, "disturbed");
 	cells[SHOWN_TIME] = table_keep(table, xasprintf("%.3f", rows->time_s));
@@ -200,7 +230,7 @@ void stat_tabulate(struct table *table, const struct tally *tally, const struct 
 		    (figure->status == FIGURE_NOT_SUPPORTED && !rows->unsupported))
 			continue;
 		cells = table_add_row(table);
-		fields_fill(cells, figure, rows);
+		fields_fill(table, cells, figure, rows);
 		shown_fill(table, cells, tally, figure, rows);
 	}
 }

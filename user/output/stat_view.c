@@ -9,7 +9,7 @@
 #include "util/text.h"
 
 const char *const stat_format_words[] = { "text", "csv", "json", NULL };
-const char *const stat_by_words[] = { "machine", "socket", "core", "cpu", NULL };
+const char *const stat_by_words[] = { "machine", "socket", "core", "cpu", "core-type", NULL };
 
 static char *target_describe(const struct run_plan *plan)
 {
@@ -185,6 +185,15 @@ static void footnotes_print(const struct stat_view *view, const struct counting 
 		plain_print_line(
 			view->out,
 			"A disturbed counter was reprogrammed by something else, or stopped. That time is left out.");
+	vec_for_each(event, view->tally->events) {
+		CLEANUP_FREE char *types = event_coverage(event);
+
+		if (*types)
+			plain_print_line(
+				view->out,
+				"%s covers only the core type %s: other CPUs were not measured for it.",
+				event->name, types);
+	}
 	unsupported_print(view, counting);
 }
 
