@@ -304,6 +304,8 @@ enum trace_gap_cause {
 	TRACE_GAP_PAUSED = 6, /* on request; cpu is TRACE_ALL_CPUS, and count is 0 */
 	/* cpu is TRACE_ALL_CPUS. The clock stands still meanwhile, so count is the nanoseconds asleep. */
 	TRACE_GAP_SUSPENDED = 7,
+	TRACE_GAP_OFFLINE =
+		8, /* the CPU was offline or not yet sampled again, for at most this long */
 };
 
 #define TRACE_ALL_CPUS UINT32_MAX
