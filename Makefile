@@ -4,6 +4,7 @@
 BUILD ?= build
 PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g
+FUZZ_SECONDS ?= 600
 PKG_CONFIG ?= pkg-config
 export BUILD
 
@@ -24,7 +25,7 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 CLI_OBJECTS := $(call objects,$(wildcard user/cli/*.c))
 LIB_OBJECTS := $(call objects,$(filter-out user/cli/%,$(wildcard user/*/*.c)))
 
-.PHONY: all clean help demo demo-lab test-quick test test-full bench lint print-cppflags
+.PHONY: all clean help demo demo-lab test-quick test test-full fuzz bench lint print-cppflags
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/sep $(BUILD)/libsep-itt.so
@@ -61,6 +62,7 @@ help:
 	@echo 'make test-quick  Run the host tests'
 	@echo 'make test        Run the host and guest tests'
 	@echo 'make test-full   The same, with the longer runs'
+	@echo 'make fuzz        Fuzz each parser for FUZZ_SECONDS ($(FUZZ_SECONDS))'
 	@echo 'make bench       Measure the cost of a sample, beside perf'
 	@echo 'make lint        Run the linters'
 	@echo 'All but the first install the Debian packages that they lack.'
@@ -80,18 +82,23 @@ demo-lab:
 
 test-quick:
 	@scripts/install-deps test
-	+@$(REMAKE) -s test-programs
-	@tests/run unit cli
+	+@$(REMAKE) -s test-programs fuzz-programs
+	@tests/run unit cli fuzz
 
 test-full: export SEP_TEST_FULL = 1
 test test-full:
 	@scripts/install-deps test lab
-	+@$(REMAKE) -s test-programs
+	+@$(REMAKE) -s test-programs fuzz-programs
 	@tests/unpack udev >/dev/null
-	@tests/run unit cli guest
+	@tests/run unit cli fuzz guest
 
 # A prerequisite runs first, so that the tests' count stays the last line.
 test-full: lint
+
+fuzz:
+	@scripts/install-deps test
+	+@$(REMAKE) -s FUZZ_GUIDED=1 fuzz-programs
+	@FUZZ_SECONDS=$(FUZZ_SECONDS) tests/fuzz/run $(FUZZ_ONLY)
 
 bench:
 	@scripts/install-deps build lab
@@ -110,5 +117,5 @@ $(BUILD)/demo/compress: tests/demo/compress.c
 	@mkdir -p $(@D)
 	$(COMPILE) $(LDFLAGS) -o $@ $< -l:libzstd.a -pthread
 
-include tests/build.mk
+include tests/build.mk tests/fuzz/build.mk
 -include $(CLI_OBJECTS:.o=.d) $(LIB_OBJECTS:.o=.d)

@@ -1,0 +1,29 @@
+// SPDX-License-Identifier: MIT
+/* A mapped file's unwinding rules, applied to a stack that holds the file's own bytes. */
+#include "fuzz.h"
+#include "unwind/cfi.h"
+#include "unwind/rule.h"
+
+#define OFFSET_STEP 8
+#define STACK_START 0x7000
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	const struct stack_memory stack = { data, STACK_START, (uint32_t)size, sizeof(uint64_t) };
+	struct elf_reader reader = elf_reader_of_memory(data, size);
+	struct cfi *cfi = cfi_load(&reader, "");
+
+	for (uint64_t offset = 0; offset < size; offset += OFFSET_STEP) {
+		struct registers registers = { .known = REGISTER_BIT(SOURCE_REGISTERS) - 1 };
+		const struct rule *rule = cfi_rule(cfi, offset);
+
+		if (!rule || rule->is_first)
+			continue;
+		assert(rule->operation_count <= RULE_OPERATIONS_MAX);
+		for (size_t i = 0; i < SOURCE_REGISTERS; i++)
+			registers.values[i] = STACK_START + offset;
+		rule_apply(rule, &stack, &registers);
+	}
+	cfi_destroy(cfi);
+	return 0;
+}

@@ -1,0 +1,7 @@
+// SPDX-License-Identifier: MIT
+#include "jit.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	return runtime_fuzz(jitdump_parse, data, size);
+}
