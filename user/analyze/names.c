@@ -11,6 +11,7 @@ enum {
 	STAND_IN_GUEST = TRACE_UNMAPPED_DENIED + 1,
 	STAND_IN_JIT,
 	STAND_IN_CONTESTED_JIT,
+	STAND_IN_DOUBTED_JIT,
 };
 
 /* What stands in for the module of an address that has none. */
@@ -45,6 +46,10 @@ static const struct module stand_ins[] = {
 		.name = "[jit]",
 		.unnamed = { "the runtime gave the address several names, and no times to tell them apart",
 			     "A jitdump file has times: have the runtime write one, if it can." },
+	},
+	[STAND_IN_DOUBTED_JIT] = {
+		.name = "[jit]",
+		.unnamed = { "the damage may have taken another name of the address", "" },
 	},
 };
 
@@ -102,6 +107,12 @@ static const struct module *module_of(struct names *names, const struct trace_fr
 	return stand_in_find(names, why > TRACE_UNMAPPED_DENIED ? TRACE_UNMAPPED_UNKNOWN : why);
 }
 
+static bool jit_is_doubted(struct names *names, uint64_t process, uint64_t address)
+{
+	return names->doubts_all_jit ||
+	       jit_names_judge(&names->jit_doubts, process, address, 0).claim;
+}
+
 struct site names_site(struct names *names, const struct trace_frame *frame,
 		       const struct trace_sample *sample)
 {
@@ -116,7 +127,10 @@ struct site names_site(struct names *names, const struct trace_frame *frame,
 				  sample->time_ns);
 	site.from_ns = verdict.from;
 	site.until_ns = verdict.until;
-	if (verdict.claim) {
+	if (verdict.claim && jit_is_doubted(names, sample->thread->process, frame->address)) {
+		site.module = stand_in_find(names, STAND_IN_DOUBTED_JIT);
+		site.offset = frame->address;
+	} else if (verdict.claim) {
 		site.module = stand_in_find(names, STAND_IN_JIT);
 		site.offset = 0;
 		site.jit_name = verdict.claim->name;
@@ -231,6 +245,18 @@ static void on_jit_code(void *context, const struct trace_jit_code *stated)
 	jit_names_add(&names->jit, &code);
 }
 
+static void on_jit_doubt(void *context, const struct trace_jit_doubt *doubt)
+{
+	struct names *names = context;
+
+	if (doubt)
+		jit_names_add(&names->jit_doubts,
+			      &(struct trace_jit_code){ doubt->process, doubt->start, doubt->size,
+							0, TRACE_UNKNOWN, "?" });
+	else
+		names->doubts_all_jit = true;
+}
+
 static void on_task(void *context, const struct trace_task *stated)
 {
 	struct names *names = context;
@@ -248,6 +274,7 @@ struct trace_visitor names_visitor(struct names *names)
 		.symbol = on_symbol,
 		.location = on_location,
 		.jit_code = on_jit_code,
+		.jit_doubt = on_jit_doubt,
 		.task = on_task,
 	};
 }
@@ -290,8 +317,8 @@ void names_finish(struct names *names)
 			module->canonical = before->canonical;
 	}
 	vec_free(&identified);
-	stand_in_find(names, STAND_IN_CONTESTED_JIT)->canonical =
-		stand_in_find(names, STAND_IN_JIT);
+	for (size_t i = STAND_IN_CONTESTED_JIT; i <= STAND_IN_DOUBTED_JIT; i++)
+		stand_in_find(names, i)->canonical = stand_in_find(names, STAND_IN_JIT);
 	task_spans_finish(&names->tasks);
 	names->finished = true;
 }
@@ -336,6 +363,7 @@ void names_free(struct names *names)
 		module_destroy(entry->pointer);
 	u64map_free(&names->modules);
 	jit_names_free(&names->jit);
+	jit_names_free(&names->jit_doubts);
 	vec_free(&names->tasks);
 	string_pool_free(&names->strings);
 }

@@ -37,7 +37,8 @@ struct module {
 /* Start with zeros, read the trace with the visitor, then call names_finish. */
 struct names {
 	struct u64map modules;
-	struct jit_names jit;
+	struct jit_names jit, jit_doubts;
+	bool doubts_all_jit;
 	struct task_spans tasks;
 	struct string_pool strings;
 	bool finished;

@@ -5,6 +5,8 @@
 #include <fcntl.h>
 #include <string.h>
 
+#include "cli/trace_guard.h"
+
 #define DEFAULT_TRACE "sep.tb"
 
 struct error *trace_input_open(struct trace_input *input, const struct operands *operands)
@@ -30,6 +32,7 @@ struct error *trace_input_open(struct trace_input *input, const struct operands 
 
 void trace_input_close(struct trace_input *input)
 {
+	trace_guard_stop();
 	close_pointer(&input->fd);
 }
 
@@ -62,6 +65,7 @@ struct error *trace_input_read(struct trace_input *input, const struct trace_vis
 	CLEANUP_FCLOSE FILE *copy = NULL;
 	struct error *error;
 
+	trace_guard_start(input->name, &extent->bytes);
 	input->start = lseek(input->fd, 0, SEEK_CUR);
 	if (input->start < 0) {
 		input->start = 0;

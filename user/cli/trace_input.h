@@ -17,7 +17,10 @@ struct trace_input {
 struct error *trace_input_open(struct trace_input *input, const struct operands *operands);
 void trace_input_close(struct trace_input *input);
 
-/* As trace_read(), and keeps a temporary copy of a pipe if it can, for trace_input_reread(). */
+/*
+ * As trace_read(), and keeps a temporary copy of a pipe if it can, for trace_input_reread().
+ * trace_guard.h holds from here until the input is closed, and extent must last as long.
+ */
 struct error *trace_input_read(struct trace_input *input, const struct trace_visitor *visitors,
 			       size_t nr_visitors, struct trace_extent *extent);
 struct error *trace_input_reread(const struct trace_input *input,

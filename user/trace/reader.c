@@ -6,13 +6,22 @@
 #include <sys/stat.h>
 #include <zstd.h>
 
+#include "trace/jit_reuse.h"
 #include "trace/joiner.h"
 #include "trace/location_codec.h"
+#include "trace/names_log.h"
 #include "trace/records.h"
 #include "trace/sample_decoder.h"
 
 /* How far to look for a block in a file that does not begin as a trace. */
 #define SEARCH_LIMIT_BYTES ((uint64_t)2 * BLOCK_MAX_SIZE)
+
+/* What bodies may add up to. Those of samples and stacks count for less: nobody keeps them. */
+#define UNPACKED_BASE_BYTES (UINT64_C(64) << 20)
+#define UNPACKED_PER_BYTE 64
+#define SAMPLES_DISCOUNT 16
+
+#define PERF_MAGIC "PERFILE2"
 
 struct reader {
 	const char *path;
@@ -24,9 +33,12 @@ struct reader {
 	struct buffer body;
 	struct sample_decoder decoder;
 	struct joiner *joiner;
+	struct names_log names;
 	struct error *error; /* from joining */
+	char magic[FILE_MAGIC_SIZE];
+	uint64_t unpacked_bytes;
 	bool recognised; /* as a trace, by its magic or by a block */
-	bool damaged, ended;
+	bool damaged, lost_blocks, ended;
 	uint32_t trace_id;
 	uint64_t next_sequence;
 	uint64_t sound_until; /* the offset after the last thing that was accepted */
@@ -34,6 +46,7 @@ struct reader {
 
 static void reader_free(struct reader *reader)
 {
+	names_log_free(&reader->names);
 	joiner_destroy(reader->joiner);
 	sample_decoder_free(&reader->decoder);
 	vec_free(&reader->body);
@@ -66,6 +79,8 @@ static struct error *file_header_read(struct reader *reader)
 	bool sealed = header_is_sealed(header, FILE_HEADER_SIZE);
 	uint64_t version;
 
+	if (header.left)
+		memcpy(reader->magic, header.at, MIN(header.left, FILE_MAGIC_SIZE));
 	reader->recognised =
 		header.left && !memcmp(header.at, FILE_MAGIC, MIN(header.left, FILE_MAGIC_SIZE));
 	if (!reader->recognised || !sealed)
@@ -79,11 +94,12 @@ static struct error *file_header_read(struct reader *reader)
 	return NULL;
 }
 
-static bool block_is_wanted(const struct reader *reader, const struct block *block)
+static bool block_is_wanted(struct reader *reader, const struct block *block)
 {
 	if (block->kind == BLOCK_NAMES_COPY)
-		return reader->damaged || block->offset > reader->sound_until ||
-		       block->sequence > reader->next_sequence;
+		return (reader->damaged || block->offset > reader->sound_until ||
+			block->sequence > reader->next_sequence) &&
+		       names_log_lacks(&reader->names, block->checksum);
 	return block->kind >= BLOCK_NAMES && block->kind <= BLOCK_LOCATIONS;
 }
 
@@ -116,6 +132,9 @@ static void block_deliver(struct reader *reader, const struct block *block)
 					decoder->samples.items, decoder->samples.count);
 		return;
 	}
+	if (block->kind == BLOCK_NAMES || block->kind == BLOCK_NAMES_COPY)
+		names_log_add(&reader->names, block->checksum, block->kind == BLOCK_NAMES_COPY,
+			      &reader->body);
 	if (block->kind == BLOCK_END)
 		reader->error = joiner_deliver(reader->joiner);
 	for (size_t i = 0; i < reader->nr_visitors; i++) {
@@ -141,6 +160,7 @@ static void block_accept(struct reader *reader, const struct block *block)
 		damage_announce(reader, TRACE_DAMAGE_CORRUPT, block->offset);
 	else if (block->sequence > reader->next_sequence)
 		damage_announce(reader, TRACE_DAMAGE_MISSING, block->offset);
+	reader->lost_blocks |= block->sequence > reader->next_sequence;
 	if (wanted)
 		block_deliver(reader, block);
 	else if (block->kind != BLOCK_NAMES_COPY)
@@ -157,6 +177,30 @@ static void block_accept(struct reader *reader, const struct block *block)
 	};
 }
 
+/* Before the block is unpacked. */
+static struct error *block_charge(struct reader *reader, const struct block *block)
+{
+	bool has_samples = block->kind == BLOCK_SAMPLES || block->kind == BLOCK_LATER_STACKS;
+
+	reader->extent->bytes = reader->in.offset;
+	reader->unpacked_bytes += block->body_size / (has_samples ? SAMPLES_DISCOUNT : 1);
+	if (reader->unpacked_bytes <= UNPACKED_BASE_BYTES + UNPACKED_PER_BYTE * reader->in.offset)
+		return NULL;
+	return error_remedy(
+		error_create(
+			"%s unpacks to more than a trace of its size may: 64 MiB, and %u bytes for each byte",
+			reader->path, UNPACKED_PER_BYTE),
+		"No recording is so dense. Check where the file came from.");
+}
+
+static void jit_doubts_deliver(const struct reader *reader)
+{
+	struct cursor end = reader->ended ? cursor_over(&reader->body) : (struct cursor){ 0 };
+
+	for (size_t i = 0; reader->lost_blocks && i < reader->nr_visitors; i++)
+		jit_doubts_visit(end, reader->names.jit_records, &reader->visitors[i]);
+}
+
 static struct error *blocks_read(struct reader *reader)
 {
 	struct block block;
@@ -164,11 +208,16 @@ static struct error *blocks_read(struct reader *reader)
 	while (!reader->ended &&
 	       block_reader_next(&reader->in, reader->recognised ? UINT64_MAX : SEARCH_LIMIT_BYTES,
 				 &block)) {
-		if (!reader->sound_until && block.version > TRACE_VERSION)
-			return version_refuse(reader, block.version);
+		struct error *error = !reader->sound_until && block.version > TRACE_VERSION ?
+					      version_refuse(reader, block.version) :
+					      block_charge(reader, &block);
+
+		if (error)
+			return error;
 		reader->recognised = true;
 		block_accept(reader, &block);
 	}
+	jit_doubts_deliver(reader);
 	return reader->ended ? reader->error : joiner_deliver(reader->joiner);
 }
 
@@ -187,6 +236,25 @@ static void tail_judge(struct reader *reader)
 	}
 }
 
+/* Intel has not published its formats, so only the name can tell. */
+static struct error *stranger_refuse(const struct reader *reader)
+{
+	const char *path = reader->path, *suffix = strrchr(path, '.') ?: "";
+
+	if (!strcasecmp(suffix, ".tb6") || !strcasecmp(suffix, ".tb7"))
+		return error_remedy(
+			error_create(
+				"%s is not a sep trace: by its name it is one of Intel's %s files, whose format is unpublished",
+				path, suffix),
+			"Open it with Intel's VTune, or record again with this sep.");
+	if (!memcmp(reader->magic, PERF_MAGIC, FILE_MAGIC_SIZE))
+		return error_remedy(error_create("%s is not a sep trace: perf wrote it", path),
+				    "Read it with perf report, or record again with sep record.");
+	return error_remedy(error_create("%s is not a sep trace", path),
+			    "Name a .tb file that sep record wrote. perf.data and Intel's "
+			    ".tb6 and .tb7 are other formats.");
+}
+
 static struct error *file_judge(const struct reader *reader)
 {
 	const char *path = reader->path;
@@ -200,11 +268,7 @@ static struct error *file_judge(const struct reader *reader)
 		return error_remedy(
 			error_create("%s is empty", path),
 			"Nothing was ever written to it. Record again with sep record.");
-	if (!reader->recognised)
-		return error_remedy(error_create("%s is not a sep trace", path),
-				    "Name a .tb file that sep record wrote. perf.data and Intel's "
-				    ".tb6 and .tb7 are other formats.");
-	return NULL;
+	return reader->recognised ? NULL : stranger_refuse(reader);
 }
 
 struct error *trace_read(int fd, const char *path, const struct trace_visitor *visitors,

@@ -18,9 +18,14 @@ struct trace_damage {
 	uint64_t offset, size;
 };
 
+/* Damage may have taken a record of JIT code here, so the others are not to be believed. */
+struct trace_jit_doubt {
+	uint64_t process, start, size;
+};
+
 /*
  * Any callback may be NULL, and what it is given is valid only during the call. A block is checked
- * whole before any of it is delivered. After damage, names may be delivered a second time.
+ * whole before any of it is delivered. After damage, lost names may come late, from their copies.
  */
 struct trace_visitor {
 	void *context;
@@ -33,6 +38,8 @@ struct trace_visitor {
 	void (*symbol)(void *context, const struct trace_symbol *symbol);
 	void (*location)(void *context, const struct trace_location *location);
 	void (*jit_code)(void *context, const struct trace_jit_code *code);
+	/* After all JIT code. NULL stands for every address of every process. */
+	void (*jit_doubt)(void *context, const struct trace_jit_doubt *doubt);
 	void (*task)(void *context, const struct trace_task *task);
 	void (*mark)(void *context, const struct trace_mark *mark);
 	/*
@@ -57,7 +64,8 @@ struct trace_extent {
 
 /*
  * Reads fd, which may be a pipe, and shows what it holds to each visitor in turn. Damage is no
- * error: a file that is empty, no trace, too new or unreadable is. path is for messages.
+ * error: a file that is empty, no trace, too new, unreadable or packed past the limit is.
+ * path is for messages.
  */
 struct error *trace_read(int fd, const char *path, const struct trace_visitor *visitors,
 			 size_t nr_visitors, struct trace_extent *extent);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "trace/writer.h"
 
+#include "trace/jit_reuse.h"
 #include "trace/location_codec.h"
 #include "trace/sample_encoder.h"
 #include "trace/stack_encoder.h"
@@ -32,6 +33,7 @@ struct trace_writer {
 	struct stack_encoder *later_stacks;
 	struct location_encoder *locations;
 	struct traffic_encoder traffic;
+	struct jit_reuse jit_reuse;
 	struct buffer names, health;
 	VEC(struct spare) spares;
 	size_t spare_bytes;
@@ -65,6 +67,7 @@ void trace_writer_destroy(struct trace_writer *writer)
 	vec_free(&writer->spares);
 	vec_free(&writer->health);
 	vec_free(&writer->names);
+	jit_reuse_free(&writer->jit_reuse);
 	traffic_encoder_free(&writer->traffic);
 	location_encoder_destroy(writer->locations);
 	stack_encoder_destroy(writer->later_stacks);
@@ -213,6 +216,7 @@ static void jit_code_put(struct trace_writer *writer, const struct trace_jit_cod
 	struct buffer *out = &writer->names;
 	size_t start = buffer_begin_record(out, RECORD_JIT_CODE);
 
+	jit_reuse_add(&writer->jit_reuse, code);
 	buffer_put_number(out, code->process);
 	buffer_put_number(out, code->start);
 	buffer_put_number(out, code->size);
@@ -466,6 +470,7 @@ struct error *trace_writer_finish(struct trace_writer *writer, const struct trac
 		names_write(writer);
 	}
 	spares_write(writer);
+	jit_reuse_move(&writer->jit_reuse, &writer->health);
 	numbers_put(&writer->health, RECORD_END, fields, ARRAY_SIZE(fields));
 	records_write(writer, BLOCK_END, &writer->health);
 	return block_writer_error(&writer->out);
