@@ -117,5 +117,6 @@ $(BUILD)/demo/compress: tests/demo/compress.c
 	@mkdir -p $(@D)
 	$(COMPILE) $(LDFLAGS) -o $@ $< -l:libzstd.a -pthread
 
-include tests/build.mk tests/fuzz/build.mk
+include tests/build.mk
+-include tests/fuzz/build.mk
 -include $(CLI_OBJECTS:.o=.d) $(LIB_OBJECTS:.o=.d)

@@ -21,7 +21,7 @@ static inline void on_record(struct jit_parser *parser, const struct jit_record 
 	assert(record->size && jit_range_is_sane(record->start, record->size));
 	assert(record->name_size <= JIT_MAX_NAME);
 	assert(!record->name || !memchr(record->name, 0, record->name_size));
-	if (code->bytes > TABLE_BYTES)
+	if (code->bytes > TABLE_BYTES || record->size > TABLE_BYTES / 16)
 		return;
 	jit_code_add(code, record, parser->offset, parser->offset + 1);
 	jit_code_sample(code, record->start);

@@ -297,6 +297,7 @@ void collector_take_stock(struct collector *collector, struct ledger *ledger)
 {
 	struct source *source = collector->source;
 
+	jit_store_pauses(collector->jit);
 	itt_pauses_advance(&collector->pauses, collector->watermark_ns, true, collector->writer);
 	if (!source->is_timer)
 		collector_store_times(collector);

@@ -208,6 +208,11 @@ void itt_advance(struct itt *itt, uint64_t watermark_ns)
 	itt_pauses_advance(&itt->pauses, watermark_ns, false, itt->processes->context->writer);
 }
 
+void itt_store_pauses(struct itt *itt, uint64_t watermark_ns)
+{
+	itt_pauses_advance(&itt->pauses, watermark_ns, true, itt->processes->context->writer);
+}
+
 void itt_finish(struct itt *itt, uint64_t end_ns)
 {
 	vec_for_each(client, &itt->clients)

@@ -20,6 +20,7 @@ void itt_destroy(struct itt *itt);
 void itt_see_mapping(struct itt *itt, uint32_t pid, const char *path);
 /* Takes new clients, and all records from before the watermark. It never waits. */
 void itt_advance(struct itt *itt, uint64_t watermark_ns);
+void itt_store_pauses(struct itt *itt, uint64_t watermark_ns);
 /* Ends the open tasks and pause. */
 void itt_finish(struct itt *itt, uint64_t end_ns);
 

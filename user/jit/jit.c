@@ -131,6 +131,12 @@ size_t jit_split_paused(const struct jit *jit, const struct source_sample *sampl
 	return jit->itt ? itt_pauses_split(itt_pauses(jit->itt), samples, count, paused) : count;
 }
 
+void jit_store_pauses(struct jit *jit)
+{
+	if (jit->itt)
+		itt_store_pauses(jit->itt, jit->watermark_ns);
+}
+
 bool jit_run(struct jit *jit, uint64_t deadline_ns)
 {
 	if (jit->watermark_ns < jit->next_check_ns)

@@ -27,6 +27,9 @@ void jit_want(struct jit *jit, uint64_t process_id, uint32_t pid, uint64_t addre
 size_t jit_split_paused(const struct jit *jit, const struct source_sample *samples, size_t count,
 			bool *paused);
 
+/* Stores an open pause as far as the watermark. */
+void jit_store_pauses(struct jit *jit);
+
 /* Reads files until a deadline, and stores names. True if there is more to read. */
 bool jit_run(struct jit *jit, uint64_t deadline_ns);
 /* After the last sample and frame. */

@@ -84,7 +84,7 @@ void jit_reuse_move(struct jit_reuse *reuse, struct buffer *out)
 			span_put(out, entry->key, span->key, span->value);
 	}
 	buffer_end_record(out, start);
-	if (!reuse->records || out->count - before > MAX_RECORD_BYTES)
+	if (!reuse->records || reuse->began_late || out->count - before > MAX_RECORD_BYTES)
 		out->count = before;
 	jit_reuse_free(reuse);
 }

@@ -14,6 +14,7 @@
 struct jit_reuse {
 	struct u64map processes;
 	uint64_t records;
+	bool began_late; /* it has not seen all of the trace, and so can vouch for nothing */
 	size_t spans; /* that are remembered, in all processes */
 };
 

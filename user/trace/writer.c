@@ -55,6 +55,7 @@ struct trace_writer *trace_writer_resume(int fd, const char *path, const struct 
 	struct trace_writer *writer = trace_writer_create(fd, path);
 
 	block_writer_resume(&writer->out, seam);
+	writer->jit_reuse.began_late = true;
 	return writer;
 }
 
