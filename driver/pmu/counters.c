@@ -16,6 +16,8 @@
 #include "counter_set.h"
 
 #define MAX_ROUNDS 4
+/* The kernel then forgives an NMI that is already waiting, and whose mask this one has cleared. */
+#define NMI_HANDLED_WITH_NEXT (2 * NMI_HANDLED)
 
 static DEFINE_PER_CPU(struct counter_set, counter_sets);
 
@@ -85,14 +87,12 @@ static __always_inline int counters_handle(struct pt_regs *regs, bool stacks)
 		while (rounds < MAX_ROUNDS && counters_service(set, regs, stacks))
 			rounds++;
 	if (unlikely(!rounds))
-		return NMI_HANDLED;
+		return NMI_HANDLED_WITH_NEXT;
 
 	set->late_until = get_jiffies_64() + LATE_NMI_JIFFIES;
 	if (unlikely(sep_sampler_charge(set->sampler, began, stacks) || rounds == MAX_ROUNDS))
 		sep_turns_throttle(set);
-
-	/* More than one, so that the kernel forgives an NMI that is already waiting behind this. */
-	return 2 * NMI_HANDLED;
+	return NMI_HANDLED_WITH_NEXT;
 }
 
 static int counters_nmi(unsigned int type, struct pt_regs *regs)

@@ -47,3 +47,14 @@ test_late_and_doubled_interrupts_are_claimed() {
 		assert_between "$grown" 50 1000000 "doubled interrupts"
 	done
 }
+
+# At such periods one counter often overflows in the other's handler, which serves it. Its own
+# interrupt then comes late, finds nothing, and has a double behind it.
+test_the_double_of_an_interrupt_that_found_nothing_is_claimed() {
+	only_on cascadelake
+	sysctl_set kernel.nmi_watchdog 0
+	knob_set late-every 2
+	knob_set duplicate-every 1
+	truth_during duplicates record -a -e cycles,instructions,uops_retired.retire_slots -c 20011 -- split 100
+	assert_between "$grown" 1000 100000000 "doubled interrupts"
+}
