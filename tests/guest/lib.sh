@@ -133,6 +133,13 @@ host_compares() {
 
 file_write() { echo "$2" >"$1"; }
 
+# power_cut FUNCTION: the guest boots again on the same disk, and the test goes on in FUNCTION.
+power_cut() {
+	[[ -d /mnt/disk ]] || fail "a power cut needs the line '# boot: --disk'"
+	file_write "$SEQUEL_FILE" "$TEST_NUMBER $1"
+	power-cut
+}
+
 # machine_suspend SECONDS: suspends to RAM until the clock's alarm, which is at most 15 s away.
 machine_suspend() {
 	file_write /sys/power/mem_sleep deep
