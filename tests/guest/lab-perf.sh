@@ -9,6 +9,7 @@
 
 test_perf_counts_a_known_loop() {
 	needs_pmu
+	[[ $MACHINE != core2 ]] || sysctl_set kernel.nmi_watchdog 0 # or these would have to take turns
 	perf stat -x , -o counts -e instructions:u,cycles:u,branches:u,cache-misses:u split 1000
 	assert_near "$(count_of instructions:u)" 200020000 0.2 instructions
 	assert_near "$(count_of cycles:u)" 400040000 0.2 cycles
