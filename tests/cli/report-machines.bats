@@ -126,3 +126,27 @@ hybrid_trace() {
 	run "$SEP" info
 	expect_output 'step 12'
 }
+
+@test "the time for which a CPU was offline is given for that CPU" {
+	trace 'samples|100|1|1' "gap|8|2|$(at 10)|$(at 30)|0" "gap|8|2|$(at 50)|$(at 55)|0" end
+	run "$SEP" report
+	expect_output 'Up to 25.0 ms of CPU time was offline or not sampled, on CPU 2.'
+	run "$SEP" info --format json
+	expect_json '[.cpus[] | .cpu, .offline_ns] == [0, 0, 2, 25e6]'
+}
+
+@test "a CPU that a trace gives two types, or lists out of order, has none" {
+	printf '%s\n' 'cpu|1' 'samples|3|1|1' 'cpu|2' 'samples|2|1|1' end | machine_trace 0-1 1-2
+	json --by core-type
+	expect_json '[.rows[] | .core_type, .samples] == ["[unknown]", 3, "atom", 2]'
+	printf '%s\n' 'samples|1|1|1' end | machine_trace "$(printf '0-1000000,%.0s' {1..6000})0" 5
+	json --by core-type
+	expect_json '[.rows[].core_type] == ["[unknown]"]'
+}
+
+@test "an event between slashes is chosen with or without its modifier" {
+	printf '%s\n' 'event|cpu_'{core,atom}'/cycles/u|100|1' 'session|1|1|app' 'thread|7|7|1|app|app' \
+		'samples|2|1|1|1' end | "$TOOLS/make-trace" >sep.tb
+	json -e cpu_atom/cycles/
+	expect_json '[.selected[] | .event, .samples] == ["cpu_atom/cycles/u", 2]'
+}

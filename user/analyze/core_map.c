@@ -3,12 +3,30 @@
 
 #include <string.h>
 
+/* As sep writes it. Ranges that overlap could take minutes to parse. */
+static bool list_rises(const char *list)
+{
+	for (long last = -1; *list;) {
+		char *end;
+		long cpu = strtol(list, &end, 10);
+
+		if (end == list || cpu <= last)
+			return false;
+		last = cpu;
+		list = end + (*end == ',' || *end == '-');
+	}
+	return true;
+}
+
 void core_map_read(struct core_map *map, const struct trace_session *session)
 {
-	core_map_free(map);
+	if (map->count)
+		return;
 	for (uint32_t i = 0; i < session->nr_core_types; i++) {
-		struct core_map_type type = { .name = xstrdup(session->core_types[i].name) };
-		struct error *error = cpus_parse(session->core_types[i].cpus, &type.cpus);
+		const struct trace_core_type *stated = &session->core_types[i];
+		struct core_map_type type = { .name = xstrdup(stated->name) };
+		struct error *error =
+			list_rises(stated->cpus) ? cpus_parse(stated->cpus, &type.cpus) : NULL;
 
 		if (error)
 			cpus_free(&type.cpus);
@@ -40,15 +58,10 @@ const char *core_map_find(const struct core_map *map, uint64_t cpu)
 	return name;
 }
 
-void core_map_covered(const struct core_map *map, const struct trace_event *event,
-		      struct cpus *cpus)
+bool trace_event_covers(const struct trace_event *event, const struct core_map_type *type)
 {
-	CLEANUP_FREE char *list = xasprintf(",%s,", event->core_types);
+	CLEANUP_FREE char *list = xasprintf(",%s,", event->core_types ?: "");
+	CLEANUP_FREE char *item = xasprintf(",%s,", type->name);
 
-	vec_for_each(type, map) {
-		CLEANUP_FREE char *item = xasprintf(",%s,", type->name);
-
-		if (strstr(list, item))
-			cpus_for_each(cpu, &type->cpus) cpus_add(cpus, cpu);
-	}
+	return !trace_event_is_partial(event) || strstr(list, item);
 }

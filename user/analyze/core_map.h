@@ -18,7 +18,7 @@ struct core_map {
 	size_t count, capacity;
 };
 
-/* Replaces what it held. */
+/* The first session that has core types counts. A malformed list gives its type no CPUs. */
 void core_map_read(struct core_map *map, const struct trace_session *session);
 void core_map_free(struct core_map *map);
 
@@ -30,8 +30,6 @@ static inline bool trace_event_is_partial(const struct trace_event *event)
 	return event->core_types && *event->core_types;
 }
 
-/* Adds the CPUs of the types that a partial event covers. */
-void core_map_covered(const struct core_map *map, const struct trace_event *event,
-		      struct cpus *cpus);
+bool trace_event_covers(const struct trace_event *event, const struct core_map_type *type);
 
 #endif

@@ -197,8 +197,9 @@ bool filter_passes(struct filter *filter, const struct trace_sample *sample,
 bool filter_allows_cpus(const struct filter *filter, const struct cpus *cpus)
 {
 	vec_for_each(term, &filter->terms)
-		if (term->kind == FILTER_CPU)
-			cpus_for_each(cpu, cpus) if (cpus_has(&term->cpus, cpu)) return true;
+		for (size_t i = 0; i < MIN(term->cpus.nr_words, cpus->nr_words); i++)
+			if (term->cpus.words[i] & cpus->words[i])
+				return true;
 	return !(filter->kinds >> FILTER_CPU & 1);
 }
 

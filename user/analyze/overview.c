@@ -139,7 +139,9 @@ static uint64_t span_ns(uint64_t start_ns, uint64_t end_ns)
 static void moment_add(struct overview *overview, enum moment_kind kind, uint64_t time_ns,
 		       uint64_t length_ns, const char *text)
 {
-	if (overview->nr_moments++ < OVERVIEW_MAX_MOMENTS)
+	overview->mark_bytes += strlen(text);
+	if (overview->nr_moments++ < OVERVIEW_MAX_MOMENTS &&
+	    overview->mark_bytes <= OVERVIEW_MAX_MARK_BYTES)
 		vec_push(&overview->moments,
 			 (struct moment){ kind, time_ns, length_ns, string_keep(overview, text),
 					  overview->nr_moments });
@@ -180,6 +182,8 @@ static void on_gap(void *context, const struct trace_gap *gap)
 			figure_add(cpu->throttled_ns, span_ns(gap->start_ns, gap->end_ns));
 	} else if (gap->cause == TRACE_GAP_STALLED) {
 		cpu->stalled_ns = figure_add(cpu->stalled_ns, span_ns(gap->start_ns, gap->end_ns));
+	} else if (gap->cause == TRACE_GAP_OFFLINE) {
+		cpu->offline_ns = figure_add(cpu->offline_ns, span_ns(gap->start_ns, gap->end_ns));
 	}
 }
 
@@ -269,6 +273,7 @@ static void cpu_add(struct cpu_overview *sum, const struct cpu_overview *cpu)
 	ADD(throttles);
 	ADD(throttled_ns);
 	ADD(stalled_ns);
+	ADD(offline_ns);
 #undef ADD
 }
 

@@ -14,6 +14,7 @@
 #define OVERVIEW_MAX_DAMAGE 1000
 #define OVERVIEW_MAX_NOTES 1000
 #define OVERVIEW_MAX_MOMENTS 10000
+#define OVERVIEW_MAX_MARK_BYTES (16U << 20) /* of all their texts */
 
 struct event_overview {
 	struct trace_event event; /* its name is made up if it is not described */
@@ -28,6 +29,7 @@ struct cpu_overview {
 	uint64_t samples; /* that were read */
 	/* By the gaps. */
 	uint64_t ring_full, dropped, lost_task_records, throttles, throttled_ns, stalled_ns;
+	uint64_t offline_ns;
 };
 
 struct socket_overview {
@@ -70,7 +72,7 @@ struct overview {
 	uint64_t paused_ns;
 	uint64_t nr_suspends, suspended_ns; /* which duration_ns leaves out */
 	VEC(struct moment) moments; /* the first ones, in order of time */
-	uint64_t nr_moments;
+	uint64_t nr_moments, mark_bytes;
 
 	bool has_bandwidth;
 	struct trace_uncore uncore; /* strings are NULL if it is not described */

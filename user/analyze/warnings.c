@@ -102,7 +102,7 @@ static void accounts_warn(struct warnings *warnings, const struct overview *over
 			     text_count(totals->taken).text, text_count(parts).text);
 }
 
-/* "CPU 3", or "4 CPUs, most on CPU 3", by the figure at this offset in each one's totals. */
+/* "CPU 3", or "4 CPUs, most on CPU 3", by the figure at this offset in each one's overview. */
 static char *cpus_describe(const struct overview *overview, size_t offset)
 {
 	uint64_t count = 0, most = 0;
@@ -112,7 +112,7 @@ static char *cpus_describe(const struct overview *overview, size_t offset)
 		const struct cpu_overview *cpu = &overview->cpus.items[i];
 		uint64_t figure;
 
-		memcpy(&figure, (const char *)&cpu->totals + offset, sizeof(figure));
+		memcpy(&figure, (const char *)cpu + offset, sizeof(figure));
 		if (!is_above_zero(figure))
 			continue;
 		count++;
@@ -141,7 +141,7 @@ static void losses_warn(struct warnings *warnings, const struct overview *overvi
 	if (!lost)
 		return;
 	whole = figure_add(lost, all->samples);
-	cpus = cpus_describe(overview, offsetof(struct trace_cpu_totals, lost));
+	cpus = cpus_describe(overview, offsetof(struct cpu_overview, totals.lost));
 	if (all->ring_full && all->dropped)
 		cause = ": some in full rings, and some dropped by their source";
 	else if (all->ring_full || all->dropped)
@@ -159,7 +159,7 @@ static void throttles_warn(struct warnings *warnings, const struct overview *ove
 
 	if (!is_above_zero(totals->throttles))
 		return;
-	cpus = cpus_describe(overview, offsetof(struct trace_cpu_totals, throttles));
+	cpus = cpus_describe(overview, offsetof(struct cpu_overview, totals.throttles));
 	time = is_above_zero(totals->throttled_ns) ?
 		       xasprintf("%s of CPU time", text_duration(totals->throttled_ns).text) :
 		       xstrdup("some time");
@@ -212,6 +212,23 @@ static void suspends_warn(struct warnings *warnings, const struct overview *over
 			     "The machine was suspended for %s. That time has no samples, and the "
 			     "trace's clock leaves it out.",
 			     timed ? text_duration(overview->suspended_ns).text : "some time");
+}
+
+static void offline_warn(struct warnings *warnings, const struct overview *overview)
+{
+	uint64_t offline_ns = overview->all.offline_ns;
+	CLEANUP_FREE char *cpus = NULL;
+
+	if (!offline_ns)
+		return;
+	cpus = cpus_describe(overview, offsetof(struct cpu_overview, offline_ns));
+	if (offline_ns == TRACE_UNKNOWN)
+		warnings_add(warnings, "offline", "sep info --format json shows which.",
+			     "A CPU was offline or not sampled for some time.");
+	else
+		warnings_add(warnings, "offline", "",
+			     "Up to %s of CPU time was offline or not sampled, on %s.",
+			     text_duration(offline_ns).text, cpus);
 }
 
 static void coverage_warn(struct warnings *warnings, const struct overview *overview)
@@ -284,6 +301,7 @@ void warnings_of_health(struct warnings *warnings, const struct overview *overvi
 			     text_duration(overview->all.stalled_ns).text);
 	pauses_warn(warnings, overview);
 	suspends_warn(warnings, overview);
+	offline_warn(warnings, overview);
 	coverage_warn(warnings, overview);
 	turns_warn(warnings, overview);
 	notes_warn(warnings, overview);

@@ -46,16 +46,18 @@ static struct error *event_refuse(const struct overview *overview, const char *w
 	return list ? error_remedy(error, "Choose one of: %s.", list) : error;
 }
 
-/* "cycles" finds "cycles:u", unless "cycles" or "cycles:k" is there too. */
+/* "cycles" finds "cycles:u", unless "cycles" or "cycles:k" is there too; "cpu/r3c/" finds "cpu/r3c/u". */
 static struct error *event_choose(const struct overview *overview, const char *wanted,
 				  uint32_t *index)
 {
 	size_t length = strlen(wanted), matches = 0;
+	bool is_closed = length && wanted[length - 1] == '/';
 
 	for (uint32_t i = 0; i < overview->nr_events; i++) {
 		const char *name = overview->events[i].event.name;
 
-		if (strncasecmp(name, wanted, length) != 0 || (name[length] && name[length] != ':'))
+		if (strncasecmp(name, wanted, length) != 0 ||
+		    (name[length] && name[length] != ':' && !is_closed))
 			continue;
 		*index = i;
 		if (!name[length])

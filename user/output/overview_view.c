@@ -39,10 +39,10 @@ char *overview_describe_method(const struct overview *overview)
 
 static const char *warning_label(const struct warning *warning)
 {
-	static const char *const mild[] = { "timer",	 "fallback",	"note",	  "unnamed",
-					    "newer",	 "multiplexed", "steady", "partial",
-					    "estimate",	 "cut-stacks",	"paused", "no-lines",
-					    "suspended", "core-types" };
+	static const char *const mild[] = { "timer",	 "fallback",	"note",	     "unnamed",
+					    "newer",	 "multiplexed", "steady",    "partial",
+					    "estimate",	 "cut-stacks",	"paused",    "no-lines",
+					    "suspended", "offline",	"core-types" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(mild); i++)
 		if (!strcmp(warning->kind, mild[i]))
@@ -170,6 +170,7 @@ static void cpus_tabulate(struct table *table, const struct overview *overview)
 		{ "throttles", "Throttles", COLUMN_COUNT },
 		{ "throttled_ns", "Throttled", COLUMN_DURATION },
 		{ "handler_ns", "In handler", COLUMN_DURATION },
+		{ "offline_ns", NULL, COLUMN_COUNT },
 		{ "core_type", "Core type", COLUMN_TEXT },
 	};
 
@@ -188,6 +189,7 @@ static void cpus_tabulate(struct table *table, const struct overview *overview)
 		*cell++ = cell_measured(cpu->totals.throttles);
 		*cell++ = cell_measured(cpu->totals.throttled_ns);
 		*cell++ = cell_measured(cpu->totals.handler_ns);
+		*cell++ = cell_measured(cpu->offline_ns);
 		*cell++ = cell_text(core_map_find(&overview->core_types, cpu->totals.cpu));
 	}
 }

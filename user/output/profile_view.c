@@ -42,12 +42,14 @@ static void section_fill(struct profile_section *section, struct rows *own,
 static bool event_is_unmeasured(const struct profile_view *view, const struct event_overview *entry)
 {
 	const struct filter *filter = view->profile->request.filter;
-	CLEANUP_CPUS struct cpus covered = { 0 };
 
 	if (!filter || entry->samples || !trace_event_is_partial(&entry->event))
 		return false;
-	core_map_covered(&view->overview->core_types, &entry->event, &covered);
-	return !filter_allows_cpus(filter, &covered);
+	vec_for_each(type, &view->overview->core_types)
+		if (trace_event_covers(&entry->event, type) &&
+		    filter_allows_cpus(filter, &type->cpus))
+			return false;
+	return true;
 }
 
 /* A trace without events still gets one section, for the keys of its CSV. */
