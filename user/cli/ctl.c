@@ -7,7 +7,6 @@
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "collect/control_client.h"
-#include "collect/file_names.h"
 #include "output/json.h"
 #include "output/plain.h"
 #include "util/parse.h"
@@ -15,7 +14,7 @@
 
 struct settings {
 	uint64_t pid;
-	char *output; /* from the root */
+	const char *output;
 	int json;
 	bool has_format;
 };
@@ -48,14 +47,13 @@ static struct error *option_apply(void *context, int key, const char *value)
 		settings->has_format = true;
 		return options_choose("--format", value, formats, &settings->json);
 	}
-	free(settings->output);
-	settings->output = file_name_absolute(value);
+	settings->output = value;
 	return NULL;
 }
 
 static const struct option_spec options[] = {
 	{ 'p', "pid", "PID", "the recording whose sep has this pid" },
-	{ 'o', "output", "FILE", "the recording that writes FILE" },
+	{ 'o', "output", "FILE", "the recording that was given -o FILE" },
 	{ 'f', "format", "FORMAT", "for status: text (the default) or json" },
 	{ 0 },
 };
@@ -111,8 +109,10 @@ static void choice_consider(struct choice *choice, const struct settings *settin
 
 	if (settings->pid && name->pid != settings->pid)
 		return;
+	if (settings->output && name->output != control_output_hash(settings->output))
+		return;
 	if (geteuid() && name->uid != geteuid()) {
-		choice->foreign += !settings->output;
+		choice->foreign++;
 		return;
 	}
 	if (needs_status) {
@@ -128,9 +128,6 @@ static void choice_consider(struct choice *choice, const struct settings *settin
 			choice->has_failed = true;
 			return;
 		}
-		if (settings->output && strcmp(settings->output, status->output) != 0 &&
-		    strcmp(settings->output, status->file) != 0)
-			return;
 	}
 	vec_push(&choice->recordings, (struct found){ *name, TAKE(status) });
 }
@@ -148,19 +145,19 @@ static struct error *choice_make(struct choice *choice, const struct settings *s
 		choice_consider(choice, settings, &names[i],
 				verb == CONTROL_STATUS || !settings->pid);
 	if (verb != CONTROL_STATUS &&
-	    (choice->recordings.count > 1 || (choice->has_failed && !settings->output)))
+	    (choice->recordings.count > 1 || (choice->has_failed && choice->recordings.count)))
 		return error_remedy(
 			error_usage("it is not clear which recording is meant"),
 			"Choose one with -p PID or -o FILE; 'sep ctl status' lists them.");
-	if (choice->recordings.count || (choice->has_failed && verb == CONTROL_STATUS))
+	if (choice->recordings.count || choice->has_failed)
 		return NULL;
 	if (choice->foreign)
-		return error_remedy(error_create("only another user's recording is running"),
+		return error_remedy(error_create("the recording is another user's"),
 				    "Its owner and root may control it.");
 	if (settings->pid)
 		error = error_create("no recording has pid %" PRIu64, settings->pid);
 	else if (settings->output)
-		error = error_create("no recording of yours writes %s", settings->output);
+		error = error_create("no recording writes %s", settings->output);
 	else
 		error = error_create("no recording is running");
 	return error_remedy(error,
@@ -245,8 +242,7 @@ int command_ctl(int argc, char **argv)
 	vec_for_each(found, &choice.recordings)
 		free(found->status);
 	vec_free(&choice.recordings);
-	free(settings.output);
-	if (!error && choice.has_failed && request.verb == CONTROL_STATUS)
+	if (!error && choice.has_failed)
 		return STATUS_FAILED;
 	return error_report(error);
 }

@@ -19,9 +19,10 @@ static int control_watch(const struct control *control, int fd)
 }
 
 /* Returns the call that failed, or NULL. */
-static const char *control_listen(struct control *control)
+static const char *control_listen(struct control *control, const char *output)
 {
-	struct control_name name = { geteuid(), (uint32_t)getpid(), clock_ns(CLOCK_MONOTONIC) };
+	struct control_name name = { geteuid(), (uint32_t)getpid(), control_output_hash(output),
+				     clock_ns(CLOCK_MONOTONIC) };
 	struct sockaddr_un address;
 	socklen_t size;
 
@@ -41,9 +42,9 @@ static const char *control_listen(struct control *control)
 	return control_watch(control, control->listener) ? "epoll_ctl" : NULL;
 }
 
-struct error *control_open(struct control *control)
+struct error *control_open(struct control *control, const char *output)
 {
-	const char *call = control_listen(control);
+	const char *call = control_listen(control, output);
 	struct error *error;
 
 	if (!call)

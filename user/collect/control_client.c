@@ -14,13 +14,16 @@ static int name_compare(const void *left, const void *right)
 {
 	const struct control_name *a = left, *b = right;
 
-	return COMPARE(a->pid, b->pid) ?: COMPARE(a->uid, b->uid) ?: COMPARE(a->secret, b->secret);
+	return COMPARE(a->pid, b->pid)		     ?:
+		       COMPARE(a->uid, b->uid)	     ?:
+		       COMPARE(a->output, b->output) ?:
+						       COMPARE(a->secret, b->secret);
 }
 
 static bool name_parse(char *line, struct control_name *name)
 {
 	char *at = strstr(line, " @" CONTROL_PREFIX "/");
-	uint64_t numbers[3];
+	uint64_t numbers[4];
 
 	if (!at)
 		return false;
@@ -30,7 +33,8 @@ static bool name_parse(char *line, struct control_name *name)
 			return false;
 		numbers[i] = strtoull(at + 1, &at, 10);
 	}
-	*name = (struct control_name){ (uint32_t)numbers[0], (uint32_t)numbers[1], numbers[2] };
+	*name = (struct control_name){ (uint32_t)numbers[0], (uint32_t)numbers[1], numbers[2],
+				       numbers[3] };
 	return *at == '\n';
 }
 
@@ -88,7 +92,6 @@ static struct error *reply_check(const struct control_name *name, struct control
 				    "Use the same version of sep as it does.");
 	reply->cause[sizeof(reply->cause) - 1] = 0;
 	reply->remedy[sizeof(reply->remedy) - 1] = 0;
-	reply->output[sizeof(reply->output) - 1] = 0;
 	reply->file[sizeof(reply->file) - 1] = 0;
 	if (!reply->failed)
 		return NULL;

@@ -3,17 +3,26 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <xxhash.h>
 
+#include "collect/file_names.h"
 #include "util/parse.h"
 
 #define OVERFLOW_UID 65534
+
+uint64_t control_output_hash(const char *output)
+{
+	CLEANUP_FREE char *absolute = file_name_absolute(output);
+
+	return XXH64(absolute, strlen(absolute), 0);
+}
 
 socklen_t control_address(const struct control_name *name, struct sockaddr_un *address)
 {
 	*address = (struct sockaddr_un){ .sun_family = AF_UNIX };
 	snprintf(address->sun_path + 1, sizeof(address->sun_path) - 1,
-		 CONTROL_PREFIX "/%" PRIu32 "/%" PRIu32 "/%" PRIu64, name->uid, name->pid,
-		 name->secret);
+		 CONTROL_PREFIX "/%" PRIu32 "/%" PRIu32 "/%" PRIu64 "/%" PRIu64, name->uid,
+		 name->pid, name->output, name->secret);
 	return (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 +
 			   strlen(address->sun_path + 1));
 }

@@ -9,13 +9,13 @@
 #define SEP_COLLECT_CONTROL_PROTOCOL_H
 
 #include <limits.h>
+#include <stdbool.h>
+#include <stdint.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 
-#include "util/base.h"
-
 #define CONTROL_VERSION 1
-/* Then come the user's id, the pid, and a number that cannot be guessed, each after a slash. */
+/* Then come the members of a control_name, each after a slash. */
 #define CONTROL_PREFIX "sep-ctl"
 #define CONTROL_TEXT_SIZE 1024
 
@@ -38,7 +38,6 @@ struct control_reply {
 	uint32_t version;
 	uint32_t failed;
 	char cause[PATH_MAX], remedy[CONTROL_TEXT_SIZE]; /* of a failure */
-	char output[PATH_MAX]; /* as -o gave it, from the root */
 	char file[PATH_MAX]; /* the snapshot, or else the one that is written */
 	uint32_t paused, is_driver;
 	uint64_t elapsed_ns, samples, lost, marks, bytes;
@@ -46,9 +45,12 @@ struct control_reply {
 
 struct control_name {
 	uint32_t uid, pid;
-	uint64_t secret;
+	uint64_t output; /* so that a recording is found without asking the others */
+	uint64_t secret; /* so that nobody can take the name first */
 };
 
+/* For a control_name, from what -o was given. */
+uint64_t control_output_hash(const char *output);
 /* Returns the address's size. */
 socklen_t control_address(const struct control_name *name, struct sockaddr_un *address);
 /* Who is at the other end. False if the kernel cannot tell us. */

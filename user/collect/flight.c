@@ -46,7 +46,8 @@ void flight_trim(struct flight *flight, uint64_t now_ns)
 		struct slice *slices = flight->slices.items;
 		bool is_old = now_ns - slices[1].start.time_ns >= flight->keep_ns;
 
-		if (!is_old && flight->bytes <= flight->max_bytes)
+		/* The open slice may be empty, so the one before it stays whatever its size. */
+		if (!is_old && (flight->bytes <= flight->max_bytes || flight->slices.count == 2))
 			break;
 		flight->was_short = !is_old;
 		flight->bytes -= slices->bytes;

@@ -28,7 +28,6 @@ static void reply_fill(const struct remote *remote, struct control_reply *reply,
 		.marks = remote->marks,
 		.bytes = series_bytes(series),
 	};
-	path_put(reply->output, series->plan->output);
 	path_put(reply->file, file ?: series->spread.current->name);
 	control_reply_fail(reply, error);
 }
@@ -84,7 +83,7 @@ static void on_request(struct control *control, struct control_client *client, c
 struct error *remote_open(struct remote *remote, struct series *series,
 			  struct supervisor *supervisor)
 {
-	struct error *error = control_open(&remote->control);
+	struct error *error = control_open(&remote->control, series->plan->output);
 
 	remote->series = series;
 	remote->supervisor = supervisor;
