@@ -7,6 +7,7 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+#include "util/limits.h"
 #include "util/vec.h"
 
 #define PLAIN_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=%@:,./"
@@ -33,7 +34,7 @@ struct error *workload_create(struct workload *workload, char *const *command, b
 	pid_t pid;
 
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets))
-		return error_system(errno, "cannot start %s", command[0]);
+		return error_system(errno, "cannot start %s: socketpair", command[0]);
 	pid = fork();
 	number = errno;
 	close(sockets[pid ? 1 : 0]);
@@ -41,7 +42,7 @@ struct error *workload_create(struct workload *workload, char *const *command, b
 		child_run(sockets[1], command, keep_stdout);
 	if (pid < 0) {
 		close(sockets[0]);
-		return error_system(number, "cannot start %s", command[0]);
+		return error_task_limit(error_system(number, "cannot start %s: fork", command[0]));
 	}
 	/* If our parent left it ignored, the kernel would discard the status. */
 	signal(SIGCHLD, SIG_DFL);

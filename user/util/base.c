@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: MIT
 #include "util/base.h"
 
+#include <errno.h>
 #include <string.h>
+
+#include "util/limits.h"
 
 static void *allocated(void *memory)
 {
 	if (!memory) {
-		fputs("sep: out of memory.\n", stderr);
+		fprintf(stderr, "sep: malloc: out of memory%s.\n", limit_behind(ENOMEM).text);
 		abort();
 	}
 	return memory;

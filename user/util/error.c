@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <string.h>
 
+#include "util/limits.h"
 #include "util/text.h"
 
 /* Formats the variable arguments that follow the parameter named format. */
@@ -41,7 +42,9 @@ struct error *error_system(int number, const char *format, ...)
 {
 	CLEANUP_FREE char *call = FORMAT_ARGUMENTS(format);
 
-	return error_alloc(STATUS_FAILED, number, xasprintf("%s: %s", call, strerror(number)));
+	return error_alloc(
+		STATUS_FAILED, number,
+		xasprintf("%s: %s%s", call, strerror(number), limit_behind(number).text));
 }
 
 void error_destroy(struct error *error)

@@ -24,7 +24,7 @@ struct error *error_create(const char *format, ...) PRINTF_LIKE(1, 2)
 /* The command line is wrong. */
 struct error *error_usage(const char *format, ...) PRINTF_LIKE(1, 2)
 	__attribute__((returns_nonnull));
-/* The cause ends with the text of the errno. */
+/* The cause ends with the text of the errno, and any limit on descriptors or memory behind it. */
 struct error *error_system(int number, const char *format, ...) PRINTF_LIKE(2, 3)
 	__attribute__((returns_nonnull));
 void error_destroy(struct error *error);
