@@ -166,14 +166,21 @@ static void no_more_descriptors_are_held_than_the_limit(void **state)
 {
 	struct fixture *fixture = *state;
 	CLEANUP_FREE char *alias = xasprintf("/.%s", fixture->path);
-	uint64_t first;
+	uint64_t first, second;
 
 	fixture->files.descriptor_limit = 1;
 	first = report(fixture);
 	fixture->mapping.path = alias;
-	assert_int_equal(held_read(fixture, report(fixture)), -EMFILE);
+	second = report(fixture);
+	assert_int_equal(fixture->files.descriptor_count, 1);
+	/* The second is read by its path, for as long as that leads to it. */
+	assert_int_equal(held_read(fixture, second), 3);
+	unlink(fixture->path);
+	assert_int_equal(close(creat(fixture->path, 0600)), 0);
+	assert_int_equal(held_read(fixture, second), -EMFILE);
+	assert_int_equal(held_read(fixture, first), 3);
 	assert_true(perf_files_release(&fixture->files, first, UINT64_MAX));
-	assert_int_equal(held_read(fixture, report(fixture)), 3);
+	assert_int_equal(fixture->files.descriptor_count, 0);
 }
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, fixture_create, fixture_destroy)

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "collect/cap.h"
+#include "collect/machine_watch.h"
 #include "collect/stacks.h"
 #include "jit/itt_pauses.h"
 
@@ -29,6 +30,7 @@ struct collector {
 	struct resolver *resolver;
 	struct stacks *stacks;
 	struct jit *jit;
+	struct machine_watch machine;
 
 	struct collector_counts counts;
 	struct u64map stored, paused; /* samples, by CPU */
@@ -117,6 +119,7 @@ static void collector_on_gap(struct source_sink *sink, const struct source_gap *
 		[SOURCE_GAP_RING_FULL] = TRACE_GAP_RING_FULL,
 		[SOURCE_GAP_THROTTLE] = TRACE_GAP_THROTTLED,
 		[SOURCE_GAP_STALL] = TRACE_GAP_STALLED,
+		[SOURCE_GAP_OFFLINE] = TRACE_GAP_OFFLINE,
 	};
 	struct collector *collector = container_of(sink, struct collector, sink);
 	bool lost = gap->kind == SOURCE_GAP_RING_FULL;
@@ -138,6 +141,8 @@ static struct error *collector_drain(struct collector *collector, uint64_t water
 
 	if (error)
 		return error;
+	machine_watch_step(&collector->machine, source, collector->writer,
+			   watermark_ns == UINT64_MAX);
 	tasks_advance(collector->tasks, watermark_ns);
 	jit_advance(collector->jit, watermark_ns);
 	collector->watermark_ns = MIN(watermark_ns, clock_ns(CLOCK_MONOTONIC));
@@ -249,6 +254,7 @@ struct error *collector_start(struct collector *collector, enum source_stacks st
 
 	*start_ns = clock_ns(CLOCK_MONOTONIC);
 	collector->next_flush_ns = *start_ns + FLUSH_INTERVAL_NS;
+	machine_watch_step(&collector->machine, collector->source, collector->writer, false);
 	stacks_start(collector->stacks, stacks, trace_path, *start_ns);
 	return error ? error : collector->source->ops->start(collector->source);
 }
@@ -420,7 +426,8 @@ bool collector_destroy(struct collector *collector)
 	jit_destroy(collector->jit);
 	kernel_names_destroy(collector->kernel);
 	tasks_destroy(collector->tasks);
-	if (collector->naming.stuck)
+	machine_watch_free(&collector->machine);
+	if (!naming_settle(&collector->naming))
 		return false;
 	images_free(&collector->images);
 	naming_free(&collector->naming);

@@ -22,6 +22,8 @@ static const char *failure_describe(const struct error *error)
 		return "the file was deleted or replaced, and only root may open it through its mapping";
 	case EMFILE:
 		return "too many mapped files were held at once";
+	case ETIMEDOUT:
+		return "its file system stopped answering";
 	default:
 		return error->cause;
 	}

@@ -17,9 +17,6 @@
 /* How long the end of a recording waits. Functions are waited for unless a read is blocked. */
 #define END_FETCH_NS (5 * NS_PER_S)
 #define END_LINES_NS (60 * NS_PER_S)
-#define END_POLL_NS (20 * NS_PER_MS)
-/* Counted in polls, since the clock also runs while the whole collector is stopped. */
-#define END_BLOCKED_POLLS (15 * NS_PER_S / END_POLL_NS)
 
 #define NOTES_MAX 8
 #define COUNT_EXACT_SAMPLES 256
@@ -257,7 +254,7 @@ void naming_finish(struct naming *naming)
 
 		cpu_ns = worker_cpu_ns(naming->worker) + worker_cpu_ns(naming->fetcher);
 		blocked_polls = cpu_ns == cpu_before_ns ? blocked_polls + 1 : 0;
-		if (blocked_polls > END_BLOCKED_POLLS) {
+		if (blocked_polls > WORKER_BLOCKED_POLLS) {
 			naming_abandon(naming);
 			return;
 		}
@@ -269,7 +266,7 @@ void naming_finish(struct naming *naming)
 			naming_cut_short(naming, &naming->stop_lines,
 					 "The recording ended before all lines were read");
 		worker_collect(worker_is_busy(naming->worker) ? naming->worker : naming->fetcher,
-			       now_ns + END_POLL_NS);
+			       now_ns + WORKER_POLL_NS);
 	}
 }
 
@@ -394,17 +391,18 @@ static void image_forget(struct image *image)
 	free(subject);
 }
 
-/* After a failure, jobs may be left. Their answers still go to the writer. */
-static void images_quiesce(struct images *images)
+bool naming_settle(struct naming *naming)
 {
-	struct naming *naming = images->naming;
-
 	naming->stop_fetching = true;
 	naming->stop_lines = true;
-	while (naming_is_busy(naming)) {
-		worker_collect(naming->worker, UINT64_MAX);
-		worker_collect(naming->fetcher, UINT64_MAX);
-	}
+	while (!naming->stuck && naming_is_busy(naming))
+		naming->stuck = !worker_settle(naming->worker) || !worker_settle(naming->fetcher);
+	return !naming->stuck;
+}
+
+static void images_quiesce(struct images *images)
+{
+	naming_settle(images->naming);
 }
 
 void naming_init(struct naming *naming, struct images *images, struct source *source,

@@ -50,5 +50,7 @@ void naming_count_alike(struct naming *naming, const struct trace_sample *model,
 void naming_step(struct naming *naming);
 /* The same until nothing is left, but lines, servers and blocked reads get a limited time. */
 void naming_finish(struct naming *naming);
+/* Ends the jobs that a failure has left, whose answers still go to the writer. False if stuck. */
+bool naming_settle(struct naming *naming);
 
 #endif

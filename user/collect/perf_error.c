@@ -2,6 +2,7 @@
 #include "collect/perf_error.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <sys/resource.h>
 
 #include "events/machine.h"
@@ -44,7 +45,7 @@ static struct error *permission_remedy(struct error *error, const struct perf_ev
 		"A container's seccomp filter, a missing CAP_PERFMON or a security module forbids it. Allow the call, or load the driver (insmod-sep).");
 }
 
-static struct error *descriptors_remedy(struct error *error)
+struct error *perf_descriptors_remedy(struct error *error)
 {
 	struct rlimit limit = { 0 };
 
@@ -53,6 +54,23 @@ static struct error *descriptors_remedy(struct error *error)
 		error,
 		"perf needs a descriptor for each event, thread and CPU, and the limit is %s. Raise it (ulimit -Hn), use -a, or load the driver.",
 		text_count(limit.rlim_cur).text);
+}
+
+struct error *perf_ring_error(int number, size_t size)
+{
+	struct error *error =
+		error_system(number, "mmap of a perf ring of %s", text_bytes(size).text);
+	struct rlimit limit = { 0 };
+
+	if (number != EPERM)
+		return error_remedy(error, "Allow more memory, or sample fewer CPUs with -C.");
+	getrlimit(RLIMIT_MEMLOCK, &limit);
+	return error_remedy(
+		error,
+		"All of a user's perf sessions share kernel.perf_event_mlock_kb (%" PRId64
+		" a CPU) and then 'ulimit -l' (%s). Raise either, or end another session.",
+		read_number("/proc/sys/kernel/perf_event_mlock_kb", 0),
+		text_bytes(limit.rlim_cur).text);
 }
 
 struct error *perf_open_error(int number, const char *what, const struct perf_event_attr *attr,
@@ -66,7 +84,7 @@ struct error *perf_open_error(int number, const char *what, const struct perf_ev
 	if (number == EACCES || number == EPERM)
 		return permission_remedy(error, attr, tid);
 	if (number == EMFILE)
-		return descriptors_remedy(error);
+		return perf_descriptors_remedy(error);
 	if (number == EBUSY)
 		return error_remedy(
 			error,

@@ -17,4 +17,10 @@ bool perf_is_unsupported(int number);
 struct error *perf_open_error(int number, const char *what, const struct perf_event_attr *attr,
 			      pid_t tid, uint32_t cpu);
 
+/* The same for the mmap() of a ring. */
+struct error *perf_ring_error(int number, size_t size);
+
+/* Sets the remedy for EMFILE. */
+struct error *perf_descriptors_remedy(struct error *error);
+
 #endif

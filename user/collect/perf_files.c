@@ -10,150 +10,18 @@
 #include "collect/perf_pids.h"
 
 #define DELETED " (deleted)"
-/*
- * A small file that is mapped during the session is copied. The copy pins no mount, and keeps the
- * names of a program that is overwritten as soon as it has ended.
- */
-#define COPY_SIZE_MAX (1U << 20)
 #define COPIES_SIZE_MAX (64U << 20)
 #define VDSO_SIZE_MAX (64U << 10)
-#define FINGERPRINT_SIZE 4096
-/* File times are coarse: a write within so long of the last one may leave them as they are. */
-#define SETTLE_NS (2 * NS_PER_S)
 
-struct held_file {
-	uint64_t id;
-	uint64_t key, build_key;
-	int fd; /* or -1 */
-	char *copy; /* in place of a descriptor */
-	int failure; /* why there is neither */
-	struct statx status;
-	uint64_t fingerprint;
-
-	/* Only under the lock */
-	uint64_t mapped_ns; /* most recently */
-	uint64_t proof; /* of the last mapping that it was proved for, if that can be reused */
-};
-
-struct lookup {
-	struct perf_files *files;
-	const struct perf_mapping *mapping;
-	uint64_t path_key;
-	struct held_file *found;
-};
-
-/* The two ends of an ELF file have its build ID, its layout and the last of its names. */
-static uint64_t fingerprint_take(int fd, uint64_t size)
+static struct held_file *file_add(struct perf_files *files, struct held_file *file, uint64_t key)
 {
-	char ends[2][FINGERPRINT_SIZE] = { 0 };
-
-	if (pread(fd, ends[0], FINGERPRINT_SIZE, 0) < 0 ||
-	    pread(fd, ends[1], FINGERPRINT_SIZE, (off_t)(size - MIN(size, FINGERPRINT_SIZE))) < 0)
-		return 0;
-	return XXH3_64bits(ends, sizeof(ends));
-}
-
-/* Renaming or deleting sets the time of change, as does a writer who hides: the content decides. */
-static bool file_is_same(const struct held_file *file, int fd, const struct statx *now,
-			 bool trusts_times)
-{
-	if (now->stx_size != file->status.stx_size ||
-	    statx_ns(now->stx_mtime) != statx_ns(file->status.stx_mtime))
-		return false;
-	return (trusts_times && statx_ns(now->stx_ctime) == statx_ns(file->status.stx_ctime)) ||
-	       fingerprint_take(fd, now->stx_size) == file->fingerprint;
-}
-
-static struct held_file *file_add(struct perf_files *files, uint64_t key)
-{
-	struct held_file *file = xcalloc(1, sizeof(*file));
-
-	*file = (struct held_file){ .id = ++files->last_id, .key = key, .fd = -1 };
+	file->id = ++files->last_id;
+	file->key = key;
 	u64map_insert(&files->by_id, file->id)->pointer = file;
 	u64map_insert(&files->by_key, key)->pointer = file;
+	files->descriptor_count += file->fd >= 0;
+	files->copied_size += file->copy ? file->status.stx_size : 0;
 	return file;
-}
-
-static char *content_copy(const struct lookup *lookup, int fd, const struct statx *status)
-{
-	CLEANUP_FREE char *copy = NULL;
-	struct statx after;
-
-	if (lookup->mapping->is_listed || lookup->mapping->is_growing ||
-	    status->stx_size > COPY_SIZE_MAX ||
-	    lookup->files->copied_size + status->stx_size > COPIES_SIZE_MAX)
-		return NULL;
-	copy = xreallocarray(NULL, status->stx_size, 1);
-	if (pread(fd, copy, status->stx_size, 0) != (ssize_t)status->stx_size ||
-	    !perf_file_status(fd, &after) ||
-	    statx_ns(after.stx_ctime) != statx_ns(status->stx_ctime))
-		return NULL;
-	return TAKE(copy);
-}
-
-static struct held_file *file_hold(const struct lookup *lookup, uint64_t key, int fd,
-				   const struct statx *status)
-{
-	struct perf_files *files = lookup->files;
-	uint64_t fingerprint = fingerprint_take(fd, status->stx_size);
-	char *copy = content_copy(lookup, fd, status);
-	struct held_file *file;
-	int kept = -1;
-
-	if (!copy && files->descriptor_count < (files->descriptor_limit ?: PERF_FILES_MAX))
-		kept = fcntl(fd, F_DUPFD_CLOEXEC, 0);
-	if (!copy && kept < 0)
-		return NULL;
-	file = file_add(files, key);
-	file->fd = kept;
-	file->copy = copy;
-	file->status = *status;
-	file->fingerprint = fingerprint;
-	files->copied_size += copy ? status->stx_size : 0;
-	files->descriptor_count += !copy;
-	return file;
-}
-
-/* What the kernel said of a mapping's file, and the state of the candidate; or 0 if that is young. */
-static uint64_t proof_key(const struct perf_mapping *mapping, const struct statx *status,
-			  bool is_direct)
-{
-	uint64_t numbers[] = { mapping->device,	    mapping->inode,
-			       mapping->generation, is_direct,
-			       status->stx_size,    (uint64_t)statx_ns(status->stx_ctime) };
-	uint64_t age_ns = clock_ns(CLOCK_MONOTONIC) - mapping->time_ns + SETTLE_NS;
-
-	if (statx_ns(status->stx_ctime) > (int64_t)(clock_ns(CLOCK_REALTIME) - age_ns))
-		return 0;
-	return XXH3_64bits_withSeed(&mapping->build_id, sizeof(mapping->build_id),
-				    XXH3_64bits(numbers, sizeof(numbers)));
-}
-
-/* The mount is part of the key, so that one container does not keep another's mount busy. */
-static int candidate_judge(void *context, int handle, const struct statx *status, bool is_direct)
-{
-	struct lookup *lookup = context;
-	const struct perf_mapping *mapping = lookup->mapping;
-	uint64_t numbers[] = { status->stx_dev_major, status->stx_dev_minor, status->stx_ino,
-			       status->stx_mask & STATX_MNT_ID ? status->stx_mnt_id : 0 };
-	uint64_t key = XXH3_64bits_withSeed(numbers, sizeof(numbers), lookup->path_key);
-	struct held_file *file = u64map_pointer(&lookup->files->by_key, key);
-	uint64_t proof = proof_key(mapping, status, is_direct);
-
-	if (!file || !proof || file->proof != proof) {
-		CLEANUP_CLOSE int fd = perf_file_reopen(handle);
-		int failure = fd < 0 ? -fd : perf_mapping_prove(mapping, fd, status, is_direct);
-
-		if (failure)
-			return failure;
-		if (!file || (!mapping->is_growing && !file_is_same(file, fd, status, false)))
-			file = file_hold(lookup, key, fd, status);
-		if (!file)
-			return EMFILE;
-		file->proof = proof;
-	}
-	lookup->found = file;
-	return 0;
 }
 
 /* Every process maps the same few libraries, and a call costs far less than the way through /proc. */
@@ -167,23 +35,31 @@ static bool file_is_at_hand(struct perf_files *files, const struct held_file *fi
 	return file->proof && files->root_mount && file->status.stx_mnt_id == files->root_mount &&
 	       !statx(AT_FDCWD, mapping->path, 0, STATX_BASIC_STATS | STATX_MNT_ID, &now) &&
 	       now.stx_mnt_id == files->root_mount && now.stx_ino == file->status.stx_ino &&
-	       proof_key(mapping, &now, true) == file->proof;
+	       perf_proof_key(mapping, &now, true) == file->proof;
 }
 
 static struct held_file *file_get(struct perf_files *files, const struct perf_mapping *mapping)
 {
-	struct lookup lookup = { files, mapping, XXH3_64bits(mapping->path, strlen(mapping->path)),
-				 NULL };
-	uint64_t build_key = XXH3_64bits_withSeed(&mapping->build_id, sizeof(mapping->build_id),
-						  lookup.path_key + mapping->inode +
-							  ((uint64_t)mapping->generation << 32));
+	uint64_t build_key = XXH3_64bits_withSeed(
+		&mapping->build_id, sizeof(mapping->build_id),
+		XXH3_64bits(mapping->path, strlen(mapping->path)) + mapping->inode +
+			((uint64_t)mapping->generation << 32));
 	struct held_file *known = u64map_pointer(&files->by_build, build_key), *file;
+	size_t limit = files->descriptor_limit ?: PERF_FILES_MAX;
+	/* The second half of the descriptors is for files to which no path of ours leads. */
+	struct held_allowance allowance = {
+		.copy_size = COPIES_SIZE_MAX - files->copied_size,
+		.descriptor = files->descriptor_count < limit,
+		.prefers_path = files->descriptor_count * 2 >= limit,
+		.may_stall = perf_mounts_may_stall(&files->mounts, mapping->device, mapping->path),
+	};
 	int failure;
 
-	if (known && file_is_at_hand(files, known, mapping))
+	if (known && !allowance.may_stall && file_is_at_hand(files, known, mapping))
 		return known;
-	failure = perf_candidates_offer(mapping, candidate_judge, &lookup);
-	file = lookup.found;
+	failure = perf_lookup(&files->lookups, mapping, &files->by_key, &allowance, &file);
+	if (file && !file->id)
+		file_add(files, file, file->key);
 
 	if (file && mapping->build_id.size && mapping->inode &&
 	    (!file->build_key || file->build_key == build_key)) {
@@ -195,7 +71,7 @@ static struct held_file *file_get(struct perf_files *files, const struct perf_ma
 		file = known;
 	file = file ?: u64map_pointer(&files->by_key, build_key + (uint64_t)failure);
 	if (!file) {
-		file = file_add(files, build_key + (uint64_t)failure);
+		file = file_add(files, held_file_create(), build_key + (uint64_t)failure);
 		file->failure = failure;
 	}
 	return file;
@@ -217,11 +93,10 @@ static struct held_file *vdso_get(struct perf_files *files, const struct perf_ma
 	file = u64map_pointer(&files->by_key, key);
 	if (file || files->copied_size + size > COPIES_SIZE_MAX)
 		return file;
-	file = file_add(files, key);
+	file = held_file_create();
 	file->copy = TAKE(copy);
 	file->status.stx_size = size;
-	files->copied_size += size;
-	return file;
+	return file_add(files, file, key);
 }
 
 static bool path_is_file(const char *path)
@@ -300,21 +175,8 @@ ssize_t perf_files_read(struct perf_files *files, uint64_t id, void *buffer, siz
 			uint64_t offset)
 {
 	const struct held_file *file = file_of_id(files, id);
-	struct statx now;
-	ssize_t got;
 
-	if (!file || file->failure)
-		return file ? -file->failure : -ENOENT;
-	if (file->copy) {
-		offset = MIN(offset, file->status.stx_size);
-		size = MIN(size, file->status.stx_size - offset);
-		memcpy(buffer, file->copy + offset, size);
-		return (ssize_t)size;
-	}
-	got = pread(file->fd, buffer, size, (off_t)offset);
-	if (got < 0 || !perf_file_status(file->fd, &now))
-		return -errno;
-	return file_is_same(file, file->fd, &now, true) ? got : -ESTALE;
+	return file ? held_file_read(file, buffer, size, offset) : -ENOENT;
 }
 
 int perf_files_duplicate(struct perf_files *files, uint64_t id)
@@ -326,13 +188,6 @@ int perf_files_duplicate(struct perf_files *files, uint64_t id)
 		return file && file->failure ? -file->failure : -ESRCH;
 	fd = fcntl(file->fd, F_DUPFD_CLOEXEC, 0);
 	return fd < 0 ? -errno : fd;
-}
-
-static void file_destroy(struct held_file *file)
-{
-	close_pointer(&file->fd);
-	free(file->copy);
-	free(file);
 }
 
 bool perf_files_release(struct perf_files *files, uint64_t id, uint64_t seen_until_ns)
@@ -355,15 +210,17 @@ bool perf_files_release(struct perf_files *files, uint64_t id, uint64_t seen_unt
 	pthread_mutex_unlock(&files->lock);
 	/* The last close of a deleted file or a detached mount can take long. */
 	if (file && !is_wanted)
-		file_destroy(file);
+		held_file_destroy(file);
 	return !is_wanted;
 }
 
 void perf_files_free(struct perf_files *files)
 {
 	u64map_for_each(entry, &files->by_id)
-		file_destroy(entry->pointer);
+		held_file_destroy(entry->pointer);
 	u64map_free(&files->by_id);
 	u64map_free(&files->by_key);
 	u64map_free(&files->by_build);
+	perf_lookups_free(&files->lookups);
+	perf_mounts_free(&files->mounts);
 }

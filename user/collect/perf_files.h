@@ -5,7 +5,8 @@
 
 #include <pthread.h>
 
-#include "collect/perf_proof.h"
+#include "collect/perf_lookup.h"
+#include "collect/perf_mounts.h"
 #include "collect/source.h"
 #include "util/u64map.h"
 
@@ -15,6 +16,8 @@
 struct perf_files {
 	pthread_mutex_t lock;
 	struct u64map by_id, by_key, by_build;
+	struct perf_lookups lookups;
+	struct perf_mounts mounts;
 	uint64_t last_id;
 	uint64_t root_mount; /* the id of our own; 0 if unknown */
 	size_t descriptor_limit; /* 0 for PERF_FILES_MAX */
@@ -27,13 +30,14 @@ enum mapping_kind perf_files_report(struct perf_files *files, const struct perf_
 
 /*
  * As read_file and release_file of a source. ESRCH: the process or its mapping went before the file
- * was opened. EPERM: only privilege would lead to it. EMFILE: too many were held.
+ * was opened. EPERM: only privilege would lead to it. EMFILE: too many were held. ETIMEDOUT: its
+ * file system did not answer.
  */
 ssize_t perf_files_read(struct perf_files *files, uint64_t id, void *buffer, size_t size,
 			uint64_t offset);
 bool perf_files_release(struct perf_files *files, uint64_t id, uint64_t seen_until_ns);
 
-/* A descriptor of a jitdump, which the caller closes; or -errno. */
+/* A descriptor of a jitdump, which may be O_PATH and which the caller closes; or -errno. */
 int perf_files_duplicate(struct perf_files *files, uint64_t id);
 
 void perf_files_free(struct perf_files *files);

@@ -87,7 +87,7 @@ void perf_jit_prepare(struct perf_jit *jit, uint32_t pid)
 	struct perf_jit_way *old = u64map_pointer(&jit->prepared, pid), *way = NULL;
 
 	if (old ? clock_ns(CLOCK_MONOTONIC) - old->opened_ns < PREPARE_INTERVAL_NS :
-		  jit->prepared.count >= PREPARED_MAX)
+		  jit->prepared.count >= MIN(jit->descriptor_limit ?: PREPARED_MAX, PREPARED_MAX))
 		return;
 	if (folder_open(pid, &way))
 		return;
@@ -137,7 +137,13 @@ int perf_jit_open_dump(struct perf_files *files, uint32_t pid, uint64_t file_id,
 	CLEANUP_CLOSE int process = perf_pid_open(pid);
 	int fd = perf_files_duplicate(files, file_id);
 
-	return way_create(fd == -EPERM ? -EACCES : local_only(process, fd), way);
+	fd = fd == -EPERM ? -EACCES : local_only(process, fd);
+	if (fd >= 0 && fcntl(fd, F_GETFL) & O_PATH) {
+		CLEANUP_CLOSE int handle = fd;
+
+		fd = perf_file_reopen(handle);
+	}
+	return way_create(fd, way);
 }
 
 /*

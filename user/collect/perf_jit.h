@@ -10,6 +10,7 @@ struct perf_jit_way;
 /* All zeros is an empty set. */
 struct perf_jit {
 	struct u64map prepared; /* by pid */
+	size_t descriptor_limit; /* for those, and as many for the ways in use; 0 for none */
 };
 
 /* Holds the /tmp of a process that has made code, since it may end before it is asked for. */

@@ -104,15 +104,17 @@ static uint32_t number_translate(int folder, uint32_t number)
 	return pid_translate(pids[at]) == pids[0] ? tids[at] : 0;
 }
 
-void perf_pids_list(int at, const char *name, struct u64map *ids)
+int perf_pids_list(int at, const char *name, struct u64map *ids)
 {
 	int fd = openat(at, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	DIR *folder = fd < 0 ? NULL : fdopendir(fd);
 	const struct dirent *entry;
 
 	if (!folder) {
+		int failure = errno;
+
 		close_pointer(&fd);
-		return;
+		return failure;
 	}
 	while ((entry = readdir(folder))) {
 		uint32_t number = (uint32_t)strtoul(entry->d_name, NULL, 10);
@@ -122,6 +124,7 @@ void perf_pids_list(int at, const char *name, struct u64map *ids)
 			u64map_insert(ids, id)->value = number;
 	}
 	closedir(folder);
+	return 0;
 }
 
 bool perf_pid_ids(int folder, struct perf_task_ids *ids)

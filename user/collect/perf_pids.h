@@ -26,9 +26,9 @@ int perf_pid_open(uint32_t tid);
 
 /*
  * Adds our ids of the tasks in a folder of numbers ("/proc", or "task" in a task's folder) as keys,
- * with the numbers as values.
+ * with the numbers as values. Returns 0 or an errno.
  */
-void perf_pids_list(int at, const char *name, struct u64map *ids);
+int perf_pids_list(int at, const char *name, struct u64map *ids);
 
 /* The whole of a small file in a folder, or NULL. The caller frees it. */
 char *perf_pid_read(int folder, const char *name);

@@ -270,6 +270,7 @@ static void herald_plan(struct perf_plan *plan, const struct source_config *conf
 		herald = &plan->herald;
 		*herald = perf_plan_dummy();
 		herald->disabled = 0;
+		herald->read_format = READ_TIMES;
 		herald->sample_id_all = 1;
 		herald->sample_type = PERF_SAMPLE_TIME;
 	}
@@ -302,15 +303,38 @@ static struct error *cgroup_plan(struct perf_plan *plan, const char *folder)
 			 NULL;
 }
 
+/*
+ * A task's events can be opened for an offline CPU, and cannot be added to its children later. A
+ * hybrid CPU's are only tracked, since nothing says which type they are.
+ */
+static void offline_plan(struct perf_plan *plan, const struct source_config *config)
+{
+	struct perf_event_attr trial = perf_plan_dummy();
+	CLEANUP_CPUS struct cpus present = { 0 };
+
+	/* Some sandboxes show only the online ones. */
+	error_destroy(cpus_present(&present));
+	cpus_for_each(cpu, &present)
+	{
+		if (cpus_has(&plan->tracked, cpu) || attr_try_on(plan, &trial, 0, cpu))
+			continue;
+		cpus_add(&plan->offline, cpu);
+		cpus_add(&plan->tracked, cpu);
+		if (!config->cpu_count && !core_types_detect() &&
+		    !attr_try_on(plan, &plan->events[0], 0, cpu))
+			cpus_add(&plan->sampled, cpu);
+	}
+}
+
 struct error *perf_plan_make(struct perf_plan *plan, const struct source_config *config)
 {
-	struct error *error = cpus_online(&plan->online);
+	struct error *error = cpus_online(&plan->tracked);
 
 	if (!error && !config->cpu_count)
 		error = cpus_online(&plan->sampled);
 	for (size_t i = 0; i < config->cpu_count; i++) {
 		cpus_add(&plan->sampled, config->cpus[i]);
-		cpus_add(&plan->online, config->cpus[i]);
+		cpus_add(&plan->tracked, config->cpus[i]);
 	}
 	plan->asked = config->events;
 	plan->event_count = MIN(config->event_count, EVENTS_MAX);
@@ -329,13 +353,17 @@ struct error *perf_plan_make(struct perf_plan *plan, const struct source_config 
 			perf_paranoia());
 	tracker_plan(plan, config);
 	herald_plan(plan, config);
-	return groups_check(plan);
+	error = groups_check(plan);
+	if (!error)
+		offline_plan(plan, config);
+	return error;
 }
 
 void perf_plan_free(struct perf_plan *plan)
 {
-	cpus_free(&plan->online);
+	cpus_free(&plan->tracked);
 	cpus_free(&plan->sampled);
+	cpus_free(&plan->offline);
 	if (plan->cgroup)
 		close(plan->cgroup_fd);
 	free(plan->note);

@@ -27,7 +27,7 @@ struct perf_reading {
 
 struct perf_plan {
 	struct perf_event_attr events[EVENTS_MAX];
-	const struct event *asked; /* the caller's: valid only while the source is created */
+	const struct event *asked; /* the caller's: valid until the source stops */
 	size_t leaders[EVENTS_MAX]; /* the first event of each one's group, or else itself */
 	uint32_t partial_types[EVENTS_MAX]; /* the core types that have it, or 0 if all do */
 	size_t event_count;
@@ -39,7 +39,8 @@ struct perf_plan {
 	bool follows_bpf;
 	const char *cgroup; /* the caller's, as the events are; NULL for none */
 	int cgroup_fd;
-	struct cpus online, sampled;
+	struct cpus tracked, sampled; /* tasks are tracked on every CPU */
+	struct cpus offline; /* those of them that were so at the start */
 	size_t sample_size_max; /* of a record */
 	bool has_stacks, is_timer, user_only;
 	char *note;

@@ -61,12 +61,11 @@ size_t perf_proc_mappings(int at, const char *path, bool only_code, perf_mapping
 	return count;
 }
 
-void perf_proc_threads(uint32_t pid, struct u64map *threads)
+int perf_proc_threads(uint32_t pid, struct u64map *threads)
 {
 	CLEANUP_CLOSE int folder = perf_pid_open(pid);
 
-	if (folder >= 0)
-		perf_pids_list(folder, "task", threads);
+	return folder < 0 ? -folder : perf_pids_list(folder, "task", threads);
 }
 
 static bool task_report(const struct listing *listing, enum task_event_kind kind, uint32_t tid,

@@ -11,8 +11,8 @@ typedef void perf_mapping_visitor(void *context, const struct perf_mapping *mapp
 size_t perf_proc_mappings(int at, const char *path, bool only_code, perf_mapping_visitor *visit,
 			  void *context);
 
-/* Adds the ids of a process's threads as keys. */
-void perf_proc_threads(uint32_t pid, struct u64map *threads);
+/* Adds the ids of a process's threads as keys. Returns 0 or an errno. */
+int perf_proc_threads(uint32_t pid, struct u64map *threads);
 
 /* Hands over one process, or all for 0. What has ended or is hidden is left out. */
 void perf_proc_list(uint32_t pid, struct perf_files *files, struct source_sink *sink);

@@ -2,7 +2,6 @@
 #include "collect/perf_session.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
@@ -10,7 +9,7 @@
 
 #include "collect/perf_attach.h"
 #include "collect/perf_error.h"
-#include "util/parse.h"
+#include "util/limits.h"
 #include "util/text.h"
 
 /* With its task ring, this fits the 516 KiB a CPU that perf_event_mlock_kb gives by default. */
@@ -51,11 +50,7 @@ static struct error *ring_open(struct perf_session *session, struct perf_ring *r
 		return perf_open_error(-ring->fd, "a ring", &attr, 0, cpu);
 	failure = perf_ring_map(ring, size);
 	if (failure)
-		return error_remedy(
-			error_system(failure, "mmap of a perf ring of %s", text_bytes(size).text),
-			"All of a user's perf sessions share kernel.perf_event_mlock_kb (%" PRId64
-			" a CPU) and then 'ulimit -l'. Raise either, or end another session.",
-			read_number("/proc/sys/kernel/perf_event_mlock_kb", 0));
+		return perf_ring_error(failure, size);
 	if (epoll_ctl(poll_fd, EPOLL_CTL_ADD, ring->fd, &readable))
 		return error_system(errno, "epoll_ctl");
 	return NULL;
@@ -69,19 +64,29 @@ static void rings_close(struct perf_session *session)
 		perf_ring_close(&tasks->ring);
 }
 
-static struct error *rings_open_sized(struct perf_session *session, size_t size)
+/* An offline CPU adds nothing to the memory that may be locked, and is likely to stay so. */
+static size_t ring_size_on(const struct perf_session *session, uint32_t cpu, size_t size,
+			   size_t least)
 {
-	size_t task_size = MIN(MAX(size / 2, TASK_RING_MIN), TASK_RING_MAX);
+	return MAX(cpus_has(&session->plan.offline, cpu) ? size / 4 : size, least);
+}
+
+static struct error *rings_open_sized(struct perf_session *session, size_t size, size_t least)
+{
+	size_t task_size = MIN(size / 2, TASK_RING_MAX);
 	struct error *error = NULL;
 
 	vec_for_each(samples, &session->sample_rings)
 		error = error ?:
-				ring_open(session, &samples->ring, samples->totals.cpu, size,
+				ring_open(session, &samples->ring, samples->totals.cpu,
+					  ring_size_on(session, samples->totals.cpu, size, least),
 					  session->poll_fd);
 	vec_for_each(tasks, &session->task_rings)
 		error = error ?:
-				ring_open(session, &tasks->ring, tasks->cpu, task_size,
-					  session->task_poll_fd);
+				ring_open(
+					session, &tasks->ring, tasks->cpu,
+					ring_size_on(session, tasks->cpu, task_size, TASK_RING_MIN),
+					session->task_poll_fd);
 	if (error)
 		rings_close(session);
 	return error;
@@ -111,28 +116,41 @@ static struct error *rings_open(struct perf_session *session, size_t asked_size)
 {
 	size_t least = ring_size_min(session), size;
 	size_t enough = MAX(SAMPLE_RING_PLAIN, session->plan.sample_size_max * 64);
+	struct rlimit space = { .rlim_cur = RLIM_INFINITY };
+	int shortage = ENOMEM;
 	struct error *error;
 
 	cpus_for_each(cpu, &session->plan.sampled)
 		vec_push(&session->sample_rings,
 			 (struct perf_sample_ring){ .ring.fd = -1, .totals.cpu = cpu });
-	cpus_for_each(cpu, &session->plan.online)
+	cpus_for_each(cpu, &session->plan.tracked)
 		vec_push(&session->task_rings,
 			 (struct perf_task_ring){
 				 .ring.fd = -1, .cpu = cpu, .has_twins = session->plan.twin.size });
 	size = MAX(asked_size ?: ring_size_default(session), least);
 	enough = MIN(asked_size ?: enough, size);
-	while ((error = rings_open_sized(session, size)) && size > least &&
+	/* The rest of the collector needs address space too. */
+	getrlimit(RLIMIT_AS, &space);
+	while (size > least && size * session->sample_rings.count > space.rlim_cur / 4)
+		size /= 2;
+	while ((error = rings_open_sized(session, size, least)) && size > least &&
 	       (error->number == EPERM || error->number == ENOMEM)) {
+		shortage = error->number;
 		error_destroy(error);
 		size /= 2;
 	}
-	if (!error && size < enough)
+	if (error || size >= enough)
+		return error;
+	if (shortage == ENOMEM)
+		perf_plan_note(&session->plan,
+			       "The rings hold only %s each, since memory is short%s.",
+			       text_bytes(size).text, limit_behind(ENOMEM).text);
+	else
 		perf_plan_note(
 			&session->plan,
 			"The rings hold only %s each, since no more memory may be locked: see kernel.perf_event_mlock_kb and 'ulimit -l'.",
 			text_bytes(size).text);
-	return error;
+	return NULL;
 }
 
 static struct error *counter_open(struct perf_session *session, const struct perf_event_attr *attr,
@@ -193,6 +211,18 @@ static struct error *trackers_open(struct perf_session *session, pid_t tid,
 	return error;
 }
 
+static struct error *samplers_open(struct perf_session *session, pid_t tid,
+				   struct perf_sample_ring *samples)
+{
+	struct error *error = NULL;
+	int group_fds[EVENTS_MAX];
+
+	memset(group_fds, 0xff, sizeof(group_fds));
+	for (size_t event = 0; !error && event < session->plan.event_count; event++)
+		error = sampler_open(session, event, tid, samples, group_fds);
+	return error;
+}
+
 static struct error *thread_attach(void *context, pid_t tid)
 {
 	struct perf_session *session = context;
@@ -200,23 +230,45 @@ static struct error *thread_attach(void *context, pid_t tid)
 
 	vec_for_each(tasks, &session->task_rings)
 		error = error ?: trackers_open(session, tid, tasks);
-	vec_for_each(samples, &session->sample_rings) {
-		int group_fds[EVENTS_MAX];
-
-		memset(group_fds, 0xff, sizeof(group_fds));
-		for (size_t event = 0; !error && event < session->plan.event_count; event++)
-			error = sampler_open(session, event, tid, samples, group_fds);
-	}
+	vec_for_each(samples, &session->sample_rings)
+		error = error ?: samplers_open(session, tid, samples);
 	return error;
+}
+
+struct perf_sample_ring *perf_session_samples(const struct perf_session *session, uint32_t cpu)
+{
+	size_t upto = vec_count_upto(&session->sample_rings, totals.cpu, cpu);
+	struct perf_sample_ring *samples = upto ? &session->sample_rings.items[upto - 1] : NULL;
+
+	return samples && samples->totals.cpu == cpu ? samples : NULL;
+}
+
+/* Opens the events of one CPU that are for every task. */
+static struct error *cpu_attach(struct perf_session *session, uint32_t cpu)
+{
+	const struct perf_task_ring *tasks =
+		&session->task_rings.items[vec_count_upto(&session->task_rings, cpu, cpu) - 1];
+	struct perf_sample_ring *samples = perf_session_samples(session, cpu);
+
+	if (!session->follows_tasks)
+		return trackers_open(session, -1, tasks) ?:
+			       samples			 ? samplers_open(session, -1, samples) :
+							   NULL;
+	if (!session->plan.herald.size)
+		return NULL;
+	return counter_open(session, &session->plan.herald, "the cgroups", -1, cpu, -1,
+			    &tasks->ring);
+}
+
+static void counters_close_from(struct perf_session *session, size_t first)
+{
+	while (session->counters.count > first)
+		close_pointer(&session->counters.items[--session->counters.count].fd);
 }
 
 static void counters_close(void *context)
 {
-	struct perf_session *session = context;
-
-	vec_for_each(counter, &session->counters)
-		close(counter->fd);
-	session->counters.count = 0;
+	counters_close_from(context, 0);
 }
 
 static struct error *targets_attach(struct perf_session *session,
@@ -233,23 +285,37 @@ static struct error *targets_attach(struct perf_session *session,
 	return error;
 }
 
+/* It may have gone since the plan was made. */
+static struct error *cpu_attach_if_online(struct perf_session *session, uint32_t cpu)
+{
+	size_t first = session->counters.count;
+	struct error *error = cpu_attach(session, cpu);
+
+	if (!error || error->number != ENODEV)
+		return error;
+	counters_close_from(session, first);
+	error_destroy(error);
+	return NULL;
+}
+
 struct error *perf_session_open(struct perf_session *session, const struct source_config *config)
 {
 	struct error *error;
 
 	descriptor_limit_raise();
 	session->poll_fd = epoll_create1(EPOLL_CLOEXEC);
-	session->task_poll_fd = epoll_create1(EPOLL_CLOEXEC);
-	if (session->poll_fd < 0 || session->task_poll_fd < 0)
+	session->task_poll_fd = session->poll_fd < 0 ? -1 : epoll_create1(EPOLL_CLOEXEC);
+	if (session->task_poll_fd < 0)
 		return error_system(errno, "epoll_create1");
 	error = perf_plan_make(&session->plan, config) ?: rings_open(session, config->ring_size);
 	if (error)
 		return error;
-	error = config->pid_count ? targets_attach(session, config) : thread_attach(session, -1);
+	session->follows_tasks = config->pid_count;
+	if (session->follows_tasks)
+		error = targets_attach(session, config);
 	vec_for_each(tasks, &session->task_rings)
-		if (!error && session->plan.herald.size)
-			error = counter_open(session, &session->plan.herald, "the cgroups", -1,
-					     tasks->cpu, -1, &tasks->ring);
+		if (!error && !cpus_has(&session->plan.offline, tasks->cpu))
+			error = cpu_attach_if_online(session, tasks->cpu);
 	return error;
 }
 
@@ -280,14 +346,51 @@ static void counters_read(struct perf_session *session)
 			counter_read(counter);
 }
 
+static struct error *samplers_enable(const struct perf_session *session, size_t first)
+{
+	for (size_t i = first; i < session->counters.count; i++)
+		if (session->counters.items[i].ring && !session->plan.events[0].enable_on_exec &&
+		    ioctl(session->counters.items[i].fd, PERF_EVENT_IOC_ENABLE, 0))
+			return error_system(errno, "PERF_EVENT_IOC_ENABLE");
+	return NULL;
+}
+
+struct error *perf_session_attach_cpu(struct perf_session *session, uint32_t cpu)
+{
+	size_t first = session->counters.count;
+	struct error *error = cpu_attach(session, cpu) ?: samplers_enable(session, first);
+
+	if (error)
+		counters_close_from(session, first);
+	return error;
+}
+
+/* Its last reading stays. */
+static void counter_close(struct perf_counter *counter)
+{
+	close_pointer(&counter->fd);
+	counter->fd = -1;
+}
+
+void perf_session_detach_cpu(struct perf_session *session, uint32_t cpu)
+{
+	vec_for_each(counter, &session->counters) {
+		if (counter->tid >= 0 || counter->cpu != cpu || counter->fd < 0)
+			continue;
+		counter_read(counter);
+		counter_close(counter);
+	}
+}
+
 struct error *perf_session_start(struct perf_session *session)
 {
+	struct error *error;
+
 	vec_for_each(samples, &session->sample_rings)
 		samples->last_ns = clock_ns(CLOCK_MONOTONIC);
-	vec_for_each(counter, &session->counters)
-		if (counter->ring && !session->plan.events[0].enable_on_exec &&
-		    ioctl(counter->fd, PERF_EVENT_IOC_ENABLE, 0))
-			return error_system(errno, "PERF_EVENT_IOC_ENABLE");
+	error = samplers_enable(session, 0);
+	if (error)
+		return error;
 	vec_for_each(counter, &session->counters) {
 		if (!counter_is_reference(session, counter))
 			continue;
@@ -375,7 +478,7 @@ void perf_session_stop(struct perf_session *session)
 		counter->ring->lost_by_kernel += counter->reading.lost;
 	}
 	vec_for_each(counter, &session->counters)
-		close(counter->fd);
+		counter_close(counter);
 	session->stopped = true;
 }
 

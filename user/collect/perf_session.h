@@ -41,17 +41,23 @@ struct perf_counter {
 struct perf_session {
 	struct perf_plan plan;
 	VEC(struct perf_sample_ring) sample_rings; /* one for each sampled CPU */
-	VEC(struct perf_task_ring) task_rings; /* one for each online CPU */
+	VEC(struct perf_task_ring) task_rings; /* one for each tracked CPU */
 	VEC(struct perf_counter) counters;
 	struct u64map event_of_id;
 	int poll_fd; /* readable when a sample ring is a quarter full */
 	int task_poll_fd; /* readable at each task record */
+	bool follows_tasks; /* rather than the whole machine */
 	bool stopped;
 };
 
 /* Task records begin at once. Close the session after a failure too. */
 struct error *perf_session_open(struct perf_session *session, const struct source_config *config);
 struct error *perf_session_start(struct perf_session *session);
+/* NULL if the CPU is not sampled. */
+struct perf_sample_ring *perf_session_samples(const struct perf_session *session, uint32_t cpu);
+/* Of a tracked CPU, start and close the events that are for every task. */
+struct error *perf_session_attach_cpu(struct perf_session *session, uint32_t cpu);
+void perf_session_detach_cpu(struct perf_session *session, uint32_t cpu);
 /* As source_ops.event_times. */
 void perf_session_times(struct perf_session *session, struct source_times *times);
 /* Closes the counters. The rings and the last readings stay. */

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "collect/perf_drain.h"
+#include "collect/perf_hotplug.h"
 #include "collect/perf_kernel.h"
 #include "collect/perf_proc.h"
 #include "collect/perf_watcher.h"
@@ -14,6 +15,7 @@ struct perf_source {
 	struct source source;
 	struct perf_session session;
 	struct perf_watcher watcher;
+	struct perf_hotplug hotplug;
 	struct perf_kernel kernel;
 	bool samples_kernel;
 	uint64_t drained_ns; /* when the last drain began */
@@ -72,7 +74,10 @@ static struct error *perf_list_tasks(struct source *source, uint32_t only_pid,
 
 static struct error *perf_start(struct source *source)
 {
-	return perf_session_start(&perf_of(source)->session);
+	struct perf_source *perf = perf_of(source);
+
+	perf_hotplug_start(&perf->hotplug, &perf->session);
+	return perf_session_start(&perf->session);
 }
 
 static struct error *perf_read_tasks(struct source *source, struct source_sink *sink)
@@ -85,6 +90,11 @@ static struct error *perf_read_tasks(struct source *source, struct source_sink *
 			perf->drained_ns - MIN(perf->drained_ns, JIT_PREPARED_NS));
 	pthread_mutex_unlock(&watcher->lock);
 	perf->drained_ns = clock_ns(CLOCK_MONOTONIC);
+	if (perf_hotplug_step(&perf->hotplug, &perf->session, sink)) {
+		pthread_mutex_lock(&watcher->lock);
+		perf_tracked_forget(&watcher->tracked);
+		pthread_mutex_unlock(&watcher->lock);
+	}
 	perf_watcher_hand_over(watcher, sink);
 	perf_places_report(&watcher->tracked.places, &watcher->lock, &perf->session, sink);
 	if (perf->samples_kernel)
@@ -105,6 +115,7 @@ static struct error *perf_read_samples(struct source *source, uint64_t until_ns,
 
 static void perf_stop(struct source *source)
 {
+	perf_hotplug_stop(&perf_of(source)->hotplug, &perf_of(source)->session);
 	perf_session_stop(&perf_of(source)->session);
 	perf_watcher_stop(&perf_of(source)->watcher);
 }
@@ -150,6 +161,8 @@ static int perf_open_jit(struct source *source, uint32_t pid, uint64_t file_id, 
 	struct perf_jit_way *way = NULL;
 	int failure;
 
+	if (perf->jit_ways.count >= tracked->jit.descriptor_limit)
+		return -EMFILE;
 	pthread_mutex_lock(&perf->watcher.lock);
 	failure = file_id ? perf_jit_open_dump(&tracked->files, pid, file_id, &way) :
 			    perf_jit_open_map(&tracked->jit, pid, &way);
@@ -186,6 +199,7 @@ static void perf_destroy(struct source *source)
 	u64map_free(&perf->jit_ways);
 	perf_kernel_free(&perf->kernel);
 	vec_free(&perf->unlisted_targets);
+	vec_free(&perf->hotplug.cpus);
 	free(perf);
 }
 
@@ -230,6 +244,7 @@ struct error *perf_source_create(const struct source_config *config, struct sour
 		.may_multiplex = !session->plan.is_timer,
 		.is_timer = session->plan.is_timer,
 		.user_only = session->plan.user_only,
+		.reports_offline = !session->follows_tasks,
 		.note = session->plan.note,
 	};
 	*source = &perf->source;

@@ -164,6 +164,12 @@ static void symbol_report(struct perf_tracked *tracked, const struct symbol_reco
 	sink->task(sink, &(struct task_event){ .kind = TASK_KERNEL_MODULE, .time_ns = time_ns });
 }
 
+void perf_tracked_forget(struct perf_tracked *tracked)
+{
+	perf_places_forget(&tracked->places, UINT64_MAX);
+	perf_bpf_free(&tracked->bpf);
+}
+
 static void task_loss_report(struct perf_tracked *tracked, const struct perf_task_ring *tasks,
 			     uint64_t end_ns, uint64_t count, struct source_sink *sink)
 {
@@ -174,8 +180,7 @@ static void task_loss_report(struct perf_tracked *tracked, const struct perf_tas
 		.lost = { tasks->cpu, count },
 	};
 
-	perf_places_forget(&tracked->places, UINT64_MAX);
-	perf_bpf_free(&tracked->bpf);
+	perf_tracked_forget(tracked);
 	sink->task(sink, &event);
 }
 

@@ -14,6 +14,9 @@ struct perf_tracked {
 	struct perf_bpf bpf;
 };
 
+/* Drops what lost records may have made wrong. */
+void perf_tracked_forget(struct perf_tracked *tracked);
+
 void perf_tasks_drain(struct perf_task_ring *tasks, struct perf_tracked *tracked,
 		      struct source_sink *sink);
 

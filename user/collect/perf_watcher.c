@@ -4,10 +4,14 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
+
+#include "collect/perf_error.h"
+#include "util/limits.h"
 
 /* With more, the collector is stuck. The rings are then left to fill, which is a known loss. */
 #define WAITING_MAX (1U << 17)
@@ -17,8 +21,10 @@
 #define PAUSE_NS NS_PER_MS
 #define SLICE_NS (100 * NS_PER_US)
 #define NICE_MIN (-20)
-/* For the trace, the JIT files and the libraries. */
-#define DESCRIPTORS_SPARE 256
+/* For the trace, the libraries, and what each thread has open for a moment. */
+#define DESCRIPTORS_SPARE_MIN 20
+#define DESCRIPTORS_SPARE_MAX 256
+#define DESCRIPTORS_SHARED_MIN 4
 
 /* The first version of struct sched_attr, which only the newest C libraries have. */
 struct schedule {
@@ -92,42 +98,65 @@ static void *watcher_run(void *context)
  * Shares out the descriptors that the counters have left. The table grows now: once there are two
  * threads, that takes a grace period, in which a short process would end unseen.
  */
-static void descriptors_plan(struct perf_watcher *watcher)
+static struct error *descriptors_plan(struct perf_watcher *watcher)
 {
-	size_t used = (size_t)watcher->stop_fd + DESCRIPTORS_SPARE, left;
+	size_t used = (size_t)watcher->stop_fd + 1, left;
+	size_t needed = used + DESCRIPTORS_SPARE_MIN + DESCRIPTORS_SHARED_MIN;
 	struct rlimit limit = { 0 };
 	CLEANUP_CLOSE int last = -1;
 
 	getrlimit(RLIMIT_NOFILE, &limit);
-	left = limit.rlim_cur - MIN(used, limit.rlim_cur / 2);
-	watcher->tracked.files.descriptor_limit = MAX(MIN(left / 2, PERF_FILES_MAX), 1);
+	if (limit.rlim_cur < needed)
+		return perf_descriptors_remedy(error_system(
+			EMFILE, "recording through perf_event_open needs %zu descriptors here",
+			needed));
+	left = limit.rlim_cur - used;
+	left -= MIN(MAX(left / 2, DESCRIPTORS_SPARE_MIN), DESCRIPTORS_SPARE_MAX);
+	watcher->tracked.files.descriptor_limit = MIN(left / 2, PERF_FILES_MAX);
+	watcher->tracked.jit.descriptor_limit = left / 4;
 	last = fcntl(watcher->stop_fd, F_DUPFD_CLOEXEC,
-		     (int)MIN(used + PERF_FILES_MAX, limit.rlim_cur - 1));
+		     (int)MIN(used + DESCRIPTORS_SPARE_MAX + PERF_FILES_MAX, limit.rlim_cur - 1));
+	return NULL;
+}
+
+/* Without a thread, each task record wakes the collector, which reads it in line. */
+static struct error *thread_forgo(struct perf_session *session, int failure)
+{
+	struct epoll_event readable = { .events = EPOLLIN };
+
+	perf_plan_note(
+		&session->plan,
+		"Short processes may lack names, since no thread watches for them: pthread_create: %s; %s.",
+		strerror(failure), limit_on_tasks().text);
+	if (epoll_ctl(session->poll_fd, EPOLL_CTL_ADD, session->task_poll_fd, &readable))
+		return error_system(errno, "epoll_ctl for new tasks");
+	return NULL;
 }
 
 struct error *perf_watcher_start(struct perf_watcher *watcher, struct perf_session *session)
 {
 	struct epoll_event stop = { .events = EPOLLIN, .data.ptr = watcher };
 	sigset_t all, before;
+	struct error *error;
 	int failure;
 
 	watcher->session = session;
 	watcher->sink.task = event_keep;
 	perf_cgroups_init(&watcher->tracked.places.cgroups);
 	watcher->stop_fd = eventfd(0, EFD_CLOEXEC);
-	if (watcher->stop_fd < 0 ||
-	    epoll_ctl(session->task_poll_fd, EPOLL_CTL_ADD, watcher->stop_fd, &stop))
-		return error_system(errno, "cannot watch for new tasks");
-	descriptors_plan(watcher);
+	if (watcher->stop_fd < 0)
+		return error_system(errno, "eventfd");
+	if (epoll_ctl(session->task_poll_fd, EPOLL_CTL_ADD, watcher->stop_fd, &stop))
+		return error_system(errno, "epoll_ctl for new tasks");
+	error = descriptors_plan(watcher);
+	if (error)
+		return error;
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &before);
 	failure = pthread_create(&watcher->thread, NULL, watcher_run, watcher);
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	watcher->is_running = !failure;
-	if (failure)
-		return error_remedy(error_system(failure, "cannot start a thread"),
-				    "See 'ulimit -u', and the cgroup's pids.max.");
-	return NULL;
+	return failure ? thread_forgo(session, failure) : NULL;
 }
 
 void perf_watcher_stop(struct perf_watcher *watcher)

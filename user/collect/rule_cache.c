@@ -109,13 +109,19 @@ static void rule_cache_trim(struct rule_cache *cache)
 	vec_free(&unused);
 }
 
-void rule_cache_update(struct rule_cache *cache, bool wait, uint64_t budget_ns)
+bool rule_cache_settle(struct rule_cache *cache)
+{
+	cache->budget_ns = UINT64_MAX;
+	return worker_settle(cache->worker);
+}
+
+void rule_cache_update(struct rule_cache *cache, uint64_t budget_ns)
 {
 	cache->now_ns = clock_ns(CLOCK_MONOTONIC);
 	cache->budget_ns = budget_ns;
-	if (!wait && cache->now_ns >= cache->next_trim_ns)
+	if (cache->now_ns >= cache->next_trim_ns)
 		rule_cache_trim(cache);
-	worker_collect(cache->worker, wait ? UINT64_MAX : 0);
+	worker_collect(cache->worker, 0);
 }
 
 struct rule_cache *rule_cache_create(void)

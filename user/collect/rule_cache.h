@@ -20,9 +20,14 @@ bool rule_cache_find(struct rule_cache *cache, struct image *image, uint64_t off
 bool rule_cache_is_reading(const struct rule_cache *cache, const struct image *image);
 
 /*
- * Takes the files that were read, or with wait all that were asked for, and forgets those that are
- * out of use. New rules may then take budget_ns, until the next call.
+ * Takes the files that were read, and forgets those that are out of use. New rules may then take
+ * budget_ns, until the next call.
  */
-void rule_cache_update(struct rule_cache *cache, bool wait, uint64_t budget_ns);
+void rule_cache_update(struct rule_cache *cache, uint64_t budget_ns);
+/*
+ * Takes all that were asked for, and lifts the budget. False if a read is blocked: the cache, the
+ * images and the source must then stay.
+ */
+bool rule_cache_settle(struct rule_cache *cache);
 
 #endif

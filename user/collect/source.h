@@ -92,6 +92,7 @@ enum source_gap_kind {
 	SOURCE_GAP_RING_FULL, /* count samples were lost */
 	SOURCE_GAP_THROTTLE, /* none were taken */
 	SOURCE_GAP_STALL, /* none were taken, since something else had the counters */
+	SOURCE_GAP_OFFLINE, /* none were taken, since the CPU was offline or had only just come back */
 };
 
 struct source_gap {
@@ -258,6 +259,7 @@ struct source {
 	bool may_multiplex; /* an event may have to wait for a counter */
 	bool is_timer; /* a timer takes the samples, and periods are nanoseconds */
 	bool user_only; /* the kernel was asked for too, but may not be sampled */
+	bool reports_offline; /* as gaps; else the collector looks at the CPUs itself */
 	const char *note; /* whole sentences on a fallback within the source, or NULL */
 };
 

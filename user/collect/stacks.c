@@ -16,6 +16,7 @@ struct stacks {
 	struct backlog backlog;
 	struct spool_record record;
 	bool by_copy, has_overflowed;
+	bool is_stalled; /* no more rules will be read */
 
 	/* The stack at hand */
 	struct stack_owner owner;
@@ -149,10 +150,12 @@ static void waiting_retry(struct stacks *stacks, struct waiting_stack *waiting)
 
 	if (spool_read(stacks->backlog.spool, waiting->place, &stacks->record) && record->stack) {
 		stack.end = stacks_walk(stacks, &waiting->owner, &record->stack->input);
-		if (stack.end == TRACE_STACK_PENDING) {
+		if (stack.end == TRACE_STACK_PENDING && !stacks->is_stalled) {
 			waiting->awaited = stacks->awaited;
 			return;
 		}
+		if (stack.end == TRACE_STACK_PENDING)
+			stack.end = TRACE_STACK_NO_RULE;
 		user_frames_add(stacks, record->stack->written, &stack);
 	}
 	trace_write_later_stack(stacks->naming->writer, waiting->ticket, &stack);
@@ -165,7 +168,7 @@ static bool stacks_retry(struct stacks *stacks, uint64_t deadline_ns)
 	bool late = false;
 
 	vec_for_each(waiting, &stacks->backlog.stacks) {
-		if (rule_cache_is_reading(stacks->rules, waiting->awaited))
+		if (!stacks->is_stalled && rule_cache_is_reading(stacks->rules, waiting->awaited))
 			continue;
 		waiting_retry(stacks, waiting);
 		late = clock_ns(CLOCK_MONOTONIC) > deadline_ns;
@@ -182,18 +185,25 @@ bool stacks_run(struct stacks *stacks)
 
 	if (!stacks->rules)
 		return false;
-	rule_cache_update(stacks->rules, false, UINT64_MAX);
+	rule_cache_update(stacks->rules, UINT64_MAX);
 	late = stacks_retry(stacks, clock_ns(CLOCK_MONOTONIC) + SLICE_NS);
-	rule_cache_update(stacks->rules, false, SLICE_NS);
+	rule_cache_update(stacks->rules, SLICE_NS);
 	return late;
 }
 
 void stacks_finish(struct stacks *stacks)
 {
+	static const struct trace_note note = {
+		.text = "Some stacks were cut, because a file system stopped answering",
+		.remedy = "Check the FUSE and network mounts that hold programs or libraries.",
+	};
+
 	while (stacks->backlog.stacks.count) {
-		rule_cache_update(stacks->rules, true, UINT64_MAX);
+		stacks->is_stalled = !rule_cache_settle(stacks->rules);
 		stacks_retry(stacks, UINT64_MAX);
 	}
+	if (stacks->is_stalled)
+		trace_write_note(stacks->naming->writer, &note);
 }
 
 void stacks_flushed(struct stacks *stacks)
@@ -225,8 +235,10 @@ struct stacks *stacks_create(struct resolver *resolver, struct naming *naming, s
 
 void stacks_destroy(struct stacks *stacks)
 {
-	if (stacks->rules)
+	if (stacks->rules && rule_cache_settle(stacks->rules))
 		rule_cache_destroy(stacks->rules);
+	else if (stacks->rules)
+		stacks->naming->stuck = true;
 	backlog_free(&stacks->backlog);
 	vec_free(&stacks->record.bytes);
 	free(stacks);

@@ -14,6 +14,7 @@ struct worker {
 	pthread_t thread;
 	bool started;
 	size_t unfinished;
+	uint64_t blocked_polls;
 
 	pthread_mutex_t lock; /* for all below */
 	pthread_cond_t submitted, ran;
@@ -107,9 +108,22 @@ bool worker_collect(struct worker *worker, uint64_t deadline_ns)
 
 	while (worker->unfinished && (job = worker_await(worker, deadline_ns))) {
 		worker->unfinished--;
+		worker->blocked_polls = 0;
 		job->finish(job);
 	}
 	return worker->unfinished;
+}
+
+bool worker_settle(struct worker *worker)
+{
+	while (worker->unfinished && worker->blocked_polls <= WORKER_BLOCKED_POLLS) {
+		uint64_t cpu_ns = worker_cpu_ns(worker);
+
+		worker_collect(worker, clock_ns(CLOCK_MONOTONIC) + WORKER_POLL_NS);
+		worker->blocked_polls =
+			worker_cpu_ns(worker) == cpu_ns ? worker->blocked_polls + 1 : 0;
+	}
+	return !worker->unfinished;
 }
 
 bool worker_is_busy(const struct worker *worker)

@@ -7,6 +7,11 @@
 
 #include "util/base.h"
 
+/* Patience is counted in waits of this length, since the clock also runs while we are stopped. */
+#define WORKER_POLL_NS (20 * NS_PER_MS)
+/* After so many in which a job got no CPU time, it is taken to be blocked for good. */
+#define WORKER_BLOCKED_POLLS (15 * NS_PER_S / WORKER_POLL_NS)
+
 /* A member of the caller's own structure, which the caller leaves alone until it is finished. */
 struct job {
 	void (*run)(struct job *job); /* on the worker's thread */
@@ -28,6 +33,8 @@ void worker_submit(struct worker *worker, struct job *job);
  * no waiting, UINT64_MAX for no limit. True if any is left.
  */
 bool worker_collect(struct worker *worker, uint64_t deadline_ns);
+/* Finishes every job, unless one is blocked: then false, and the worker must not be destroyed. */
+bool worker_settle(struct worker *worker);
 /* Whether a job is still to be finished. */
 bool worker_is_busy(const struct worker *worker);
 /* The thread's CPU time, which stands still while a job is blocked. */
