@@ -21,6 +21,8 @@ static long ioctl_info(struct sep_session *session, void *argument)
 
 	info->abi_version = SEP_ABI_VERSION;
 	info->features = SEP_FEATURE_STACKS | SEP_FEATURE_CONTAINERS;
+	if (session->opener.confined)
+		info->features |= SEP_FEATURE_PER_USER;
 	info->max_rate_hz = sep_max_rate_hz();
 	info->min_timer_period_ns = sep_timer_min_period_ns(info->max_rate_hz);
 	strscpy(info->driver_version, SEP_VERSION, sizeof(info->driver_version));
@@ -168,6 +170,13 @@ static long ioctl_run(const struct sep_ioctl *ioctl, struct sep_session *session
 	return result;
 }
 
+/* These give nothing that a session has gathered. A configuration has a refusal of its own. */
+static bool ioctl_outlasts_lockdown(unsigned int command)
+{
+	return command == SEP_IOC_INFO || command == SEP_IOC_UNITS || command == SEP_IOC_STOP ||
+	       command == SEP_IOC_CONFIGURE || command == SEP_IOC_COUNT_CONFIGURE;
+}
+
 static long sep_ioctl(struct file *file, unsigned int command, unsigned long user)
 {
 	const struct sep_ioctl *ioctl = ioctl_find(command);
@@ -182,6 +191,10 @@ static long sep_ioctl(struct file *file, unsigned int command, unsigned long use
 	if (ioctl->command != SEP_IOC_INFO && ioctl->command != SEP_IOC_UNITS &&
 	    !(file->f_mode & FMODE_WRITE))
 		return -EBADF;
+	if (!sep_opener_admits_caller(&session->opener))
+		return -EACCES;
+	if (!ioctl_outlasts_lockdown(ioctl->command) && sep_is_locked_down())
+		return -EPERM;
 	if (ioctl->needs_rings && !sep_session_has_rings(session))
 		return -EBADFD;
 
@@ -197,6 +210,8 @@ static int sep_mmap(struct file *file, struct vm_area_struct *vma)
 {
 	struct sep_session *session = file->private_data;
 
+	if (!sep_opener_admits_caller(&session->opener))
+		return -EACCES;
 	return sep_session_has_rings(session) ? sep_area_mmap(session->area, vma) : -EBADFD;
 }
 

@@ -84,13 +84,39 @@ static void hooks_write_place(const struct sep_hooks *hooks, struct task_struct 
 	hooks_put_ring();
 }
 
+/*
+ * Whether to report an event of this task; mm is as for sep_view_admit(). A process that has gone
+ * out of view ends here, without mappings, since they would miss what it does from now on.
+ */
+static bool hooks_follow(const struct sep_hooks *hooks, struct task_struct *task,
+			 struct mm_struct *mm)
+{
+	struct sep_task record;
+
+	if (!sep_targets_include(hooks->targets, task))
+		return false;
+	if (sep_view_admit(hooks->names->view, task, mm))
+		return true;
+	if (sep_view_forget(hooks->names->view, task->tgid)) {
+		sep_task_fill(&record, SEP_RECORD_PROCESS, task, "", 0);
+		record.tid = record.pid;
+		hooks_write(hooks, &record, sizeof(record), &record.time_ns);
+		record.header.type = SEP_RECORD_EXIT;
+		record.header.flags = SEP_TASK_LAST;
+		hooks_write(hooks, &record, sizeof(record), &record.time_ns);
+	}
+	return false;
+}
+
 static void hook_fork(void *data, struct task_struct *parent, struct task_struct *child)
 {
 	const struct sep_hooks *hooks = data;
 	struct sep_task record;
 
 	sep_targets_inherit(hooks->targets, parent, child);
-	if (!sep_targets_include(hooks->targets, child))
+	if (child->tgid != parent->tgid)
+		sep_view_forget(hooks->names->view, child->tgid);
+	if (!hooks_follow(hooks, child, child->mm))
 		return;
 	sep_origins_note_fork(hooks->names->origins, parent->tgid, child->tgid);
 	sep_task_fill(&record, SEP_RECORD_FORK, child, child->comm, 0);
@@ -101,6 +127,19 @@ static void hook_fork(void *data, struct task_struct *parent, struct task_struct
 	hooks_write_place(hooks, child, sep_cgroups_token(child) != sep_cgroups_token(parent));
 }
 
+static void hooks_write_name(const struct sep_hooks *hooks, struct task_struct *task,
+			     const char *name, bool exec)
+{
+	struct sep_task record;
+
+	sep_task_fill(&record, exec ? SEP_RECORD_EXEC : SEP_RECORD_NAME, task, name, 0);
+	hooks_write(hooks, &record, sizeof(record), &record.time_ns);
+	if (exec) {
+		sep_origins_note_exec(hooks->names->origins);
+		hooks_write_place(hooks, task, true);
+	}
+}
+
 /*
  * An exec renames its task after the old address space has gone and before the new program is
  * mapped. The exec tracepoint comes after those mappings, too late to say "forget the others".
@@ -109,16 +148,11 @@ static void hook_rename(void *data, struct task_struct *task, const char *name)
 {
 	const struct sep_hooks *hooks = data;
 	bool exec = task == current && task->in_execve;
-	struct sep_task record;
 
-	if (!sep_targets_include(hooks->targets, task))
-		return;
-	sep_task_fill(&record, exec ? SEP_RECORD_EXEC : SEP_RECORD_NAME, task, name, 0);
-	hooks_write(hooks, &record, sizeof(record), &record.time_ns);
-	if (exec) {
-		sep_origins_note_exec(hooks->names->origins);
-		hooks_write_place(hooks, task, true);
-	}
+	if (exec && hooks->names->view)
+		sep_view_defer_exec(hooks->names->view);
+	else if (hooks_follow(hooks, task, same_thread_group(task, current) ? current->mm : NULL))
+		hooks_write_name(hooks, task, name, exec);
 }
 
 /* Interrupts are off here, so threads that share their cgroups share the work on the paths. */
@@ -132,7 +166,7 @@ static void __maybe_unused hook_move(void *data, struct cgroup *cgroup, const ch
 	struct sep_ring *ring;
 	u64 now_ns;
 
-	if (!sep_targets_include(hooks->targets, task))
+	if (!hooks_follow(hooks, task, NULL))
 		return;
 	if (!whole_process) {
 		hooks_write_place(hooks, task, true);
@@ -157,12 +191,13 @@ static void hook_exit(void *data, struct task_struct *task)
 	const struct sep_hooks *hooks = data;
 	struct sep_task record;
 
-	if (!sep_targets_include(hooks->targets, task))
+	if (!hooks_follow(hooks, task, task->mm))
 		return;
 	sep_task_fill(&record, SEP_RECORD_EXIT, task, task->comm, 0);
 	if (!atomic_read(&task->signal->live)) {
 		record.header.flags = SEP_TASK_LAST;
 		sep_origins_note_exit(hooks->names->origins);
+		sep_view_forget(hooks->names->view, task->tgid);
 	}
 	hooks_write(hooks, &record, sizeof(record), &record.time_ns);
 }
@@ -205,8 +240,10 @@ static void hooks_write_mapping(const struct sep_hooks *hooks, struct vm_area_st
 static void hooks_consider_mapping(struct sep_hooks *hooks, struct vm_area_struct *vma)
 {
 	hooks_report_misses(hooks);
+	if (sep_view_take_exec(hooks->names->view) && hooks_follow(hooks, current, current->mm))
+		hooks_write_name(hooks, current, current->comm, true);
 	if (vma && vma->vm_flags & VM_EXEC && vma->vm_mm == current->mm &&
-	    sep_targets_include(hooks->targets, current))
+	    hooks_follow(hooks, current, current->mm))
 		hooks_write_mapping(hooks, vma);
 }
 
@@ -246,6 +283,8 @@ static int hook_module(struct notifier_block *notifier, unsigned long state, voi
 	};
 	const struct module *module = data;
 
+	if (hooks->names->view)
+		return NOTIFY_DONE;
 	if (state == MODULE_STATE_GOING)
 		record.header.flags = SEP_KERNEL_MODULE_GONE;
 	else if (state != MODULE_STATE_COMING)

@@ -17,22 +17,26 @@
 struct held_jit {
 	u64 id; /* its index, plus a serial number times SEP_MAX_JITS; 0 while vacant */
 	struct path path; /* a jitdump, or the folder of a perf map */
+	pid_t pid;
 	pid_t inner_pid; /* 0 for a jitdump */
 	kuid_t user;
 };
 
 struct sep_jits {
-	spinlock_t lock; /* for all of it */
+	const struct sep_view *view;
+	spinlock_t lock; /* for what follows */
 	u64 serial;
 	struct held_jit held[SEP_MAX_JITS];
 };
 
-struct sep_jits *sep_jits_create(void)
+struct sep_jits *sep_jits_create(const struct sep_view *view)
 {
 	struct sep_jits *jits = kvzalloc(sizeof(*jits), GFP_KERNEL_ACCOUNT);
 
-	if (jits)
-		spin_lock_init(&jits->lock);
+	if (!jits)
+		return NULL;
+	jits->view = view;
+	spin_lock_init(&jits->lock);
 	return jits;
 }
 
@@ -156,11 +160,13 @@ int sep_jits_open(struct sep_jits *jits, struct sep_files *files, struct sep_ori
 		  struct sep_jit_open *request)
 {
 	struct sep_origin origin = { 0 };
-	struct held_jit jit = { 0 };
+	struct held_jit jit = { .pid = request->pid };
 	int err;
 
 	if (request->reserved)
 		return -EINVAL;
+	if (sep_view_hides(jits->view, jit.pid))
+		return -EACCES;
 	err = sep_origins_find(origins, request->pid, &origin);
 	if (request->file_id)
 		err = dump_find(files, request->file_id, &jit);
@@ -254,7 +260,12 @@ long sep_jits_read(struct sep_jits *jits, struct sep_jit_read *request)
 		return -EINVAL;
 	if (!jits_get(jits, request->jit_id, false, &jit))
 		return -EBADF;
-	result = jit.inner_pid ? map_read(&jit, request) : jit_file_read(&jit.path, request);
+	if (sep_view_hides(jits->view, jit.pid))
+		result = -EACCES;
+	else if (jit.inner_pid)
+		result = map_read(&jit, request);
+	else
+		result = jit_file_read(&jit.path, request);
 	path_put(&jit.path);
 	return result;
 }

@@ -8,7 +8,7 @@
 /* The perf maps and jitdumps that a session's caller has opened. */
 struct sep_jits;
 
-struct sep_jits *sep_jits_create(void);
+struct sep_jits *sep_jits_create(const struct sep_view *view);
 void sep_jits_destroy(struct sep_jits *jits);
 
 int sep_jits_open(struct sep_jits *jits, struct sep_files *files, struct sep_origins *origins,

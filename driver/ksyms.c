@@ -110,9 +110,12 @@ static int symbol_parse(struct sep_kernel_symbol *symbol, char *text)
 
 int sep_ksyms_find(const struct sep_ksyms *ksyms, struct sep_kernel_symbol *symbol)
 {
-	char *text = kmalloc(KSYM_SYMBOL_LEN, GFP_KERNEL);
+	char *text;
 	int err;
 
+	if (!ksyms)
+		return -EPERM;
+	text = kmalloc(KSYM_SYMBOL_LEN, GFP_KERNEL);
 	if (!text)
 		return -ENOMEM;
 	/* It prints a module's name after the lookup has let go of the module. */

@@ -43,6 +43,20 @@ static void *listing_reserve(struct listing *listing, u32 size)
 	return record;
 }
 
+/* A task in an exec may have its new name and its old credentials. Its hooks will tell of it. */
+static bool listing_admits(const struct listing *listing, struct task_struct *task)
+{
+	struct sep_view *view = listing->names->view;
+	bool admitted;
+
+	if (!view)
+		return true;
+	task_lock(task);
+	admitted = task->mm && !task->in_execve && sep_view_admit(view, task, task->mm);
+	task_unlock(task);
+	return admitted;
+}
+
 /*
  * Describes task, if witness is alive and still has the address space mm. Otherwise its exit or
  * exec has been reported already or is about to be, and this record would undo that.
@@ -57,6 +71,9 @@ static int list_task(struct listing *listing, enum sep_record_type type, struct 
 	sep_task_fill(&record, type, task, task->comm, ktime_get_ns());
 	task_unlock(task);
 	if (READ_ONCE(witness->flags) & PF_EXITING || (mm && READ_ONCE(witness->mm) != mm))
+		return -ESRCH;
+	/* After the name was read, so that it cannot be one from out of view. */
+	if (!listing_admits(listing, witness))
 		return -ESRCH;
 
 	/* Read after the stamp: a move between cgroups that this misses has a later record. */
@@ -135,7 +152,8 @@ static int list_process_once(struct listing *listing, struct task_struct *leader
 
 	if (!thread)
 		return -ESRCH;
-	mm = get_task_mm(thread);
+	/* A stranger is not worth the lock on its memory. */
+	mm = listing_admits(listing, thread) ? get_task_mm(thread) : NULL;
 	if (mm) {
 		err = mmap_read_lock_killable(mm);
 		if (!err) {
@@ -143,6 +161,8 @@ static int list_process_once(struct listing *listing, struct task_struct *leader
 			mmap_read_unlock(mm);
 		}
 		mmput(mm);
+	} else if (listing->names->view) {
+		err = -ESRCH;
 	} else {
 		err = list_task(listing, SEP_RECORD_PROCESS, leader, thread, NULL);
 	}

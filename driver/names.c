@@ -4,13 +4,14 @@
 #include "deferred.h"
 #include "names.h"
 
-int sep_names_init(struct sep_names *names)
+int sep_names_init(struct sep_names *names, const struct sep_opener *opener)
 {
+	names->view = opener->confined ? sep_view_create(opener) : NULL;
+	names->ksyms = opener->confined ? NULL : sep_ksyms_create();
 	names->files = sep_files_create();
-	names->origins = sep_origins_create();
-	names->jits = sep_jits_create();
-	names->ksyms = sep_ksyms_create();
-	if (names->files && names->origins && names->jits && names->ksyms)
+	names->origins = sep_origins_create(names->view);
+	names->jits = sep_jits_create(names->view);
+	if (names->files && names->origins && names->jits && (names->view || names->ksyms))
 		return 0;
 	sep_names_free(names);
 	return -ENOMEM;
@@ -18,10 +19,11 @@ int sep_names_init(struct sep_names *names)
 
 void sep_names_free(struct sep_names *names)
 {
-	sep_ksyms_destroy(names->ksyms);
 	sep_jits_destroy(names->jits);
 	sep_origins_destroy(names->origins);
 	sep_files_destroy(names->files);
+	sep_ksyms_destroy(names->ksyms);
+	sep_view_destroy(names->view);
 	sep_deferred_settle();
 }
 

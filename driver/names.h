@@ -6,16 +6,18 @@
 #include "jits.h"
 #include "ksyms.h"
 #include "origins.h"
+#include "view.h"
 
 /* What a session keeps so that its samples can be named, also after the stop. */
 struct sep_names {
 	struct sep_files *files;
 	struct sep_origins *origins;
 	struct sep_jits *jits;
-	struct sep_ksyms *ksyms;
+	struct sep_ksyms *ksyms; /* NULL in a confined session */
+	struct sep_view *view; /* NULL in any other */
 };
 
-int sep_names_init(struct sep_names *names);
+int sep_names_init(struct sep_names *names, const struct sep_opener *opener);
 void sep_names_free(struct sep_names *names);
 
 /*

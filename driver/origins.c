@@ -26,6 +26,7 @@ struct ended_process {
 };
 
 struct sep_origins {
+	struct sep_view *view;
 	DECLARE_BITMAP(marks, MARKS);
 	spinlock_t lock; /* for what follows: a queue, in order of time */
 	u32 first;
@@ -40,8 +41,9 @@ static struct ended_process *origins_at(struct sep_origins *origins, u32 index)
 	return &origins->ended[(origins->first + index) % MAX_ENDED];
 }
 
-/* False if the thread is too far into its exit. */
-static bool origin_take(struct sep_origin *origin, struct task_struct *thread)
+/* False if the thread is too far into its exit, or out of view. */
+static bool origin_take(struct sep_view *view, struct sep_origin *origin,
+			struct task_struct *thread)
 {
 	bool found;
 
@@ -52,7 +54,7 @@ static bool origin_take(struct sep_origin *origin, struct task_struct *thread)
 	rcu_read_unlock();
 
 	task_lock(thread);
-	found = origin->inner_pid && thread->fs;
+	found = origin->inner_pid && thread->fs && sep_view_admit(view, thread, thread->mm);
 	if (found)
 		get_fs_root(thread->fs, &origin->root);
 	task_unlock(thread);
@@ -86,7 +88,7 @@ void sep_origins_note_exit(struct sep_origins *origins)
 	if (origins->count == MAX_ENDED) {
 		__set_bit(current->tgid % MARKS, origins->dropped);
 		origins->dropped_ns = ktime_get_ns();
-	} else if (origin_take(&ended->origin, current)) {
+	} else if (origin_take(origins->view, &ended->origin, current)) {
 		ended->pid = current->tgid;
 		ended->time_ns = ktime_get_ns();
 		origins->count++;
@@ -95,7 +97,7 @@ void sep_origins_note_exit(struct sep_origins *origins)
 }
 
 /* Any thread that still has a root will do, even one that has begun to exit. */
-static bool origin_find_live(u32 pid, struct sep_origin *origin)
+static bool origin_find_live(struct sep_view *view, u32 pid, struct sep_origin *origin)
 {
 	struct task_struct *task, *thread;
 	bool found = false;
@@ -104,7 +106,7 @@ static bool origin_find_live(u32 pid, struct sep_origin *origin)
 	task = pid_task(find_pid_ns(pid, &init_pid_ns), PIDTYPE_TGID);
 	if (task) {
 		for_each_thread(task, thread) {
-			found = origin_take(origin, thread);
+			found = origin_take(view, origin, thread);
 			if (found)
 				break;
 		}
@@ -120,7 +122,7 @@ int sep_origins_find(struct sep_origins *origins, u32 pid, struct sep_origin *or
 
 	if (pid >= PID_MAX_LIMIT)
 		return -ESRCH;
-	if (origin_find_live(pid, origin))
+	if (origin_find_live(origins->view, pid, origin))
 		return 0;
 	spin_lock(&origins->lock);
 	if (test_bit(pid % MARKS, origins->dropped))
@@ -155,12 +157,14 @@ void sep_origins_forget(struct sep_origins *origins, u64 ended_before_ns)
 	spin_unlock(&origins->lock);
 }
 
-struct sep_origins *sep_origins_create(void)
+struct sep_origins *sep_origins_create(struct sep_view *view)
 {
 	struct sep_origins *origins = kvzalloc(sizeof(*origins), GFP_KERNEL_ACCOUNT);
 
-	if (origins)
-		spin_lock_init(&origins->lock);
+	if (!origins)
+		return NULL;
+	origins->view = view;
+	spin_lock_init(&origins->lock);
 	return origins;
 }
 

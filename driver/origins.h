@@ -5,6 +5,8 @@
 #include <linux/path.h>
 #include <linux/sched.h>
 
+#include "view.h"
+
 /* What it takes to find and judge the files that a process writes for profilers. */
 struct sep_origin {
 	struct path root;
@@ -16,7 +18,7 @@ struct sep_origin {
 /* The origins of processes that made code at run time, kept for a moment after their end. */
 struct sep_origins;
 
-struct sep_origins *sep_origins_create(void);
+struct sep_origins *sep_origins_create(struct sep_view *view);
 void sep_origins_destroy(struct sep_origins *origins);
 
 /* The process has executable memory without a file. Never sleeps. */
@@ -30,7 +32,7 @@ void sep_origins_note_exec(struct sep_origins *origins);
 void sep_origins_note_exit(struct sep_origins *origins);
 
 /*
- * Of a live process, or else of the last to end with that id. The caller puts the root.
+ * Of a live process in view, or else of the last to end with that id. The caller puts the root.
  * -ENOBUFS: there was no room to keep it.
  */
 int sep_origins_find(struct sep_origins *origins, u32 pid, struct sep_origin *origin);

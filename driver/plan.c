@@ -45,6 +45,8 @@ static int plan_read_events(struct sep_plan *plan, struct sep_config *config)
 		if (!sep_event_flags_are_valid(event->flags) ||
 		    memchr_inv(event->reserved, 0, sizeof(event->reserved)))
 			return -EINVAL;
+		if (plan->opener->confined && event->flags & SEP_EVENT_KERNEL)
+			return sep_refuse(config, -EPERM, SEP_REFUSAL_PER_USER, i);
 		if (event->frequency_hz > plan->max_rate_hz)
 			return sep_refuse(config, -ERANGE, SEP_REFUSAL_PERIOD, i);
 	}
@@ -154,8 +156,8 @@ struct sep_plan *sep_plan_create(struct sep_config *config, const struct sep_ope
 
 	err = plan_read_stacks(plan, config) ?: plan_read_sampling(plan, config);
 	if (!err) {
-		err = sep_targets_create(&plan->targets, config->targets, config->nr_targets,
-					 &culprit);
+		err = sep_targets_create(&plan->targets, opener, config->targets,
+					 config->nr_targets, &culprit);
 		err = sep_refuse(config, err, sep_scope_refusal(err), culprit);
 	}
 	if (!err && config->flags & SEP_CONFIG_CGROUP) {

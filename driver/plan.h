@@ -42,6 +42,8 @@ static inline enum sep_refusal sep_scope_refusal(int err)
 {
 	if (err == -ENODEV)
 		return SEP_REFUSAL_CPU;
+	if (err == -EPERM)
+		return SEP_REFUSAL_HIDDEN;
 	return err == -ESRCH ? SEP_REFUSAL_TARGET : SEP_REFUSAL_NONE;
 }
 

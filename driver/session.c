@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The life of a session: what it acquires, in what order, and how all of it is given back. */
-#include <linux/security.h>
 #include <linux/slab.h>
 
 #include "hooks.h"
@@ -91,7 +90,7 @@ static int session_build(struct sep_session *session, struct sep_config *config)
 	err = PTR_ERR_OR_ZERO(session->area);
 	if (err)
 		goto destroy_plan;
-	err = sep_names_init(&session->names);
+	err = sep_names_init(&session->names, &session->opener);
 	if (err)
 		goto destroy_area;
 	err = session_attach(session, config);
@@ -115,7 +114,7 @@ static int session_configure(struct sep_session *session, struct sep_config *con
 
 	if (session->state != SEP_SESSION_NEW)
 		return -EBADFD;
-	if (security_locked_down(LOCKDOWN_PERF))
+	if (sep_is_locked_down())
 		return sep_refuse(config, -EPERM, SEP_REFUSAL_LOCKDOWN, 0);
 	if (!atomic_add_unless(&sessions_in_use, 1, MAX_SESSIONS))
 		return sep_refuse(config, -EUSERS, SEP_REFUSAL_SESSIONS, MAX_SESSIONS);
@@ -148,11 +147,11 @@ static int session_configure_counting(struct sep_session *session, struct sep_co
 
 	if (session->state != SEP_SESSION_NEW)
 		return -EBADFD;
-	if (security_locked_down(LOCKDOWN_PERF))
+	if (sep_is_locked_down())
 		return sep_refuse(config, -EPERM, SEP_REFUSAL_LOCKDOWN, 0);
 	if (!atomic_add_unless(&counting_sessions_in_use, 1, MAX_COUNTING_SESSIONS))
 		return sep_refuse(config, -EUSERS, SEP_REFUSAL_SESSIONS, MAX_COUNTING_SESSIONS);
-	counting = sep_counting_create(config);
+	counting = sep_counting_create(config, &session->opener);
 	if (IS_ERR(counting)) {
 		atomic_dec(&counting_sessions_in_use);
 		return PTR_ERR(counting);

@@ -3,10 +3,12 @@
  * A thread that waits for a stalled file system survives SIGKILL, and keeps all of its process's
  * files open. Neither flush nor release is called, and if it is the only thread nothing exits
  * either. With no event to hook, the process is looked at from time to time.
+ * So is the kernel's lockdown, which has no notifier.
  */
 #include <linux/sched/signal.h>
 
 #include "deferred.h"
+#include "opener.h"
 #include "vigil.h"
 
 #define INTERVAL HZ
@@ -30,7 +32,7 @@ static void vigil_look(struct work_struct *work)
 	struct sep_vigil *vigil = container_of(to_delayed_work(work), struct sep_vigil, work);
 	bool dying = process_is_dying(vigil->process);
 
-	if (dying && vigil->was_dying) {
+	if ((dying && vigil->was_dying) || sep_is_locked_down()) {
 		vigil->on_stuck(vigil);
 		return;
 	}

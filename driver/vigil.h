@@ -4,7 +4,10 @@
 
 #include <linux/workqueue.h>
 
-/* Watches for a process that was told to end and cannot. Zeros are one that has not begun. */
+/*
+ * Watches for a process that was told to end and cannot, and for a lockdown of the kernel. Zeros
+ * are one that has not begun.
+ */
 struct sep_vigil {
 	struct delayed_work work;
 	struct pid *process;

@@ -34,10 +34,10 @@ struct core_read {
 };
 
 /* With interrupts off, when the task runs here or is about to. */
-static void core_follow(const struct core_part *core, const struct task_struct *task)
+static void core_follow(const struct core_part *core, struct task_struct *task)
 {
 	struct sep_core_meter *meter = core->cpus[smp_processor_id()].meter;
-	bool is_target = sep_targets_include(core->plan->targets, task);
+	bool is_target = sep_targets_want_count(core->plan->targets, task);
 
 	if (meter)
 		sep_core_meter_watch(meter, is_target && !READ_ONCE(core->before_exec));
@@ -65,7 +65,7 @@ static void hook_exec(void *data, struct task_struct *task, pid_t old_pid,
 	struct core_part *core = data;
 	unsigned long flags;
 
-	if (!READ_ONCE(core->before_exec) || !sep_targets_include(core->plan->targets, task))
+	if (!sep_targets_include(core->plan->targets, task))
 		return;
 	local_irq_save(flags);
 	WRITE_ONCE(core->before_exec, false);
@@ -73,7 +73,7 @@ static void hook_exec(void *data, struct task_struct *task, pid_t old_pid,
 	local_irq_restore(flags);
 }
 
-/* The last only for a session that waits for an exec. */
+/* The last only for a session that waits for an exec, or that may lose sight of a task in one. */
 static const struct sep_tracepoint hooks[] = {
 	{ "sched_process_fork", hook_fork },
 	{ "sched_switch", hook_switch },
@@ -189,7 +189,8 @@ static int core_attach(struct core_part *core, struct sep_count_config *config)
 
 	core->before_exec = core->plan->from_exec;
 	if (core->plan->targets)
-		core->nr_hooks = ARRAY_SIZE(hooks) - !core->before_exec;
+		core->nr_hooks =
+			ARRAY_SIZE(hooks) - !(core->before_exec || core->plan->targets->owner);
 	err = sep_tracepoints_attach(hooks, core->nr_hooks, core);
 	if (!err)
 		return 0;

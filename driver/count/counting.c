@@ -109,7 +109,19 @@ static int plan_read_events(struct sep_count_plan *plan, struct sep_count_config
 	return 0;
 }
 
-static int plan_read(struct sep_count_plan *plan, struct sep_count_config *config)
+/* Only the cores' events can be kept to one user's tasks. */
+static int plan_check_confined(const struct sep_count_plan *plan, struct sep_count_config *config)
+{
+	u32 i;
+
+	for (i = 0; i < plan->nr_events; i++)
+		if (plan->events[i].kind != SEP_UNIT_CORE || !config->nr_targets)
+			return sep_refuse(config, -EPERM, SEP_REFUSAL_PER_USER, i);
+	return 0;
+}
+
+static int plan_read(struct sep_count_plan *plan, struct sep_count_config *config,
+		     const struct sep_opener *opener)
 {
 	u32 culprit = 0;
 	int err;
@@ -121,12 +133,14 @@ static int plan_read(struct sep_count_plan *plan, struct sep_count_config *confi
 	plan->privileged = ns_capable_noaudit(&init_user_ns, CAP_PERFMON) ||
 			   ns_capable_noaudit(&init_user_ns, CAP_SYS_ADMIN);
 	err = plan_read_events(plan, config);
+	if (!err && opener->confined)
+		err = plan_check_confined(plan, config);
 	if (err)
 		return err;
 	err = sep_cpus_read(&plan->cpus, config->cpus, config->cpus_size, &culprit);
 	if (!err)
-		err = sep_targets_create(&plan->targets, config->targets, config->nr_targets,
-					 &culprit);
+		err = sep_targets_create(&plan->targets, opener, config->targets,
+					 config->nr_targets, &culprit);
 	return sep_refuse(config, err, sep_scope_refusal(err), culprit);
 }
 
@@ -182,14 +196,15 @@ static void parts_stop(struct sep_counting *counting)
 			providers[i]->stop(counting->parts[i]);
 }
 
-struct sep_counting *sep_counting_create(struct sep_count_config *config)
+struct sep_counting *sep_counting_create(struct sep_count_config *config,
+					 const struct sep_opener *opener)
 {
 	struct sep_counting *counting = kvzalloc(sizeof(*counting), GFP_KERNEL_ACCOUNT);
 	int err;
 
 	if (!counting)
 		return ERR_PTR(-ENOMEM);
-	err = plan_read(&counting->plan, config);
+	err = plan_read(&counting->plan, config, opener);
 	if (!err)
 		err = sep_gate_enter();
 	if (!err) {

@@ -3,6 +3,7 @@
 #ifndef SEP_COUNT_COUNTING_H
 #define SEP_COUNT_COUNTING_H
 
+#include "../opener.h"
 #include "../uapi/count.h"
 
 struct sep_counting;
@@ -10,7 +11,8 @@ struct sep_counting;
 int sep_units_list(struct sep_unit_list *list);
 
 /* Takes the hardware, which stays idle until the start. */
-struct sep_counting *sep_counting_create(struct sep_count_config *config);
+struct sep_counting *sep_counting_create(struct sep_count_config *config,
+					 const struct sep_opener *opener);
 void sep_counting_start(struct sep_counting *counting);
 int sep_counting_read(struct sep_counting *counting, const struct sep_count_read *request);
 

@@ -4,6 +4,8 @@
  *
  * A session is an open file. Its release stops everything and leaves the machine as it was found.
  * It also stops if the process that configured it is stuck for a second or two in its exit.
+ * A lockdown for confidentiality stops it within a second, and calls on it then fail with EPERM.
+ * In per-user mode only the user who opened the file may use it (EACCES).
  *
  *	SEP_IOC_INFO        what this machine can do
  *	SEP_IOC_CONFIGURE   takes the lease and makes the rings; task records begin
@@ -63,6 +65,7 @@ struct sep_core_type {
 
 #define SEP_FEATURE_STACKS (1U << 0)
 #define SEP_FEATURE_CONTAINERS (1U << 1) /* SEP_CONFIG_CGROUP, PLACE records and JIT files */
+#define SEP_FEATURE_PER_USER (1U << 8) /* this file shows only its opener's tasks: see tasks.h */
 
 struct sep_info {
 	__u32 abi_version;
@@ -142,6 +145,8 @@ enum sep_refusal {
 	SEP_REFUSAL_TURNS = 14, /* EOVERFLOW: this CPU's errata forbid its events to take turns */
 	SEP_REFUSAL_RING = 15, /* EINVAL: with these stacks a sample ring needs culprit bytes */
 	SEP_REFUSAL_CGROUP = 16, /* no cgroup; EOPNOTSUPP: of version 1, without a controller */
+	SEP_REFUSAL_PER_USER = 24, /* EPERM: event number culprit would show the kernel or others */
+	SEP_REFUSAL_HIDDEN = 25, /* EPERM: per-user mode hides the process with the id culprit */
 };
 
 #define SEP_CONFIG_STACKS (1U << 0) /* samples have the kernel's callers: see sep_stack_sample */

@@ -5,6 +5,14 @@
 
 #include "record.h"
 
+/*
+ * With SEP_FEATURE_PER_USER a session is told only of dumpable tasks that have the user ids, group
+ * ids and user namespace of whoever opened the device, no further capability, and an id in the
+ * opener's pid namespace. A process that ceases to be one gets, at its next event, a PROCESS record
+ * without a name or mappings and a last EXIT; its JIT files give EACCES. One that becomes one need
+ * not have a FORK. No module is reported, and SEP_IOC_KERNEL_SYMBOL fails with EPERM.
+ */
+
 /* Records */
 
 #define SEP_TASK_LAST (1U << 0) /* in an exit: the process has no thread left */

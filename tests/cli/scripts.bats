@@ -61,8 +61,7 @@ refused() {
 	for name in build-driver insmod-sep rmmod-sep install-deps; do
 		refused $name "'--frobnicate'" --frobnicate
 	done
-	refused build-driver "-pu is not supported" -pu
-	refused insmod-sep "--per-user is not supported" -q --per-user
+	refused build-driver "--no-udev belongs to insmod-sep" --no-udev
 	refused build-driver "--kernel-version needs a value" --kernel-version=
 	refused build-driver "--install-dir needs a value" --install-dir
 	refused build-driver "not a kernel release" --kernel-version=../up

@@ -13,6 +13,8 @@
 #include "util/text.h"
 
 #define NO_PMU "no PMU is available"
+#define PER_USER_NOTE \
+	"The driver is in per-user mode: the kernel, other users' processes and setuid programs are left out."
 
 static const char *const kvm_modules[] = { "/sys/module/kvm_intel", "/sys/module/kvm_amd" };
 
@@ -81,6 +83,8 @@ static bool refusal_leaves_perf(const struct sep_config *session)
 {
 	if (session->refusal == SEP_REFUSAL_HELD)
 		return session->holder.kind == PAX_HOLDER_KERNEL;
+	if (session->refusal == SEP_REFUSAL_PER_USER || session->refusal == SEP_REFUSAL_HIDDEN)
+		return true;
 	return session->refusal == SEP_REFUSAL_NO_PMU || session->refusal == SEP_REFUSAL_EVENT ||
 	       session->refusal == SEP_REFUSAL_HOOKS || session->refusal == SEP_REFUSAL_TURNS;
 }
@@ -112,6 +116,10 @@ static struct error *backend_open_driver(struct backend *backend, enum backend_c
 	if (error)
 		return error;
 	fd = -1;
+	if (info.features & SEP_FEATURE_PER_USER) {
+		backend->source->user_only = true;
+		backend->source->note = PER_USER_NOTE;
+	}
 	backend->is_driver = true;
 	backend->info = info;
 	return NULL;

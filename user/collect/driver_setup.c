@@ -53,6 +53,8 @@ static struct sep_event event_describe(const struct event *event, const struct s
 			(event->user ? SEP_EVENT_USER : 0) | (event->kernel ? SEP_EVENT_KERNEL : 0),
 	};
 
+	if (info->features & SEP_FEATURE_PER_USER && event->user && !event->modes_given)
+		described.flags = SEP_EVENT_USER;
 	if (kind == SEP_SOURCE_TIMER) {
 		if (!event->period)
 			described.period = NS_PER_S / event->frequency_hz;
@@ -90,6 +92,12 @@ struct error *driver_explain_shared(enum sep_refusal refusal, uint32_t culprit,
 	case SEP_REFUSAL_TARGET:
 		return error_remedy(error_create("no process has the id %" PRIu32, culprit),
 				    "It may have just ended: check with ps.");
+	case SEP_REFUSAL_HIDDEN:
+		return error_remedy(
+			error_create("the driver is in per-user mode, and process %" PRIu32
+				     " is not yours",
+				     culprit),
+			"It has another user or group, or is privileged or not dumpable. Use sudo.");
 	case SEP_REFUSAL_SESSIONS:
 		return error_remedy(error_create("the driver has its limit of %" PRIu32
 						 " sessions open",
@@ -171,6 +179,12 @@ static struct error *explain_refusal(int number, const struct sep_config *sessio
 	switch (session->refusal) {
 	case SEP_REFUSAL_HELD:
 		return explain_holder(&session->holder);
+	case SEP_REFUSAL_PER_USER:
+		return error_remedy(
+			error_create(
+				"the driver is in per-user mode, and %s would sample the kernel",
+				event->name),
+			"Sample user mode with :u, or use sudo.");
 	case SEP_REFUSAL_LOCKDOWN:
 		return error_remedy(
 			error_create("the kernel is locked down for confidentiality"),

@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 
 #include "collect/driver_rings.h"
+#include "util/device.h"
 #include "util/u64map.h"
 #include "util/vec.h"
 
@@ -55,6 +56,8 @@ static struct error *driver_list_tasks(struct source *source, uint32_t only_pid,
 		result = driver_call(source, SEP_IOC_LIST_TASKS, &list);
 		if (result == -ESRCH && only_pid)
 			return NULL;
+		if (result == -EPERM)
+			return device_explain_lockdown();
 		if (result < 0)
 			return error_system(-result, "the driver cannot list the running tasks");
 		error = driver_list_read((const uint8_t *)driver->list_buffer, list.used, sink);
@@ -66,6 +69,8 @@ static struct error *driver_start(struct source *source)
 {
 	int result = driver_call(source, SEP_IOC_START, NULL);
 
+	if (result == -EPERM)
+		return device_explain_lockdown();
 	if (result < 0)
 		return error_remedy(error_system(-result, "the driver cannot start sampling"),
 				    "See the kernel's log, or try --backend perf.");
@@ -93,10 +98,11 @@ static struct error *driver_read_samples(struct source *source, uint64_t until_n
 					 struct source_sink *sink)
 {
 	struct driver_source *driver = driver_of(source);
+	int result = 0;
 
 	/* Every sample of the processes that had ended by then has been dealt with. */
 	if (until_ns - driver->forget_ns >= FORGET_INTERVAL_NS) {
-		driver_call(source, SEP_IOC_FORGET_ENDED, &driver->forget_ns);
+		result = driver_call(source, SEP_IOC_FORGET_ENDED, &driver->forget_ns);
 		driver->forget_ns = until_ns;
 	}
 	vec_for_each(ring, &driver->sample_rings) {
@@ -105,7 +111,7 @@ static struct error *driver_read_samples(struct source *source, uint64_t until_n
 		if (error)
 			return error;
 	}
-	return NULL;
+	return result == -EPERM ? device_explain_lockdown() : NULL;
 }
 
 static void driver_stop(struct source *source)

@@ -62,6 +62,12 @@ struct error *refusal_explain(int number, const struct sep_count_config *session
 	switch (session->refusal) {
 	case SEP_REFUSAL_HELD:
 		return refusal_explain_holder(session->resource, &session->holder);
+	case SEP_REFUSAL_PER_USER:
+		return error_remedy(
+			error_create(
+				"the driver is in per-user mode, and this count of %s would include other users' work",
+				culprit->name),
+			"Count core events of a command or with -p, or use sudo.");
 	case SEP_REFUSAL_LOCKDOWN:
 		return error_remedy(
 			error_create("the kernel is locked down for confidentiality"),
@@ -100,6 +106,8 @@ bool refusal_allows_perf(const struct sep_count_config *session)
 	case SEP_REFUSAL_TURNS:
 	case SEP_REFUSAL_NO_UNIT:
 	case SEP_REFUSAL_UNIT_BUSY:
+	case SEP_REFUSAL_PER_USER:
+	case SEP_REFUSAL_HIDDEN:
 		return true;
 	default:
 		return false;

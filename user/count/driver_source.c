@@ -6,6 +6,7 @@
 #include "count/driver_refusal.h"
 #include "count/source.h"
 #include "count/units.h"
+#include "util/device.h"
 
 /* Unhalted cycles, on Intel and on AMD. */
 #define CODE_INTEL_CYCLES 0x3c
@@ -52,7 +53,8 @@ static struct error *driver_read(struct count_source *source)
 	};
 
 	if (ioctl(driver->fd, SEP_IOC_COUNT_READ, &request))
-		return error_system(errno, "cannot read the driver's counters");
+		return errno == EPERM ? device_explain_lockdown() :
+					error_system(errno, "cannot read the driver's counters");
 	source->readings.count = 0;
 	vec_for_each(raw, &driver->raw) {
 		struct sep_reading reading = *raw;
@@ -74,7 +76,8 @@ static struct error *driver_read(struct count_source *source)
 
 static struct error *driver_stop(struct count_source *source)
 {
-	if (ioctl(driver_of(source)->fd, SEP_IOC_STOP))
+	/* After a lockdown it has stopped already, and the read says so. */
+	if (ioctl(driver_of(source)->fd, SEP_IOC_STOP) && errno != EBADFD)
 		return error_system(errno, "the driver cannot stop counting");
 	return driver_read(source);
 }
@@ -267,7 +270,9 @@ static struct error *session_configure(struct driver_counting *driver,
 					&request->config->events[culprit]);
 		if (session.refusal == SEP_REFUSAL_EVENT ||
 		    session.refusal == SEP_REFUSAL_NO_UNIT ||
-		    session.refusal == SEP_REFUSAL_COUNTERS)
+		    session.refusal == SEP_REFUSAL_COUNTERS ||
+		    (session.refusal == SEP_REFUSAL_PER_USER &&
+		     request->config->events[culprit].unit != SEP_UNIT_CORE))
 			error = count_request_lack(request, culprit, error);
 		if (error) {
 			/* perf's clocks need no lease. */
@@ -336,6 +341,11 @@ static void request_settle(const struct driver_counting *driver, struct count_re
 	vec_for_each(clock, &driver->clocks)
 		request->pending[*clock] = false;
 	missing_collect(driver, kinds, counting);
+	if (driver->info.features & SEP_FEATURE_PER_USER)
+		vec_push(
+			&counting->notes,
+			error_create(
+				"the driver is in per-user mode: a process is counted only while it is yours, so not in a setuid program"));
 	/* Each virtual machine holds a reference to KVM's module. */
 	if (driver->carrier != NO_EVENT && kvm_has("refcnt"))
 		vec_push(

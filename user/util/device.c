@@ -115,6 +115,14 @@ struct error *device_open(const char *path, int access, int *fd)
 			    "The kernel's log may say more: sudo dmesg");
 }
 
+struct error *device_explain_lockdown(void)
+{
+	return error_remedy(
+		error_create(
+			"the session ended, since the kernel was locked down for confidentiality"),
+		"Only a reboot lowers that. Profiling needs lockdown=integrity or none.");
+}
+
 char *device_describe_holder(const struct pax_holder *holder)
 {
 	CLEANUP_FREE char *process = NULL;

@@ -19,6 +19,9 @@ struct error *device_open(const char *path, int access, int *fd);
  */
 char *device_describe_holder(const struct pax_holder *holder);
 
+/* For a call on a configured session that failed with EPERM. */
+struct error *device_explain_lockdown(void);
+
 /* The user's name, or the number if there is none. The caller frees it. */
 char *device_user_name(uid_t uid);
 
