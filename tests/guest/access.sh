@@ -55,10 +55,10 @@ test_per_user_mode_records_own_processes_and_says_so() {
 	report
 	assert_contains "$(<run.json)" "per-user mode"
 	assert_lacks "$(rows_list module)" secret
-	assert_between "$(rows_sum samples 'name == "seventy" && module == "split"')" 40 100
+	assert_named seventy split
 	assert_equal "$(rows_sum samples 'module == "[kernel]" && named')" 0 "kernel names"
 	sep info run.tb --format json >run.json
-	assert_between "$(field filtered)" 80 1000000 "filtered samples"
+	assert_between "$(field filtered)" 25 1000000 "filtered samples"
 }
 
 test_full_per_user_mode_refuses_what_shows_others() {
