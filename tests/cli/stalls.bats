@@ -46,11 +46,12 @@ record_until_whole() {
 @test "a file system that stalls as a mapped file is opened costs only that file's names" {
 	serve sep
 	# shellcheck disable=SC2016 # for the workload's shell
-	record_until_whole -- sh -c 'stalled/program 100; stalled/program 1; "$0" 100' "$WORKLOADS/burn"
+	record_until_whole -- sh -c 'for n in 100 1 1 1; do stalled/program $n; done; "$0" 100' "$WORKLOADS/burn"
 	run -0 --separate-stderr "$SEP" report -f json
 	expect_json 'any(.rows[]; .module == "program" and .why_unnamed == "its file system stopped answering")'
 	expect_json 'any(.rows[]; .module == "burn" and .function == "burning")'
-	expect_equal "$(grep -c taken served)" 1
+	# One wait for the device, and perhaps one for a record that gave only a build ID.
+	(($(grep -c taken served) <= 2))
 }
 
 @test "a recording exits while the server of a listed file is stopped" {

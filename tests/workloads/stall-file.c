@@ -96,7 +96,9 @@ int main(int argc, char **argv)
 		errx(2, "give a file to serve");
 	file = open(argv[1], O_RDONLY);
 	device = open("/dev/fuse", O_RDWR);
-	snprintf(options, sizeof(options), "rootmode=40000,user_id=0,group_id=0,fd=%d", device);
+	/* In a user namespace, allow_other shuts out all who are outside it, even root. */
+	snprintf(options, sizeof(options), "rootmode=40000,user_id=0,group_id=0,allow_other,fd=%d",
+		 device);
 	CHECK(!mount("stall-file", "stalled", "fuse", 0, options));
 	setlinebuf(stdout);
 	puts("mounted");
