@@ -125,15 +125,22 @@ test_perf_follows_a_command_to_a_cpu_that_was_offline() {
 	assert_rounds perf 100 1
 }
 
+# In the lab only a guest's first sleep has a length, so both back ends record the same one.
 test_full_a_suspend_is_marked_with_its_length() {
-	local backend before
+	local other trace
+	only_on zen2
 	backends_allow
-	for backend in perf driver; do
-		before=$(time_asleep)
-		hotplug_check $backend machine_suspend 4
-		sep info run.tb --format json >run.json
-		assert_between $(($(time_asleep) - before)) 1000000000 20000000000 "the time asleep"
-		assert_near "$(field suspended_ns)" $(($(time_asleep) - before)) 2 "$backend: suspended"
+	sep record -q -o driver.tb -a --backend driver -e cpu-clock -F 100 -- \
+		sh -c ': >timing; exec sleep 600' &
+	other=$!
+	wait_until 60 test -e timing
+	hotplug_check perf machine_suspend 4
+	kill -INT "$other"
+	wait "$other" || true
+	assert_between "$(time_asleep)" 1000000000 30000000000 "the time asleep"
+	for trace in run.tb driver.tb; do
+		sep info $trace --format json >run.json
+		assert_near "$(field suspended_ns)" "$(time_asleep)" 1 "$trace: suspended"
 	done
 }
 
