@@ -153,3 +153,13 @@ expect_functions() {
 	run -1 "$SEP" report --format folded -o /dev/null
 	expect_output 'sep.tb needs more than a trace of its size may: 30 s'
 }
+
+@test "an event map's pattern cannot take all time or memory" {
+	local pattern
+	echo '[]' >core.json
+	for pattern in "a$(printf '+*%.0s' {1..9})" "$(printf '(a*)*%.0s' {1..8})"; do
+		printf '%s\n' Family-model,Version,Filename,EventType "$pattern,V1,/core.json,core" >mapfile.csv
+		run -1 "$SEP" list --event-file mapfile.csv
+		expect_output 'Write it like'
+	done
+}

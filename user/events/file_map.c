@@ -12,6 +12,7 @@
 #define MAP_NAME "mapfile.csv"
 #define MAP_ROWS_MAX 4096
 #define PATTERN_LENGTH_MAX 128
+#define PATTERN_OPERATORS_MAX 4
 /* Intel's files lie two folders below their map. */
 #define MAP_LEVELS_UP 3
 
@@ -75,6 +76,16 @@ static char *cpu_id(const struct cpu_model *cpu)
 			 cpu->stepping);
 }
 
+/* Each repeat or anchor can double the time and memory that regcomp() takes. */
+static size_t operators_count(const char *pattern)
+{
+	size_t count = 0;
+
+	for (; (pattern = strpbrk(pattern, "+*?^$")); pattern++)
+		count++;
+	return count;
+}
+
 /* False if it is no pattern. Counted repeats and back references could take without bound. */
 static bool pattern_try(const char *pattern, const char *id, bool *matches)
 {
@@ -82,7 +93,8 @@ static bool pattern_try(const char *pattern, const char *id, bool *matches)
 	regex_t regex;
 
 	if (strlen(pattern) > PATTERN_LENGTH_MAX || strpbrk(pattern, "{\\") ||
-	    strstr(pattern, "++") || regcomp(&regex, whole, REG_EXTENDED | REG_ICASE | REG_NOSUB))
+	    strstr(pattern, "++") || operators_count(pattern) > PATTERN_OPERATORS_MAX ||
+	    regcomp(&regex, whole, REG_EXTENDED | REG_ICASE | REG_NOSUB))
 		return false;
 	*matches = !regexec(&regex, id, 0, NULL, 0);
 	regfree(&regex);
