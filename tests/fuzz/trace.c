@@ -53,6 +53,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	CLEANUP_CLOSE int fd = memfd_create("trace", MFD_CLOEXEC);
 	CLEANUP_FREE char *line = NULL;
+	int (*command)(int argc, char **argv);
 	char *words[8] = { NULL };
 	int count = 0, status;
 
@@ -60,9 +61,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		return 0;
 	blocks_write(fd, data + 1, data + size);
 	line = xasprintf("%s /proc/self/fd/%d", commands[data[0] % ARRAY_SIZE(commands)], fd);
+	command = strncmp(line, "info", strlen("info")) ? command_report : command_info;
 	for (char *rest = line; rest;)
 		words[count++] = strsep(&rest, " ");
-	status = strcmp(line, "info") ? command_report(count, words) : command_info(count, words);
+	status = command(count, words);
 	assert(status >= STATUS_OK && status <= STATUS_INCOMPLETE);
 	return 0;
 }

@@ -395,6 +395,38 @@ static void the_longest_names_are_cut_and_fit_their_blocks(void **state)
 	vec_free(&file);
 }
 
+/* Each is sound but for its size, which is at the limit and then one past it. */
+static void a_name_or_a_block_past_its_limit_is_damage(void **state)
+{
+	CLEANUP_FREE uint8_t *filler = memset(xcalloc(BLOCK_MAX_SIZE, 1), 'n', BLOCK_MAX_SIZE);
+
+	(void)state;
+	for (size_t excess = 0; excess < 2; excess++) {
+		CLEANUP(content_free) struct content named = { 0 };
+		CLEANUP(content_free) struct content filled = { 0 };
+		struct buffer body = { 0 };
+		size_t start = buffer_begin_record(&body, RECORD_SYMBOL);
+
+		/* The first three are its numbers. */
+		buffer_put(&body, filler, 3 + TRACE_MAX_STRING + excess);
+		buffer_put_number(&body, 0);
+		buffer_end_record(&body, start);
+		block_read_back(&named, BLOCK_NAMES, &body);
+		assert_int_equal(named.damage.count, excess);
+		assert_int_equal(named.nr_symbols, !excess);
+
+		/* A record of an unknown type, whose size takes four bytes. */
+		body.count = 0;
+		start = buffer_begin_record(&body, 'n');
+		buffer_put(&body, filler, BLOCK_MAX_SIZE - 5 + excess);
+		buffer_end_record(&body, start);
+		assert_int_equal(body.count, BLOCK_MAX_SIZE + excess);
+		block_read_back(&filled, BLOCK_NAMES, &body);
+		assert_int_equal(filled.damage.count, excess);
+		vec_free(&body);
+	}
+}
+
 static void a_failed_write_names_the_file_and_is_remembered(void **state)
 {
 	CLEANUP_CLOSE int fd = open("/dev/full", O_WRONLY);
@@ -457,6 +489,7 @@ int main(void)
 		TEST(a_malformed_body_is_taken_whole_or_not_at_all),
 		TEST(a_newer_version_is_refused_by_its_number),
 		TEST(the_longest_names_are_cut_and_fit_their_blocks),
+		TEST(a_name_or_a_block_past_its_limit_is_damage),
 		TEST(a_failed_write_names_the_file_and_is_remembered),
 	};
 
