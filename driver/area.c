@@ -96,7 +96,7 @@ struct sep_area *sep_area_create(const struct sep_plan *plan, wait_queue_head_t 
 		return ERR_PTR(-ENOMEM);
 	area->layout_size = PAGE_ALIGN(sizeof(struct sep_layout) +
 				       slots_count() * sizeof(struct sep_ring_layout));
-	area->layout = vzalloc(area->layout_size);
+	area->layout = __vmalloc(area->layout_size, GFP_KERNEL_ACCOUNT | __GFP_ZERO);
 	err = area->layout ? area_fill(area, plan, readers, config) : -ENOMEM;
 	if (err) {
 		sep_area_destroy(area);

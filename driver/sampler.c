@@ -17,6 +17,9 @@
 /* For a caller or a copied page: ample even if every access misses the caches and the TLB. */
 #define MAX_STEP_COST_NS (8 * NSEC_PER_USEC)
 
+/* More debt than any walks can run up comes from a time stamp counter that was set back. */
+#define MAX_REST_NS NSEC_PER_SEC
+
 static u32 cycles_per_ms(void)
 {
 	/* Where the counter could not be calibrated, 2 GHz is near enough for a budget. */
@@ -154,6 +157,7 @@ static u64 sampler_rest_ns(const struct sep_sampler *sampler)
 
 	if (!sampler->stack || debt <= (s64)sampler->max_debt)
 		return SEP_THROTTLE_NS;
+	debt = min_t(u64, debt, cycles_from_ns(MAX_REST_NS));
 	return div_u64(debt * NSEC_PER_MSEC, cycles_per_ms());
 }
 

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Starts and stops a session's source on all of its CPUs, and on those that come and go. */
+/* Starts and stops a session's source on its CPUs: also as they come and go, or are suspended. */
 #include <linux/cpu.h>
 #include <linux/cpuhotplug.h>
 #include <linux/delay.h>
+#include <linux/percpu.h>
 #include <linux/slab.h>
 #include <linux/smp.h>
 
+#include "compat/syscore.h"
 #include "pmu/source.h"
 #include "sampling.h"
 
@@ -21,6 +23,12 @@ struct sep_sampling {
 
 static enum cpuhp_state hotplug_state;
 
+/* The session whose counters run on a CPU. The lease lets there be only one. */
+static DEFINE_PER_CPU(struct sep_sampling *, counters_user);
+
+/* That of the last CPU, while the machine is suspended. */
+static struct sep_sampling *suspended;
+
 static void cpu_start(void *data)
 {
 	struct sep_sampling *sampling = data;
@@ -28,12 +36,15 @@ static void cpu_start(void *data)
 
 	sep_sampler_restart(sampler);
 	sampling->plan->source->cpu_start(sampler);
+	if (sampling->plan->source->cpu_stop)
+		__this_cpu_write(counters_user, sampling);
 }
 
 static void cpu_stop(void *data)
 {
 	struct sep_sampling *sampling = data;
 
+	__this_cpu_write(counters_user, NULL);
 	sampling->plan->source->cpu_stop();
 }
 
@@ -42,6 +53,12 @@ static void cpu_restore(void *data)
 	struct sep_sampling *sampling = data;
 
 	sampling->plan->source->cpu_restore();
+}
+
+static void sampler_halt(struct sep_sampler *sampler)
+{
+	hrtimer_cancel(&sampler->timer);
+	sep_sampler_set_running(sampler, 0);
 }
 
 /*
@@ -58,10 +75,8 @@ static void sampling_halt(struct sep_sampling *sampling, const struct cpumask *c
 		usleep_range(SETTLE_US, 2 * SETTLE_US);
 		on_each_cpu_mask(cpus, cpu_restore, sampling, true);
 	}
-	for_each_cpu(cpu, cpus) {
-		hrtimer_cancel(&sampling->samplers[cpu]->timer);
-		sep_sampler_set_running(sampling->samplers[cpu], 0);
-	}
+	for_each_cpu(cpu, cpus)
+		sampler_halt(sampling->samplers[cpu]);
 }
 
 static int sampling_cpu_online(unsigned int cpu, struct hlist_node *node)
@@ -81,6 +96,36 @@ static int sampling_cpu_offline(unsigned int cpu, struct hlist_node *node)
 		sampling_halt(sampling, cpumask_of(cpu));
 	return 0;
 }
+
+/*
+ * A suspend takes all CPUs but one offline, and that one loses its registers too. It halts in the
+ * same order, but with interrupts off, after the devices and before the clock and the APIC. A
+ * timer needs nothing: the kernel keeps it.
+ */
+static int sampling_suspend(SYSCORE_PARAMETERS)
+{
+	suspended = __this_cpu_read(counters_user);
+	if (suspended) {
+		cpu_stop(suspended);
+		udelay(SETTLE_US);
+		cpu_restore(suspended);
+		sampler_halt(suspended->samplers[smp_processor_id()]);
+	}
+	return 0;
+}
+
+static void sampling_resume(SYSCORE_PARAMETERS)
+{
+	if (suspended)
+		cpu_start(suspended);
+}
+
+static struct syscore_ops sampling_syscore_ops = {
+	.suspend = sampling_suspend,
+	.resume = sampling_resume,
+};
+
+static struct syscore sampling_syscore = { .ops = &sampling_syscore_ops };
 
 static void sampling_free(struct sep_sampling *sampling)
 {
@@ -166,10 +211,12 @@ int __init sep_sampling_init(void)
 	if (state < 0)
 		return state;
 	hotplug_state = state;
+	register_syscore(&sampling_syscore);
 	return 0;
 }
 
 void sep_sampling_exit(void)
 {
+	unregister_syscore(&sampling_syscore);
 	cpuhp_remove_multi_state(hotplug_state);
 }

@@ -5,6 +5,7 @@
 #include <linux/mm.h>
 #include <linux/namei.h>
 #include <linux/sched/isolation.h>
+#include <linux/syscore_ops.h>
 #include <asm/msr.h>
 
 static inline void probe(void)
@@ -23,6 +24,9 @@ static inline void probe(void)
 #endif
 #ifdef PROBE_INODE_GET_MTIME
 	inode_get_mtime(NULL);
+#endif
+#ifdef PROBE_REGISTER_SYSCORE
+	register_syscore(NULL);
 #endif
 #ifdef PROBE_VFS_PATH_LOOKUP
 	vfs_path_lookup(NULL, NULL, "", 0, NULL);
