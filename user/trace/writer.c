@@ -3,6 +3,7 @@
 
 #include "trace/jit_reuse.h"
 #include "trace/location_codec.h"
+#include "trace/name_encoder.h"
 #include "trace/sample_encoder.h"
 #include "trace/stack_encoder.h"
 #include "trace/traffic_codec.h"
@@ -100,155 +101,33 @@ static void names_write(struct trace_writer *writer)
 	vec_push(&writer->spares, spare);
 }
 
-static void name_end(struct trace_writer *writer, size_t start)
+static void name_end(struct trace_writer *writer)
 {
-	buffer_end_record(&writer->names, start);
 	if (writer->names.count >= RECORDS_FULL_BYTES)
 		names_write(writer);
 }
 
-static void event_write(struct trace_writer *writer, uint32_t index,
-			const struct trace_event *event)
-{
-	struct buffer *out = &writer->names;
-	size_t start = buffer_begin_record(out, RECORD_EVENT);
-
-	buffer_put_number(out, index);
-	buffer_put_string(out, event->name);
-	buffer_put_number(out, event->period);
-	buffer_put_number(out, event->frequency_hz);
-	buffer_put_number(out, event->flags);
-	buffer_put_string(out, event->core_types);
-	name_end(writer, start);
-}
-
 void trace_write_session(struct trace_writer *writer, const struct trace_session *session)
 {
-	struct buffer *out = &writer->names;
-	size_t start = buffer_begin_record(out, RECORD_SESSION);
-	size_t nr_core_types = MIN(session->nr_core_types, TRACE_MAX_CORE_TYPES);
-
-	buffer_put_number(out, session->backend);
-	buffer_put_number(out, session->source);
-	buffer_put_number(out, session->start_ns);
-	buffer_put_number(out, session->start_unix_ns);
-	buffer_put_number(out, session->system_wide);
-	buffer_put_string(out, session->command);
-	buffer_put_string(out, session->pids);
-	buffer_put_string(out, session->cpus);
-	buffer_put_string(out, session->host);
-	buffer_put_string(out, session->kernel);
-	buffer_put_string(out, session->cpu_model);
-	buffer_put_string(out, session->pmu);
-	buffer_put_string(out, session->sep_version);
-	buffer_put_string(out, session->driver_version);
-	buffer_put_number(out, session->stacks);
-	buffer_put_string(out, session->cgroup);
-	buffer_put_number(out, nr_core_types);
-	for (size_t i = 0; i < nr_core_types; i++) {
-		buffer_put_string(out, session->core_types[i].name);
-		buffer_put_string(out, session->core_types[i].cpus);
-	}
-	name_end(writer, start);
+	session_record_put(&writer->names, session);
+	name_end(writer);
 	writer->has_stacks |= session->stacks != TRACE_STACKS_NONE;
-	for (uint32_t i = 0; i < MIN(session->nr_events, TRACE_MAX_EVENTS); i++)
-		event_write(writer, i, &session->events[i]);
-}
-
-static void note_put(struct trace_writer *writer, const struct trace_note *note)
-{
-	struct buffer *out = &writer->names;
-	size_t start = buffer_begin_record(out, RECORD_NOTE);
-
-	buffer_put_number(out, note->kind);
-	buffer_put_string(out, note->text);
-	buffer_put_string(out, note->remedy);
-	name_end(writer, start);
-}
-
-static void uncore_put(struct trace_writer *writer, const struct trace_uncore *uncore)
-{
-	struct buffer *out = &writer->names;
-	size_t start = buffer_begin_record(out, RECORD_UNCORE);
-
-	buffer_put_number(out, uncore->backend);
-	buffer_put_string(out, uncore->platform);
-	buffer_put_string(out, uncore->left_out);
-	name_end(writer, start);
-}
-
-static void module_put(struct trace_writer *writer, const struct trace_module *module)
-{
-	struct buffer *out = &writer->names;
-	size_t start = buffer_begin_record(out, RECORD_MODULE);
-	size_t identity_size = MIN(module->identity_size, TRACE_MAX_IDENTITY);
-	size_t nr_segments = MIN(module->nr_segments, TRACE_MAX_SEGMENTS);
-
-	buffer_put_number(out, module->id);
-	buffer_put_number(out, module->kind);
-	buffer_put_string(out, module->path);
-	buffer_put_number(out, module->identity_kind);
-	buffer_put_number(out, identity_size);
-	buffer_put(out, module->identity, identity_size);
-	buffer_put_string(out, module->why_unnamed);
-	buffer_put_number(out, nr_segments);
-	for (size_t i = 0; i < nr_segments; i++) {
-		buffer_put_number(out, module->segments[i].offset);
-		buffer_put_number(out, module->segments[i].address);
-		buffer_put_number(out, module->segments[i].size);
+	for (uint32_t i = 0; i < MIN(session->nr_events, TRACE_MAX_EVENTS); i++) {
+		event_record_put(&writer->names, i, &session->events[i]);
+		name_end(writer);
 	}
-	name_end(writer, start);
-}
-
-static void symbol_put(struct trace_writer *writer, const struct trace_symbol *symbol)
-{
-	struct buffer *out = &writer->names;
-	size_t start = buffer_begin_record(out, RECORD_SYMBOL);
-
-	buffer_put_number(out, symbol->module);
-	buffer_put_number(out, symbol->start);
-	buffer_put_number(out, symbol->size);
-	buffer_put_string(out, symbol->name);
-	name_end(writer, start);
-}
-
-static void jit_code_put(struct trace_writer *writer, const struct trace_jit_code *code)
-{
-	struct buffer *out = &writer->names;
-	size_t start = buffer_begin_record(out, RECORD_JIT_CODE);
-
-	jit_reuse_add(&writer->jit_reuse, code);
-	buffer_put_number(out, code->process);
-	buffer_put_number(out, code->start);
-	buffer_put_number(out, code->size);
-	buffer_put_number(out, code->from_ns);
-	buffer_put_number(out, code->until_ns);
-	buffer_put_string(out, code->name);
-	name_end(writer, start);
 }
 
 void trace_write_name(struct trace_writer *writer, const struct trace_name *name)
 {
-	switch (name->kind) {
-	case TRACE_NAME_NOTE:
-		note_put(writer, name->note);
-		break;
-	case TRACE_NAME_UNCORE:
-		uncore_put(writer, name->uncore);
-		break;
-	case TRACE_NAME_MODULE:
-		module_put(writer, name->module);
-		break;
-	case TRACE_NAME_SYMBOL:
-		symbol_put(writer, name->symbol);
-		break;
-	case TRACE_NAME_LOCATION:
+	if (name->kind == TRACE_NAME_LOCATION) {
 		location_encoder_add(writer->locations, name->location, &writer->out);
-		break;
-	case TRACE_NAME_JIT_CODE:
-		jit_code_put(writer, name->jit_code);
-		break;
+		return;
 	}
+	if (name->kind == TRACE_NAME_JIT_CODE)
+		jit_reuse_add(&writer->jit_reuse, name->jit_code);
+	name_record_put(&writer->names, name);
+	name_end(writer);
 }
 
 static void name_route(struct trace_writer *writer, enum trace_name_kind kind, const void *any)
@@ -464,10 +343,12 @@ struct error *trace_writer_finish(struct trace_writer *writer, const struct trac
 
 	pending_write(writer);
 	if (writer->out.hit_limit) {
-		note_put(
-			writer,
-			&(struct trace_note){
-				.text = "Some lines or stacks were left out, to keep the trace within its size" });
+		static const struct trace_note note = {
+			.text = "Some lines or stacks were left out, to keep the trace within its size",
+		};
+
+		trace_write_name(writer,
+				 &(struct trace_name){ .kind = TRACE_NAME_NOTE, .note = &note });
 		names_write(writer);
 	}
 	spares_write(writer);
