@@ -54,6 +54,18 @@ FILL='"$SEP" ctl -p $PPID mark "$(head -c 750 /dev/urandom | base64 -w0)"'
 	done
 }
 
+@test "names that come late and do not fit in --max-size are left out, with a note" {
+	command -v cc >/dev/null || skip "cc is not installed"
+	head -c 100000 /dev/urandom | od -An -v -tx1 -w1000 | tr -d ' ' | awk '
+		{ print "void f" $0 "(void) { for (volatile int i = 0; i < 200000; i++); }"; calls = calls "f" $0 "();" }
+		END { print "int main(void) { for (;;) {" calls "} }" }' >wordy.c
+	cc -O0 -o wordy wordy.c
+	run -0 "${RECORD[@]}" --max-size 16K ./wordy
+	(($(stat -c %s sep.tb) <= 16384))
+	expect_whole sep.tb
+	expect_json 'any(.[0].warnings[]; .message | test("left out"))'
+}
+
 @test "--rotate by time loses and doubles no sample, and goes past existing files" {
 	echo earlier >run.0001.tb
 	run -0 "${RECORD[@]}" --rotate 200ms -o run.tb "${UNTIL[@]}" run.0005.tb

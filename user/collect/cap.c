@@ -19,7 +19,7 @@ void cap_init(struct cap *cap, struct trace_writer *writer, uint64_t max_bytes, 
 		.budget = usable - reserve,
 		.sample_bytes = has_stacks ? STACK_SAMPLE_BYTES : SAMPLE_BYTES,
 	};
-	trace_writer_limit(writer, usable - reserve / 2);
+	trace_writer_limit(writer, usable - reserve * 3 / 4, usable - reserve * 3 / 8);
 }
 
 static uint64_t cap_room(const struct cap *cap)

@@ -273,6 +273,9 @@ struct error *collector_stop(struct collector *collector)
 
 	collector_halt(collector);
 	error = collector_drain(collector, UINT64_MAX);
+	/* The room that is left for names is known only once the samples are written. */
+	if (collector->cap.writer)
+		error_destroy(trace_writer_flush(collector->writer));
 	stacks_finish(collector->stacks);
 	jit_finish(collector->jit);
 	naming_finish(&collector->naming);

@@ -10,6 +10,7 @@
 #include <sys/wait.h>
 
 #include "collect/supervisor.h"
+#include "util/limits.h"
 
 #define FORWARD_BYTES (16U << 10)
 
@@ -76,7 +77,7 @@ struct error *daemon_fork(struct daemon *daemon, int *status)
 	if (pid > 0)
 		*status = daemon_await(sockets[0], pid);
 	close(sockets[0]);
-	return pid < 0 ? error_system(number, "cannot detach: fork") : NULL;
+	return pid < 0 ? error_task_limit(error_system(number, "cannot detach: fork")) : NULL;
 }
 
 struct error *daemon_open_log(struct daemon *daemon, const char *trace, bool force)

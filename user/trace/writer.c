@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "trace/writer.h"
 
+#include <string.h>
+
 #include "trace/jit_reuse.h"
 #include "trace/location_codec.h"
 #include "trace/name_encoder.h"
@@ -38,6 +40,7 @@ struct trace_writer {
 	struct buffer names, health;
 	VEC(struct spare) spares;
 	size_t spare_bytes;
+	uint64_t symbol_limit; /* or 0 */
 };
 
 struct trace_writer *trace_writer_create(int fd, const char *path)
@@ -118,12 +121,28 @@ void trace_write_session(struct trace_writer *writer, const struct trace_session
 	}
 }
 
+static bool symbol_fits(struct trace_writer *writer, const struct trace_symbol *symbol)
+{
+	size_t size = BLOCK_HEADER_SIZE + strlen(symbol->name ?: "");
+
+	/* Compressed, the waiting names may leave room. */
+	if (writer->out.bytes + writer->names.count + size > writer->symbol_limit)
+		names_write(writer);
+	if (writer->out.bytes + size <= writer->symbol_limit)
+		return true;
+	writer->out.hit_limit = true;
+	return false;
+}
+
 void trace_write_name(struct trace_writer *writer, const struct trace_name *name)
 {
 	if (name->kind == TRACE_NAME_LOCATION) {
 		location_encoder_add(writer->locations, name->location, &writer->out);
 		return;
 	}
+	if (name->kind == TRACE_NAME_SYMBOL && writer->symbol_limit &&
+	    !symbol_fits(writer, name->symbol))
+		return;
 	if (name->kind == TRACE_NAME_JIT_CODE)
 		jit_reuse_add(&writer->jit_reuse, name->jit_code);
 	name_record_put(&writer->names, name);
@@ -344,7 +363,7 @@ struct error *trace_writer_finish(struct trace_writer *writer, const struct trac
 	pending_write(writer);
 	if (writer->out.hit_limit) {
 		static const struct trace_note note = {
-			.text = "Some lines or stacks were left out, to keep the trace within its size",
+			.text = "Some names or stacks were left out, to keep within --max-size",
 		};
 
 		trace_write_name(writer,
@@ -401,7 +420,8 @@ void trace_write_block(struct trace_writer *writer, const struct trace_block *bl
 	block_append(&writer->out, block->kind, &payload, block->body_size);
 }
 
-void trace_writer_limit(struct trace_writer *writer, uint64_t bytes)
+void trace_writer_limit(struct trace_writer *writer, uint64_t bytes, uint64_t symbol_bytes)
 {
 	writer->out.limit = bytes;
+	writer->symbol_limit = symbol_bytes;
 }

@@ -69,8 +69,8 @@ struct trace_writer *trace_writer_split(struct trace_writer *writer, int fd, con
 /* From now on blocks of names are dropped, and the others go to sink and not to the file. */
 void trace_writer_divert(struct trace_writer *writer, trace_block_sink *sink, void *context);
 void trace_write_block(struct trace_writer *writer, const struct trace_block *block);
-/* Leaves out the lines, later stacks and copies of names that would take the trace past a size. */
-void trace_writer_limit(struct trace_writer *writer, uint64_t bytes);
+/* Leaves out lines, later stacks and copies of names past one size, and symbols past a larger. */
+void trace_writer_limit(struct trace_writer *writer, uint64_t bytes, uint64_t symbol_bytes);
 
 /* How much has been written. */
 uint64_t trace_writer_bytes(const struct trace_writer *writer);
