@@ -125,7 +125,7 @@ test_perf_follows_a_command_to_a_cpu_that_was_offline() {
 	assert_rounds perf 100 1
 }
 
-# In the lab only a guest's first sleep has a length, so both back ends record the same one.
+# Both back ends record the same sleep, which is this guest's first.
 test_full_a_suspend_is_marked_with_its_length() {
 	local other trace
 	only_on zen2
