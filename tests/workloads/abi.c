@@ -10,25 +10,6 @@
 
 #include "session.h"
 
-static void samples_drain(uint64_t *stored, uint64_t *reported_lost)
-{
-	const struct sep_ring_layout *ring = sample_ring();
-	volatile struct sep_ring_control *control = sample_control();
-	uint64_t tail = control->tail;
-
-	for (uint64_t head = control->head; tail < head;) {
-		const struct sep_gap *record =
-			(void *)(area + ring->data_offset + tail % ring->data_size);
-
-		CHECK(record->header.size &&
-		      tail % ring->data_size + record->header.size <= ring->data_size);
-		*stored += record->header.type == SEP_RECORD_SAMPLE;
-		*reported_lost += record->header.type == SEP_RECORD_LOST ? record->count : 0;
-		tail += record->header.size;
-	}
-	control->tail = tail;
-}
-
 static void case_order(void)
 {
 	struct sep_task_list list = { 0 };

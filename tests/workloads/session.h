@@ -26,8 +26,8 @@ static inline int configure(void)
 	return ioctl(device, SEP_IOC_CONFIGURE, &config);
 }
 
-/* Samples this process alone, on CPU 0, where the caller has bound it. */
-static inline void session_start(void)
+/* For this process alone, on CPU 0, where the caller has bound it. */
+static inline void session_prepare(void)
 {
 	static uint64_t cpus = 1;
 	uint32_t self = (uint32_t)getpid();
@@ -40,6 +40,11 @@ static inline void session_start(void)
 	config.targets = 0;
 	area = mmap(NULL, config.map_size, PROT_READ | PROT_WRITE, MAP_SHARED, device, 0);
 	CHECK(area != MAP_FAILED);
+}
+
+static inline void session_start(void)
+{
+	session_prepare();
 	CHECK(!ioctl(device, SEP_IOC_START));
 }
 
@@ -60,6 +65,25 @@ static inline const struct sep_ring_layout *sample_ring(void)
 static inline volatile struct sep_ring_control *sample_control(void)
 {
 	return (void *)(area + sample_ring()->control_offset);
+}
+
+static inline void samples_drain(uint64_t *stored, uint64_t *reported_lost)
+{
+	const struct sep_ring_layout *ring = sample_ring();
+	volatile struct sep_ring_control *control = sample_control();
+	uint64_t tail = control->tail;
+
+	for (uint64_t head = control->head; tail < head;) {
+		const struct sep_gap *record =
+			(void *)(area + ring->data_offset + tail % ring->data_size);
+
+		CHECK(record->header.size &&
+		      tail % ring->data_size + record->header.size <= ring->data_size);
+		*stored += record->header.type == SEP_RECORD_SAMPLE;
+		*reported_lost += record->header.type == SEP_RECORD_LOST ? record->count : 0;
+		tail += record->header.size;
+	}
+	control->tail = tail;
 }
 
 static inline void spin_until_lost(uint64_t count)

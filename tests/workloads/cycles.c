@@ -1,0 +1,41 @@
+// SPDX-License-Identifier: MIT
+/*
+ * cycles COUNT: that many sessions, each with four counters that overflow together at the shortest
+ * period. They end in turn by a stop, by the close and by the munmap, in the thick of interrupts.
+ */
+#include "session.h"
+
+#define EVENTS 4
+#define SAMPLES 64
+
+static void cycle(uint64_t number)
+{
+	struct sep_event events[EVENTS];
+
+	session_open();
+	event.period = 2 * info.min_period;
+	event.flags = number % 2 ? SEP_EVENT_USER : SEP_EVENT_USER | SEP_EVENT_KERNEL;
+	for (size_t i = 0; i < EVENTS; i++)
+		events[i] = event;
+	config.events = ADDRESS(events);
+	config.nr_events = EVENTS;
+	session_start();
+	while (sample_control()->taken < SAMPLES)
+		spin(1000);
+
+	if (number % 3 == 0)
+		CHECK(!ioctl(device, SEP_IOC_STOP));
+	if (number % 3 == 1)
+		CHECK(!munmap(area, config.map_size) && !close(device));
+	else
+		CHECK(!close(device) && !munmap(area, config.map_size));
+}
+
+int main(int argc, char **argv)
+{
+	if (argc != 2)
+		errx(2, "usage: cycles COUNT");
+	for (uint64_t i = number_parse(argv[1]); i; i--)
+		cycle(i);
+	return 0;
+}
