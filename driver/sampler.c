@@ -144,6 +144,8 @@ void sep_sampler_add_times(struct sep_sampler *sampler, struct sep_event_times *
 	raw_spin_lock_irq(&sampler->times_lock);
 	sampler_account(sampler);
 	for (i = 0; i < sampler->plan->nr_events; i++) {
+		if (sampler->absent_events & BIT(i))
+			continue;
 		times->events[i].enabled_ns += sampler->enabled_ns;
 		times->events[i].running_ns += sampler->paces[i].running_ns;
 	}

@@ -65,6 +65,7 @@ struct sep_sampler {
 
 	raw_spinlock_t times_lock; /* never taken in an NMI */
 	u32 running_events;
+	u32 absent_events; /* which this CPU's core type leaves out */
 	u64 accounted_ns;
 	u64 enabled_ns;
 

@@ -129,10 +129,10 @@ static void planner_init(struct planner *planner, const struct sep_wish *wishes,
 				break;
 		planner->extra_leaders[i] = j;
 
-		if (placed & members)
+		if (placed & members || wish->absent)
 			continue;
 		for (j = i + 1; wish->group && j < count; j++)
-			if (wishes[j].group == wish->group)
+			if (wishes[j].group == wish->group && !wishes[j].absent)
 				members |= BIT_ULL(j);
 		planner->teams[planner->nr_teams++].events = members;
 		placed |= members;

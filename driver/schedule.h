@@ -13,6 +13,7 @@ struct sep_wish {
 	u32 group; /* the events of a nonzero group share their turns */
 	u32 extra_slots; /* a bit for each extra register that would do; 0 if it needs none */
 	u64 extra; /* that register's value; events that agree on it can share one */
+	bool absent; /* it needs nothing, and is in no turn */
 };
 
 struct sep_turn {
@@ -20,7 +21,7 @@ struct sep_turn {
 	u8 extra_slots[SEP_MAX_COUNT_EVENTS];
 };
 
-/* Every event is in at least one turn. With a single turn, nothing is multiplexed. */
+/* Each event that is not absent is in some turn. With a single turn, nothing is multiplexed. */
 struct sep_schedule {
 	u32 nr_turns;
 	struct sep_turn turns[];

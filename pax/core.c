@@ -5,6 +5,9 @@
  * perf reserves every event selector while it has any hardware event, the NMI watchdog's
  * included, and fails with EBUSY if it cannot. The counters' own reservations are no use: with
  * full-width writes perf names addresses that the allocator ignores.
+ *
+ * That holds on a hybrid CPU too. Its core types' PMUs share one reservation, of the selectors
+ * that any of them has, so while one selector is ours perf gets no counter of either type.
  */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
@@ -23,12 +26,17 @@
 /* From this version on, perf's event selectors lie outside the allocator too. */
 #define INTEL_FIRST_SHARED_VERSION 6
 
+/* A hybrid CPU's big cores have this many counters, though CPUID tells of the small ones'. */
+#define INTEL_HYBRID_COUNTERS 8
+
 struct selectors {
 	u32 first_msr;
 	u32 stride;
 	u32 count;
 };
 
+/* Kept from the claim, since the release may run on a CPU whose CPUID differs. */
+static struct selectors selectors;
 static bool watchdog_was_on;
 static bool watchdog_is_paused;
 
@@ -51,23 +59,25 @@ static struct selectors selectors_find(void)
 		return (struct selectors){ MSR_F15H_PERF_CTL, 2, AMD64_NUM_COUNTERS_CORE };
 	if (vendor == X86_VENDOR_AMD || vendor == X86_VENDOR_HYGON)
 		return (struct selectors){ MSR_K7_EVNTSEL0, 1, AMD64_NUM_COUNTERS };
+	if (boot_cpu_has(X86_FEATURE_HYBRID_CPU))
+		return (struct selectors){ MSR_ARCH_PERFMON_EVENTSEL0, 1, INTEL_HYBRID_COUNTERS };
 	return (struct selectors){ MSR_ARCH_PERFMON_EVENTSEL0, 1,
 				   FIELD_GET(INTEL_PMU_COUNTERS, intel_pmu_leaf()) };
 }
 
-static void selectors_release(const struct selectors *selectors, u32 count)
+static void selectors_release(u32 count)
 {
 	while (count--)
-		release_evntsel_nmi(selectors->first_msr + count * selectors->stride);
+		release_evntsel_nmi(selectors.first_msr + count * selectors.stride);
 }
 
-static bool selectors_reserve(const struct selectors *selectors)
+static bool selectors_reserve(void)
 {
 	u32 i;
 
-	for (i = 0; i < selectors->count; i++) {
-		if (!reserve_evntsel_nmi(selectors->first_msr + i * selectors->stride)) {
-			selectors_release(selectors, i);
+	for (i = 0; i < selectors.count; i++) {
+		if (!reserve_evntsel_nmi(selectors.first_msr + i * selectors.stride)) {
+			selectors_release(i);
 			return false;
 		}
 	}
@@ -93,18 +103,17 @@ static void watchdog_restore(void)
 
 int pax_core_claim(bool *watchdog_paused)
 {
-	struct selectors selectors = selectors_find();
-
 	if (!pax_core_is_exclusive())
 		return -EOPNOTSUPP;
 
+	selectors = selectors_find();
 	watchdog_was_on = pax_watchdog_get() > 0;
 	watchdog_is_paused = false;
-	if (!selectors_reserve(&selectors)) {
+	if (!selectors_reserve()) {
 		if (!watchdog_was_on || pax_watchdog_set(false))
 			return -EBUSY;
 		watchdog_is_paused = true;
-		if (!selectors_reserve(&selectors)) {
+		if (!selectors_reserve()) {
 			watchdog_restore();
 			return -EBUSY;
 		}
@@ -115,8 +124,6 @@ int pax_core_claim(bool *watchdog_paused)
 
 void pax_core_unclaim(void)
 {
-	struct selectors selectors = selectors_find();
-
-	selectors_release(&selectors, selectors.count);
+	selectors_release(selectors.count);
 	watchdog_restore();
 }

@@ -120,6 +120,12 @@ static u32 cpu_socket(unsigned int cpu)
 	return max_t(int, topology_physical_package_id(cpu), 0);
 }
 
+/* An offline CPU has at least those of the last type. */
+static u32 cpu_counters(unsigned int cpu)
+{
+	return lower_32_bits(sep_pmu.slots[min(sep_pmu_cpu_type(cpu), sep_pmu.nr_types - 1)]);
+}
+
 static int core_list(struct sep_unit *units, u32 capacity)
 {
 	unsigned int cpu;
@@ -134,7 +140,7 @@ static int core_list(struct sep_unit *units, u32 capacity)
 				.state = cpu_online(cpu) ? SEP_UNIT_READY : SEP_UNIT_OFFLINE,
 				.socket = cpu_socket(cpu),
 				.index = cpu,
-				.counters = lower_32_bits(sep_pmu.slots),
+				.counters = cpu_counters(cpu),
 			};
 		count++;
 	}
@@ -155,10 +161,15 @@ static int core_claim(struct core_part *core, struct sep_count_config *config)
 		program->events[program->nr_events++] = SEP_CORE_EVENT(&plan->events[i]);
 	}
 	err = sep_program_claim(program, &plan->cpus, &config->holder, &culprit);
-	if (!err)
-		return 0;
+	if (!err) {
+		err = sep_program_prove(program, &plan->cpus, &culprit);
+		if (!err)
+			return 0;
+		sep_program_release(program);
+	}
 	config->resource = PAX_RESOURCE_CORE;
-	return sep_refuse(config, err, sep_program_refusal(err), core->plan_events[culprit]);
+	return sep_refuse(config, err, sep_program_refusal(err),
+			  err == -EIO ? culprit : core->plan_events[culprit]);
 }
 
 static int core_create_meters(struct core_part *core)

@@ -82,8 +82,9 @@ static bool event_is_well_formed(const struct sep_count_event *event)
 	if (event->kind >= SEP_UNIT_KINDS ||
 	    memchr_inv(event->reserved, 0, sizeof(event->reserved)))
 		return false;
-	return event->kind == SEP_UNIT_CORE ? sep_event_flags_are_valid(event->flags) :
-					      !event->flags;
+	if (event->kind == SEP_UNIT_CORE)
+		return sep_event_flags_are_valid(event->flags);
+	return !event->flags && !event->absent_types;
 }
 
 static int plan_read_events(struct sep_count_plan *plan, struct sep_count_config *config)

@@ -36,6 +36,7 @@ struct tally {
 
 struct sep_core_meter {
 	const struct sep_program *program;
+	const struct sep_rota *rota; /* NULL until the CPU has told its type */
 	const struct sep_lineup *turn;
 	enum sep_unit_state state;
 	bool awake;
@@ -97,7 +98,7 @@ static void meter_settle(struct sep_core_meter *meter)
 	meter_advance(meter);
 	if (!meter->awake)
 		return;
-	enabled = sep_registers_enable_globally(meter->program);
+	enabled = sep_registers_enable_globally(meter->rota);
 	for (seat = meter->turn->seats; seat < meter->turn->end; seat++) {
 		struct tally *tally = &meter->tallies[seat->event];
 		bool sound = enabled && !tally->spoiled && sep_seat_is_intact(seat);
@@ -126,7 +127,7 @@ static void meter_rotate(struct sep_core_meter *meter)
 	for (seat = meter->turn->seats; seat < meter->turn->end; seat++)
 		if (seat->leaves)
 			sep_seat_disable(seat);
-	meter->turn = sep_program_next(meter->program, meter->turn);
+	meter->turn = sep_rota_next(meter->rota, meter->turn);
 	for (seat = meter->turn->seats; seat < meter->turn->end; seat++)
 		if (seat->arrives)
 			meter_seat(meter, seat);
@@ -138,9 +139,9 @@ static void meter_wake(struct sep_core_meter *meter)
 	const struct sep_seat *seat;
 
 	meter->awake = true;
-	hrtimer_start(&meter->timer, sep_program_tick_ns(meter->program, &meter->random),
+	hrtimer_start(&meter->timer, sep_rota_tick_ns(meter->rota, &meter->random),
 		      HRTIMER_MODE_REL_PINNED_HARD);
-	sep_registers_enable_globally(meter->program);
+	sep_registers_enable_globally(meter->rota);
 	for (seat = meter->turn->seats; seat < meter->turn->end; seat++)
 		meter_seat(meter, seat);
 }
@@ -148,13 +149,13 @@ static void meter_wake(struct sep_core_meter *meter)
 /* It wakes in a turn drawn at random, lest a task's first moments always go to the same events. */
 static void meter_sleep(struct sep_core_meter *meter)
 {
-	const struct sep_program *program = meter->program;
+	const struct sep_rota *rota = meter->rota;
 	const struct sep_seat *seat;
 
 	for (seat = meter->turn->seats; seat < meter->turn->end; seat++)
 		sep_seat_disable(seat);
 	meter->awake = false;
-	meter->turn = &program->turns[prandom_u32_state(&meter->random) % program->nr_turns];
+	meter->turn = &rota->turns[prandom_u32_state(&meter->random) % rota->nr_turns];
 }
 
 static enum hrtimer_restart meter_tick(struct hrtimer *timer)
@@ -168,7 +169,7 @@ static enum hrtimer_restart meter_tick(struct hrtimer *timer)
 	}
 	meter->watched = meter->watching;
 	meter_rotate(meter);
-	hrtimer_forward_now(timer, sep_program_tick_ns(meter->program, &meter->random));
+	hrtimer_forward_now(timer, sep_rota_tick_ns(meter->rota, &meter->random));
 	return HRTIMER_RESTART;
 }
 
@@ -185,9 +186,10 @@ void sep_core_meter_watch(struct sep_core_meter *meter, bool watching)
 
 void sep_core_meter_start(struct sep_core_meter *meter)
 {
-	bool taken = sep_registers_take(meter->program, &meter->saved);
-
-	meter->state = taken ? SEP_UNIT_READY : SEP_UNIT_DEAD;
+	meter->rota = sep_program_this_rota(meter->program);
+	meter->turn = meter->rota->turns;
+	meter->state =
+		sep_registers_take(meter->rota, &meter->saved) ? SEP_UNIT_READY : SEP_UNIT_DEAD;
 }
 
 void sep_core_meter_stop(struct sep_core_meter *meter)
@@ -196,7 +198,7 @@ void sep_core_meter_stop(struct sep_core_meter *meter)
 	/* It is pinned here, where interrupts are off, so this has no callback to wait for. */
 	hrtimer_cancel(&meter->timer);
 	if (meter->state == SEP_UNIT_READY)
-		sep_registers_restore(meter->program, &meter->saved);
+		sep_registers_restore(meter->rota, &meter->saved);
 	meter->state = SEP_UNIT_OFFLINE;
 	meter->awake = false;
 	meter->watching = false;
@@ -204,12 +206,13 @@ void sep_core_meter_stop(struct sep_core_meter *meter)
 
 void sep_core_meter_read(struct sep_core_meter *meter, struct sep_reading *readings)
 {
+	u64 absent = meter->rota ? meter->rota->absent_events : 0;
 	u32 i;
 
 	meter_settle(meter);
 	for (i = 0; i < meter->program->nr_events; i++)
 		readings[i] = (struct sep_reading){
-			.state = meter->state,
+			.state = absent & BIT_ULL(i) ? SEP_UNIT_ABSENT : meter->state,
 			.disturbances = meter->tallies[i].disturbances,
 			.time_ns = meter->last_ns,
 			.value = meter->tallies[i].value,
@@ -227,7 +230,6 @@ struct sep_core_meter *sep_core_meter_create(const struct sep_program *program, 
 	if (!meter)
 		return NULL;
 	meter->program = program;
-	meter->turn = program->turns;
 	meter->state = SEP_UNIT_OFFLINE;
 	prandom_seed_state(&meter->random, get_random_u64());
 	hrtimer_setup(&meter->timer, meter_tick, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_HARD);

@@ -21,6 +21,9 @@
 #define CODE_FIELDS (GENMASK_ULL(15, 0) | BIT_ULL(18) | GENMASK_ULL(35, 23))
 #define CODE_EVENT (GENMASK_ULL(7, 0) | GENMASK_ULL(35, 32))
 
+#define EVENT_CYCLES 0x076
+#define EVENT_INSTRUCTIONS 0x0c0
+
 /* On Zen it can step by more than one counter holds, and needs two merged into a pair. */
 #define EVENT_RETIRED_FLOPS 0x003
 #define EVENT_MERGE CODE_EVENT
@@ -34,7 +37,7 @@ static u64 bulldozer_counters_for(u64 event)
 	return is_northbridge ? 0 : BIT_ULL(is_floating_point ? 3 : 0);
 }
 
-static void amd_event_demands(u64 code, u64 extra, struct sep_demands *demands)
+static void amd_event_demands(u32 type, u64 code, u64 extra, struct sep_demands *demands)
 {
 	u64 event = code & CODE_EVENT;
 
@@ -61,6 +64,8 @@ bool __init sep_amd_probe(struct sep_pmu *pmu)
 	pmu->general_bits = COUNTER_BITS;
 	pmu->max_period = BIT_ULL(COUNTER_BITS - 2);
 	pmu->event_demands = amd_event_demands;
+	pmu->trial_codes[0] = EVENT_INSTRUCTIONS;
+	pmu->trial_codes[1] = EVENT_CYCLES;
 	pmu->select_msr = MSR_F15H_PERF_CTL;
 	pmu->counter_msr = MSR_F15H_PERF_CTR;
 	pmu->msr_stride = 2;
@@ -71,6 +76,6 @@ bool __init sep_amd_probe(struct sep_pmu *pmu)
 		pmu->global_clear_msr = GLOBAL_CLEAR_MSR;
 		counters = min_t(u32, counters, FIELD_GET(EBX_COUNTERS, cpuid_ebx(LEAF_PMU)));
 	}
-	pmu->slots = BIT_ULL(counters) - 1;
+	pmu->slots[0] = BIT_ULL(counters) - 1;
 	return counters;
 }

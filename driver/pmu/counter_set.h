@@ -8,16 +8,8 @@
 #ifndef SEP_PMU_COUNTER_SET_H
 #define SEP_PMU_COUNTER_SET_H
 
-#include <linux/jiffies.h>
-
 #include "registers.h"
 #include "source.h"
-
-/*
- * An interrupt can arrive after another NMI has dealt with its counter. Unless it masks the APIC's
- * entry, nothing tells it from a foreign one. Under a hypervisor it can be a time slice late.
- */
-#define LATE_NMI_JIFFIES (HZ / 10)
 
 struct counter {
 	struct sep_pace *pace; /* NULL while it is paused: an overflow then only parks it */
@@ -37,7 +29,7 @@ struct counter_set {
 	u64 late_until; /* in jiffies */
 	struct counter counters[SEP_MAX_SEATS]; /* those of all turns, by slot */
 
-	const struct sep_program *program;
+	const struct sep_rota *rota;
 	const struct sep_lineup *turn;
 	struct rnd_state random;
 	u32 unchecked_turns;

@@ -14,6 +14,7 @@
 #include <asm/nmi.h>
 
 #include "counter_set.h"
+#include "trial.h"
 
 #define MAX_ROUNDS 4
 /* The kernel then forgives an NMI that is already waiting, and whose mask this one has cleared. */
@@ -56,6 +57,8 @@ static __always_inline bool counters_service(struct counter_set *set, struct pt_
 /* Whether an NMI that no counter explains is ours, and only came late. Rare, so out of line. */
 static noinline bool counters_own_nmi(const struct counter_set *set)
 {
+	if (sep_trial_owns_nmi())
+		return true;
 	if (set->count && apic->read(APIC_LVTPC) & APIC_LVT_MASKED)
 		return true;
 	return !sep_pmu.always_masks && time_before64(get_jiffies_64(), set->late_until);
@@ -123,16 +126,20 @@ static enum hrtimer_restart counters_tick(struct hrtimer *timer)
 static void counters_cpu_start(struct sep_sampler *sampler)
 {
 	struct counter_set *set = this_cpu_ptr(&counter_sets);
-	unsigned long slots = program->used.counters;
+	const struct sep_rota *rota = sep_program_this_rota(program);
+	unsigned long slots = rota->used.counters;
 	u32 i, slot, count = 0;
 
+	sampler->absent_events = rota->absent_events;
+	if (!slots)
+		return;
 	set->sampler = sampler;
-	set->program = program;
+	set->rota = rota;
 	set->counts_kernel = false;
 	for (i = 0; i < program->nr_events; i++)
 		set->counts_kernel |= sampler->paces[i].counts_kernel;
 	set->stopped = false;
-	if (!sep_registers_take(program, &set->saved)) {
+	if (!sep_registers_take(rota, &set->saved)) {
 		/* The tick reports the gap. */
 		hrtimer_start(&sampler->timer, SEP_CHECK_INTERVAL_NS, SEP_TIMER_MODE);
 		return;
@@ -172,25 +179,26 @@ static void counters_cpu_restore(void)
 	/* The handler would take the old values for overflows. */
 	WRITE_ONCE(set->count, 0);
 	barrier();
-	sep_registers_restore(program, &set->saved);
+	sep_registers_restore(set->rota, &set->saved);
 	apic->write(APIC_LVTPC, set->saved_lvt);
 }
 
 static int counters_check(const struct sep_plan *plan, struct sep_config *config)
 {
-	u32 i;
+	u32 i, type;
 
 	if (sep_pmu.state != SEP_PMU_USABLE)
 		return sep_refuse(config, -EOPNOTSUPP, SEP_REFUSAL_NO_PMU, 0);
 	for (i = 0; i < plan->nr_events; i++) {
 		struct sep_core_event event = SEP_CORE_EVENT(&plan->events[i]);
-		struct sep_demands demands = sep_pmu_demands(&event);
 		u64 period = plan->events[i].period;
 
-		if (!demands.slots)
+		if (!sep_pmu_can_count(&event))
 			return sep_refuse(config, -EINVAL, SEP_REFUSAL_EVENT, i);
-		if (period < demands.min_period || period > sep_pmu.max_period)
-			return sep_refuse(config, -ERANGE, SEP_REFUSAL_PERIOD, i);
+		for (type = 0; type < sep_pmu.nr_types; type++)
+			if (period < sep_pmu_demands(&event, type).min_period ||
+			    period > sep_pmu.max_period)
+				return sep_refuse(config, -ERANGE, SEP_REFUSAL_PERIOD, i);
 	}
 	return 0;
 }
@@ -219,6 +227,20 @@ static int counters_attach(bool stacks)
 	return register_nmi_handler(NMI_LOCAL, counters_nmi, 0, KBUILD_MODNAME);
 }
 
+static void counters_unclaim(void)
+{
+	/* Once the lease is free, the next session may put its own there. */
+	struct sep_program *claimed = program;
+	unsigned int cpu;
+
+	/* This waits for running handlers. The work that they queued finds its set stopped. */
+	unregister_nmi_handler(NMI_LOCAL, KBUILD_MODNAME);
+	for_each_possible_cpu(cpu)
+		irq_work_sync(&per_cpu_ptr(&counter_sets, cpu)->throttle_work);
+	sep_program_release(claimed);
+	kvfree(claimed);
+}
+
 static int counters_claim(const struct sep_plan *plan, struct sep_config *config)
 {
 	struct sep_program *claimed = kvzalloc(sizeof(*claimed), GFP_KERNEL_ACCOUNT);
@@ -241,22 +263,13 @@ static int counters_claim(const struct sep_plan *plan, struct sep_config *config
 	if (err) {
 		sep_program_release(claimed);
 		kvfree(claimed);
+		return err;
 	}
-	return err;
-}
-
-static void counters_unclaim(void)
-{
-	/* Once the lease is free, the next session may put its own there. */
-	struct sep_program *claimed = program;
-	unsigned int cpu;
-
-	/* This waits for running handlers. The work that they queued finds its set stopped. */
-	unregister_nmi_handler(NMI_LOCAL, KBUILD_MODNAME);
-	for_each_possible_cpu(cpu)
-		irq_work_sync(&per_cpu_ptr(&counter_sets, cpu)->throttle_work);
-	sep_program_release(claimed);
-	kvfree(claimed);
+	err = sep_program_prove(claimed, &plan->cpus, &culprit);
+	if (!err)
+		return 0;
+	counters_unclaim();
+	return sep_refuse(config, err, sep_program_refusal(err), culprit);
 }
 
 const struct sep_source_ops sep_counters_source = {

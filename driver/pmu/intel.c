@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Intel's architectural performance monitoring. */
 #include <linux/bitfield.h>
+#include <linux/smp.h>
 #include <asm/cpufeature.h>
 
 #include "../compat/compat.h"
 #include "program.h"
+#include "trial.h"
 
 #define LEAF_PMU 0xa
 #define EAX_VERSION GENMASK(7, 0)
@@ -23,6 +25,7 @@
 /* Event and unit mask; edge; invert and counter mask. */
 #define CODE_FIELDS (GENMASK_ULL(15, 0) | BIT_ULL(18) | GENMASK_ULL(31, 23))
 #define CODE_EVENT GENMASK_ULL(7, 0)
+#define EVENT_CYCLES 0x3c
 #define EVENT_INSTRUCTIONS 0xc0
 
 /* In the order of CPUID's bits that say which of them the CPU lacks. */
@@ -55,27 +58,27 @@ static bool code_fits_general_counter(u64 code)
 	return code & CODE_EVENT && !(code & ~CODE_FIELDS);
 }
 
-static bool code_needs_extra(u64 code)
+static bool code_needs_extra(u32 type, u64 code)
 {
 	u32 i;
 
 	for (i = 0; i < ARRAY_SIZE(filtered_codes); i++)
 		if ((code & SEP_CODE_NAME) == filtered_codes[i])
 			return true;
-	return sep_intel_extras_read_by(code);
+	return sep_intel_extras_read_by(type, code);
 }
 
-static void intel_event_demands(u64 code, u64 extra, struct sep_demands *demands)
+static void intel_event_demands(u32 type, u64 code, u64 extra, struct sep_demands *demands)
 {
 	u32 i;
 
-	demands->slots = code_fits_general_counter(code) ? sep_intel_counters_for(code) : 0;
+	demands->slots = code_fits_general_counter(code) ? sep_intel_counters_for(type, code) : 0;
 	for (i = 0; i < ARRAY_SIZE(fixed_codes); i++)
 		if (code == fixed_codes[i])
 			demands->slots |= BIT_ULL(SEP_FIRST_FIXED_SLOT + i);
 	if (extra)
-		sep_intel_extras_for(code, extra, demands);
-	if (!demands->extra_slots && (extra || code_needs_extra(code)))
+		sep_intel_extras_for(type, code, extra, demands);
+	if (!demands->extra_slots && (extra || code_needs_extra(type, code)))
 		demands->slots = 0;
 
 	/* Haswell and Broadwell can interrupt without end below 128 instructions. */
@@ -103,7 +106,21 @@ static void __init intel_probe_fixed(struct sep_pmu *pmu, u32 ecx, u32 edx)
 		fixed |= ecx;
 	pmu->fixed_bits = FIELD_GET(EDX_FIXED_BITS, edx);
 	if (pmu->fixed_bits >= 32 && pmu->fixed_bits <= 64)
-		pmu->slots |= (fixed & GENMASK(MAX_FIXED - 1, 0)) << SEP_FIRST_FIXED_SLOT;
+		pmu->slots[0] |= (fixed & GENMASK(MAX_FIXED - 1, 0)) << SEP_FIRST_FIXED_SLOT;
+}
+
+/*
+ * On a hybrid CPU, CPUID tells only of the counters that all cores have. The big cores of the known
+ * models have eight general ones, unless a hypervisor holds some back.
+ */
+static void __init big_core_add_counters(void *data)
+{
+	struct sep_pmu *pmu = data;
+	u32 slot;
+
+	for (slot = fls(lower_32_bits(pmu->slots[SEP_TYPE_BIG])); slot < MAX_GENERAL; slot++)
+		if (!sep_trial_counter(slot))
+			pmu->slots[SEP_TYPE_BIG] |= BIT_ULL(slot);
 }
 
 bool __init sep_intel_probe(struct sep_pmu *pmu)
@@ -119,14 +136,16 @@ bool __init sep_intel_probe(struct sep_pmu *pmu)
 
 	pmu->name = "Intel";
 	pmu->version = FIELD_GET(EAX_VERSION, eax);
-	pmu->slots = BIT_ULL(min_t(u32, FIELD_GET(EAX_COUNTERS, eax), MAX_GENERAL)) - 1;
+	pmu->slots[0] = BIT_ULL(min_t(u32, FIELD_GET(EAX_COUNTERS, eax), MAX_GENERAL)) - 1;
 	/* Where transactions have not been switched off, each one may overwrite counter 3. */
 	if (boot_cpu_has(X86_FEATURE_TSX_FORCE_ABORT) &&
 	    !boot_cpu_has(X86_FEATURE_RTM_ALWAYS_ABORT))
-		pmu->slots &= ~BIT_ULL(3);
+		pmu->slots[0] &= ~BIT_ULL(3);
 	/* Not every hypervisor imitates the masking. */
 	pmu->always_masks = !boot_cpu_has(X86_FEATURE_HYPERVISOR);
 	pmu->event_demands = intel_event_demands;
+	pmu->trial_codes[0] = EVENT_INSTRUCTIONS;
+	pmu->trial_codes[1] = EVENT_CYCLES;
 	pmu->select_msr = MSR_P6_EVNTSEL0;
 	pmu->msr_stride = 1;
 	if (pmu->version >= 2) {
@@ -148,6 +167,12 @@ bool __init sep_intel_probe(struct sep_pmu *pmu)
 	if (boot_cpu_data.x86 == 6 && memchr(coarse_instruction_models, boot_cpu_data.x86_model,
 					     sizeof(coarse_instruction_models)))
 		instruction_grain = 64;
-	sep_intel_model_probe(pmu);
+	if (boot_cpu_has(X86_FEATURE_HYBRID_CPU)) {
+		pmu->nr_types = SEP_PMU_TYPES;
+		pmu->slots[SEP_TYPE_SMALL] = pmu->slots[SEP_TYPE_BIG];
+	}
+	if (sep_intel_model_probe(pmu) && pmu->nr_types > 1)
+		smp_call_function_single(sep_pmu_find_cpu(cpu_online_mask, SEP_TYPE_BIG),
+					 big_core_add_counters, pmu, true);
 	return true;
 }

@@ -152,6 +152,9 @@ struct core {
 	 * 0xd0 to 0xd3 leak into whatever the core's other thread has on the same counter.
 	 */
 	bool has_turn_errata;
+
+	/* Of a hybrid model's small cores, any of whose counters can count any event. */
+	const struct filter *small_filters;
 };
 
 /* Before Sandy Bridge a core's threads share the offcore registers, so those go unused. */
@@ -167,7 +170,11 @@ static const struct core cores[] __initconst = {
 	{ { 0x3d, 0x47, 0x4f, 0x56 }, broadwell, bridge_server_filters, true },
 	{ { 0x4e, 0x55, 0x5e, 0x8e, 0x9e, 0xa5, 0xa6 }, skylake, skylake_filters },
 	{ { 0x6a, 0x6c, 0x7d, 0x7e, 0x8c, 0x8d, 0xa7 }, ice_lake, ice_lake_filters },
-	{ { 0x8f, 0x97, 0x9a, 0xb7, 0xba, 0xbf, 0xcf }, golden_cove, golden_cove_filters },
+	{ { 0x8f, 0xcf }, golden_cove, golden_cove_filters },
+	{ { 0x97, 0x9a, 0xb7, 0xba, 0xbf }, golden_cove, golden_cove_filters,
+	  .small_filters = gracemont_filters },
+	{ { 0xaa, 0xac, 0xb5 }, golden_cove, redwood_cove_filters,
+	  .small_filters = crestmont_filters },
 	{ { 0xad, 0xae }, golden_cove, redwood_cove_filters },
 	{ { 0x37, 0x4a, 0x4c, 0x4d, 0x5a }, NULL, silvermont_filters },
 	{ { 0x5c, 0x5f, 0x7a }, NULL, goldmont_filters },
@@ -178,53 +185,56 @@ static const struct core cores[] __initconst = {
 
 /* clang-format on */
 
-static const struct constraint *constraints __ro_after_init;
-static const struct filter *filters __ro_after_init;
+static const struct constraint *constraints[SEP_PMU_TYPES] __ro_after_init;
+static const struct filter *filters[SEP_PMU_TYPES] __ro_after_init;
 
-void __init sep_intel_model_probe(struct sep_pmu *pmu)
+bool __init sep_intel_model_probe(struct sep_pmu *pmu)
 {
 	u32 i;
 
 	if (boot_cpu_data.x86 != 6 || !boot_cpu_data.x86_model)
-		return;
+		return false;
 	for (i = 0; i < ARRAY_SIZE(cores); i++) {
 		if (memchr(cores[i].models, boot_cpu_data.x86_model, sizeof(cores[i].models))) {
-			constraints = cores[i].constraints;
-			filters = cores[i].filters;
+			constraints[SEP_TYPE_BIG] = cores[i].constraints;
+			filters[SEP_TYPE_BIG] = cores[i].filters;
+			filters[SEP_TYPE_SMALL] = cores[i].small_filters;
 			pmu->has_turn_errata = cores[i].has_turn_errata;
+			return true;
 		}
 	}
+	return false;
 }
 
-u64 sep_intel_counters_for(u64 code)
+u64 sep_intel_counters_for(u32 type, u64 code)
 {
 	u8 event = code, umask = code >> 8;
 	const struct constraint *rule;
 
-	for (rule = constraints; rule && rule->counters; rule++)
+	for (rule = constraints[type]; rule && rule->counters; rule++)
 		if (event >= rule->first && event <= (rule->last ?: rule->first) &&
 		    (umask & rule->umask_bits) == rule->umask)
 			return rule->counters;
 	return SEP_GENERAL_SLOTS;
 }
 
-u32 sep_intel_extras_read_by(u64 code)
+u32 sep_intel_extras_read_by(u32 type, u64 code)
 {
 	const struct filter *filter;
 
-	for (filter = filters; filter && filter->code; filter++)
+	for (filter = filters[type]; filter && filter->code; filter++)
 		if (filter->code == (code & SEP_CODE_NAME))
 			return BIT(filter->slot);
 	return 0;
 }
 
 /* The two offcore events differ only in their register, so either can stand in for the other. */
-void sep_intel_extras_for(u64 code, u64 extra, struct sep_demands *demands)
+void sep_intel_extras_for(u32 type, u64 code, u64 extra, struct sep_demands *demands)
 {
-	bool offcore = sep_intel_extras_read_by(code) & ~BIT(SEP_EXTRA_FRONT_END);
+	bool offcore = sep_intel_extras_read_by(type, code) & ~BIT(SEP_EXTRA_FRONT_END);
 	const struct filter *filter;
 
-	for (filter = filters; filter && filter->code; filter++) {
+	for (filter = filters[type]; filter && filter->code; filter++) {
 		bool serves = filter->code == (code & SEP_CODE_NAME) ||
 			      (offcore && filter->slot != SEP_EXTRA_FRONT_END);
 

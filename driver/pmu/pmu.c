@@ -1,69 +1,59 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Finds the core PMU, and says what it demands of an event. */
-#include <linux/bitops.h>
+#include <linux/bitfield.h>
+#include <linux/smp.h>
 #include <asm/cpufeature.h>
-#include <asm/perf_event.h>
 
 #include "../../pax/pax.h"
-#include "../compat/compat.h"
 #include "pmu.h"
+#include "trial.h"
 
 #define MIN_DISTANCE 32
-#define TEST_VALUE 0x5eb5eb
 
-struct sep_pmu sep_pmu __ro_after_init;
+#define LEAF_CORE_TYPE 0x1a
+#define EAX_CORE_TYPE GENMASK(31, 24)
+#define CORE_TYPE_ATOM 0x20
 
-/* The low half of a counter, or 0 if RDPMC faults. In the NMI handler a fault would be fatal. */
-static u32 __init rdpmc_or_zero(u32 index)
+/* It has two kinds of small core, with different events. */
+#define MODEL_ARROW_LAKE_H 0xc5
+
+struct sep_pmu sep_pmu __ro_after_init = { .nr_types = 1 };
+
+u32 sep_pmu_this_type(void)
 {
-	u32 low = 0, high;
-
-	asm volatile("1: rdpmc\n2:\n" _ASM_EXTABLE(1b, 2b) : "+a"(low), "=d"(high) : "c"(index));
-	return low;
+	if (sep_pmu.nr_types > 1 &&
+	    FIELD_GET(EAX_CORE_TYPE, cpuid_eax(LEAF_CORE_TYPE)) == CORE_TYPE_ATOM)
+		return SEP_TYPE_SMALL;
+	return SEP_TYPE_BIG;
 }
 
-/* Only for a counter that is disabled. Its value is put back. */
-static bool __init counter_keeps_values(u32 slot)
+static void cpu_tell_type(void *type)
 {
-	u32 msr = sep_pmu_counter_msr(slot);
-	u64 saved;
-	bool keeps;
-
-	if (rdmsrq_safe(msr, &saved) || wrmsrq_safe(msr, TEST_VALUE))
-		return false;
-	keeps = rdpmc_or_zero(slot) == TEST_VALUE;
-	wrmsrq_safe(msr, saved);
-	return keeps;
+	*(u32 *)type = sep_pmu_this_type();
 }
 
-/*
- * Hypervisors advertise counters whose registers fault, or always read zero. Interrupts are off,
- * so the kernel's perf cannot take the counter that is tried.
- */
-static bool __init pmu_answers(void)
+u32 sep_pmu_cpu_type(unsigned int cpu)
 {
-	unsigned long general = sep_pmu.slots & SEP_GENERAL_SLOTS;
-	int unused_slot = -1;
-	u64 value;
-	u32 slot;
+	u32 type = SEP_PMU_TYPES;
 
-	for_each_set_bit(slot, &general, SEP_FIRST_FIXED_SLOT) {
-		if (rdmsrq_safe(sep_pmu_select_msr(slot), &value))
-			return false;
-		if (!(value & ARCH_PERFMON_EVENTSEL_ENABLE))
-			unused_slot = slot;
-	}
-	if (sep_pmu.slots != general && rdmsrq_safe(MSR_CORE_PERF_FIXED_CTR_CTRL, &value))
-		return false;
-	if (sep_pmu.global_control_msr && rdmsrq_safe(sep_pmu.global_control_msr, &value))
-		return false;
-	return unused_slot < 0 || counter_keeps_values(unused_slot);
+	if (sep_pmu.nr_types == 1)
+		return SEP_TYPE_BIG;
+	smp_call_function_single(cpu, cpu_tell_type, &type, true);
+	return type;
+}
+
+unsigned int sep_pmu_find_cpu(const struct cpumask *cpus, u32 type)
+{
+	unsigned int cpu;
+
+	for_each_cpu(cpu, cpus)
+		if (cpu_online(cpu) && sep_pmu_cpu_type(cpu) == type)
+			return cpu;
+	return nr_cpu_ids;
 }
 
 static enum sep_pmu_state __init pmu_find(void)
 {
-	bool answers;
-
 	/* A paravirtual Xen guest gets the PMU's interrupts by another way than NMIs. */
 	if (!boot_cpu_has(X86_FEATURE_APIC) || boot_cpu_has(X86_FEATURE_XENPV))
 		return SEP_PMU_ABSENT;
@@ -71,12 +61,10 @@ static enum sep_pmu_state __init pmu_find(void)
 		return SEP_PMU_ABSENT;
 	if (!pax_core_is_exclusive())
 		return SEP_PMU_SHARED;
-	if (boot_cpu_has(X86_FEATURE_HYBRID_CPU))
+	if (sep_pmu.nr_types > 1 && boot_cpu_data.x86_model == MODEL_ARROW_LAKE_H)
 		return SEP_PMU_HYBRID;
-	local_irq_disable();
-	answers = pmu_answers();
-	local_irq_enable();
-	return answers ? SEP_PMU_USABLE : SEP_PMU_ABSENT;
+	sep_pmu.fault = sep_trial_glance();
+	return sep_pmu.fault ? SEP_PMU_ABSENT : SEP_PMU_USABLE;
 }
 
 void __init sep_pmu_probe(void)
@@ -86,20 +74,30 @@ void __init sep_pmu_probe(void)
 
 void sep_pmu_describe(struct sep_info *info)
 {
+	u32 type;
+
 	info->pmu_state = sep_pmu.state;
+	info->pmu_fault = sep_pmu.fault;
 	if (sep_pmu.state == SEP_PMU_ABSENT)
 		return;
+	/* A caller that knows nothing of core types would give one type's codes to the other. */
+	if (sep_pmu.state == SEP_PMU_USABLE && sep_pmu.nr_types > 1) {
+		info->pmu_state = SEP_PMU_HYBRID;
+		info->features |= SEP_FEATURE_CORE_TYPES;
+	}
 	strscpy(info->pmu_name, sep_pmu.name, sizeof(info->pmu_name));
 	info->pmu_version = sep_pmu.version;
-	info->nr_core_types = 1;
-	info->core_types[0].general_counters = lower_32_bits(sep_pmu.slots);
-	info->core_types[0].fixed_counters = upper_32_bits(sep_pmu.slots);
-	info->core_types[0].counter_bits = sep_pmu.general_bits;
+	info->nr_core_types = sep_pmu.nr_types;
+	for (type = 0; type < sep_pmu.nr_types; type++) {
+		info->core_types[type].general_counters = lower_32_bits(sep_pmu.slots[type]);
+		info->core_types[type].fixed_counters = upper_32_bits(sep_pmu.slots[type]);
+		info->core_types[type].counter_bits = sep_pmu.general_bits;
+	}
 	info->min_period = SEP_MIN_PERIOD;
 	info->max_period = sep_pmu.max_period;
 }
 
-struct sep_demands sep_pmu_demands(const struct sep_core_event *event)
+struct sep_demands sep_pmu_demands(const struct sep_core_event *event, u32 type)
 {
 	struct sep_demands demands = {
 		.slots = SEP_GENERAL_SLOTS,
@@ -108,10 +106,21 @@ struct sep_demands sep_pmu_demands(const struct sep_core_event *event)
 		.grain = 1,
 	};
 
-	sep_pmu.event_demands(event->code[0], event->extra, &demands);
-	demands.slots &= sep_pmu.slots;
-	/* There is one core type. */
-	if (memchr_inv(&event->code[1], 0, (SEP_CORE_TYPES - 1) * sizeof(event->code[0])))
-		demands.slots = 0;
+	if (event->absent_types & BIT(type))
+		return (struct sep_demands){};
+	sep_pmu.event_demands(type, event->code[type], event->extra, &demands);
+	demands.slots &= sep_pmu.slots[type];
 	return demands;
+}
+
+bool sep_pmu_can_count(const struct sep_core_event *event)
+{
+	u32 type, all = BIT(sep_pmu.nr_types) - 1, present = all & ~event->absent_types;
+
+	if (!present || event->absent_types & ~all)
+		return false;
+	for (type = 0; type < SEP_CORE_TYPES; type++)
+		if (present & BIT(type) ? !sep_pmu_demands(event, type).slots : event->code[type])
+			return false;
+	return true;
 }

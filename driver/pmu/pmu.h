@@ -3,6 +3,7 @@
 #define SEP_PMU_H
 
 #include <linux/bits.h>
+#include <linux/jiffies.h>
 
 #include "../plan.h"
 
@@ -13,8 +14,21 @@
 #define SEP_FIRST_FIXED_SLOT 32
 #define SEP_GENERAL_SLOTS GENMASK_ULL(SEP_FIRST_FIXED_SLOT - 1, 0)
 
+/* The core types that the driver tells apart. A CPU that is not hybrid has only the first. */
+enum sep_pmu_type {
+	SEP_TYPE_BIG,
+	SEP_TYPE_SMALL,
+	SEP_PMU_TYPES
+};
+
 /* The least mean period. Three quarters of it is still above what Nehalem and Haswell need. */
 #define SEP_MIN_PERIOD 128
+
+/*
+ * An interrupt can arrive after another NMI has dealt with its counter. Unless it masks the APIC's
+ * entry, nothing tells it from a foreign one. Under a hypervisor it can be a time slice late.
+ */
+#define LATE_NMI_JIFFIES (HZ / 10)
 
 /* The event and the unit mask, in a code. */
 #define SEP_CODE_NAME GENMASK_ULL(15, 0)
@@ -40,13 +54,14 @@ struct sep_core_event {
 	u64 counters;
 	u32 flags;
 	u32 group;
+	u32 absent_types;
 };
 
-#define SEP_CORE_EVENT(event)                                                                      \
-	({                                                                                         \
-		typeof(event) asked = (event);                                                     \
-		(struct sep_core_event){ asked->code, asked->extra, asked->counters, asked->flags, \
-					 asked->group };                                           \
+#define SEP_CORE_EVENT(event)                                                               \
+	({                                                                                  \
+		typeof(event) asked = (event);                                              \
+		(struct sep_core_event){ asked->code,  asked->extra, asked->counters,       \
+					 asked->flags, asked->group, asked->absent_types }; \
 	})
 
 /* What the hardware demands of one event. */
@@ -62,9 +77,12 @@ struct sep_demands {
 /* The core PMU, as data: the vendors differ in addresses far more than in behaviour. */
 struct sep_pmu {
 	enum sep_pmu_state state;
+	enum sep_pmu_fault fault;
 	const char *name;
 	u32 version;
-	u64 slots;
+	u32 nr_types;
+	u64 slots[SEP_PMU_TYPES];
+	u16 trial_codes[2]; /* instructions and cycles */
 	u32 general_bits;
 	u32 fixed_bits;
 	u64 max_period;
@@ -78,24 +96,35 @@ struct sep_pmu {
 	u32 global_clear_msr;
 
 	/* Narrows demands, which start as those of an ordinary event on any general counter. */
-	void (*event_demands)(u64 code, u64 extra, struct sep_demands *demands);
+	void (*event_demands)(u32 type, u64 code, u64 extra, struct sep_demands *demands);
 };
 
 extern struct sep_pmu sep_pmu;
 
 void sep_pmu_probe(void);
 void sep_pmu_describe(struct sep_info *info);
-struct sep_demands sep_pmu_demands(const struct sep_core_event *event);
+
+/* Whether each core type can count the event, or is to leave it out. */
+bool sep_pmu_can_count(const struct sep_core_event *event);
+/* No counter will do for an event that the type is to leave out. */
+struct sep_demands sep_pmu_demands(const struct sep_core_event *event, u32 type);
+
+/* With preemption off. */
+u32 sep_pmu_this_type(void);
+/* These may interrupt other CPUs. Only a running CPU tells its type: else SEP_PMU_TYPES. */
+u32 sep_pmu_cpu_type(unsigned int cpu);
+/* The first online CPU of that type, or nr_cpu_ids. */
+unsigned int sep_pmu_find_cpu(const struct cpumask *cpus, u32 type);
 
 /* Each fills in pmu, if the CPU is its vendor's and advertises counters. */
 bool sep_intel_probe(struct sep_pmu *pmu);
 bool sep_amd_probe(struct sep_pmu *pmu);
 
-/* The tables of Intel's models. They are empty on any other CPU. */
-void sep_intel_model_probe(struct sep_pmu *pmu);
-u64 sep_intel_counters_for(u64 code);
-u32 sep_intel_extras_read_by(u64 code);
-void sep_intel_extras_for(u64 code, u64 extra, struct sep_demands *demands);
+/* The tables of Intel's models. They are empty on any other CPU, where the probe gives false. */
+bool sep_intel_model_probe(struct sep_pmu *pmu);
+u64 sep_intel_counters_for(u32 type, u64 code);
+u32 sep_intel_extras_read_by(u32 type, u64 code);
+void sep_intel_extras_for(u32 type, u64 code, u64 extra, struct sep_demands *demands);
 
 static inline u32 sep_pmu_select_msr(u32 slot)
 {

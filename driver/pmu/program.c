@@ -1,33 +1,47 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Checks core events against the CPU, takes the lease, and works out each turn's registers. */
+#include <linux/cpu.h>
 #include <linux/slab.h>
 #include <linux/smp.h>
 
 #include "../../pax/pax.h"
 #include "registers.h"
+#include "trial.h"
 
 struct survey {
-	atomic64_t counters;
-	atomic_t extras;
+	atomic64_t counters[SEP_PMU_TYPES];
+	atomic_t extras[SEP_PMU_TYPES];
+	bool faults;
+};
+
+struct extras_trial {
+	const struct sep_rota *rota;
+	const struct sep_seat *failed;
 };
 
 static int program_check(struct sep_program *program, u32 *culprit)
 {
-	u32 i;
+	u32 i, type;
 
 	if (sep_pmu.state != SEP_PMU_USABLE)
 		return -EOPNOTSUPP;
 	for (i = 0; i < program->nr_events; i++) {
-		program->demands[i] = sep_pmu_demands(&program->events[i]);
-		if (!program->demands[i].slots) {
+		if (!sep_pmu_can_count(&program->events[i])) {
 			*culprit = i;
 			return -EINVAL;
+		}
+		for (type = 0; type < sep_pmu.nr_types; type++) {
+			struct sep_rota *rota = &program->rotas[type];
+
+			rota->demands[i] = sep_pmu_demands(&program->events[i], type);
+			if (!rota->demands[i].slots)
+				rota->absent_events |= BIT_ULL(i);
 		}
 	}
 	return 0;
 }
 
-static struct sep_schedule *program_schedule(const struct sep_program *program,
+static struct sep_schedule *program_schedule(const struct sep_program *program, u32 type,
 					     struct sep_slots busy, u32 *culprit)
 {
 	struct sep_wish *wishes = kcalloc(program->nr_events, sizeof(*wishes), GFP_KERNEL);
@@ -38,8 +52,9 @@ static struct sep_schedule *program_schedule(const struct sep_program *program,
 		return ERR_PTR(-ENOMEM);
 	for (i = 0; i < program->nr_events; i++) {
 		const struct sep_core_event *event = &program->events[i];
-		const struct sep_demands *demands = &program->demands[i];
+		const struct sep_demands *demands = &program->rotas[type].demands[i];
 
+		wishes[i].absent = !demands->slots;
 		wishes[i].group = event->group;
 		wishes[i].extra = event->extra;
 		wishes[i].extra_slots = demands->extra_slots & ~busy.extras;
@@ -62,20 +77,21 @@ static bool turns_agree(const struct sep_turn *one, const struct sep_turn *other
 	       one->extra_slots[event] == other->extra_slots[event];
 }
 
-static void program_fill_turn(struct sep_program *program, const struct sep_schedule *schedule,
-			      u32 number)
+static void program_fill_turn(struct sep_program *program, u32 type,
+			      const struct sep_schedule *schedule, u32 number)
 {
 	u32 i, count = schedule->nr_turns;
 	const struct sep_turn *before = &schedule->turns[(number + count - 1) % count];
 	const struct sep_turn *after = &schedule->turns[(number + 1) % count];
 	const struct sep_turn *turn = &schedule->turns[number];
-	struct sep_lineup *lineup = &program->turns[number];
+	struct sep_rota *rota = &program->rotas[type];
+	struct sep_lineup *lineup = &rota->turns[number];
 
 	lineup->end = lineup->seats;
 	for (i = 0; i < program->nr_events; i++) {
 		const struct sep_core_event *event = &program->events[i];
 		struct sep_seat *seat;
-		u64 code = event->code[0];
+		u64 code = event->code[type];
 
 		if (turn->slots[i] == SEP_NO_SLOT)
 			continue;
@@ -87,77 +103,119 @@ static void program_fill_turn(struct sep_program *program, const struct sep_sche
 		seat->leaves = !turns_agree(turn, after, i);
 		if (seat->extra_slot != SEP_NO_SLOT) {
 			code = (code & ~SEP_CODE_NAME) |
-			       program->demands[i].extra_codes[seat->extra_slot];
+			       rota->demands[i].extra_codes[seat->extra_slot];
 			seat->extra = event->extra;
-			program->used.extras |= BIT(seat->extra_slot);
+			rota->used.extras |= BIT(seat->extra_slot);
 		}
 		seat->select =
 			sep_select_encode(seat->slot, code, event->flags, program->interrupts);
 		lineup->events |= BIT_ULL(i);
-		program->used.counters |= BIT_ULL(seat->slot);
+		rota->used.counters |= BIT_ULL(seat->slot);
 	}
 }
 
 /* A hypervisor may show a model without its extra registers, or without some of their bits. */
-static int program_try_extras(const struct sep_program *program, u32 *culprit)
+static void cpu_try_extras(void *data)
 {
+	struct extras_trial *trial = data;
+	const struct sep_lineup *turn = trial->rota->turns;
 	const struct sep_seat *seat;
-	u32 i;
 
-	for (i = 0; i < program->nr_turns; i++) {
-		for (seat = program->turns[i].seats; seat < program->turns[i].end; seat++) {
+	for (; turn < trial->rota->turns + trial->rota->nr_turns; turn++) {
+		for (seat = turn->seats; seat < turn->end; seat++) {
 			if (seat->extra_slot != SEP_NO_SLOT && !sep_seat_try_extra(seat)) {
-				*culprit = seat->event;
-				return -EINVAL;
+				trial->failed = seat;
+				return;
 			}
 		}
 	}
-	return 0;
+}
+
+static int program_try_extras(const struct sep_program *program, u32 type,
+			      const struct cpumask *cpus, u32 *culprit)
+{
+	struct extras_trial trial = { .rota = &program->rotas[type] };
+
+	if (trial.rota->used.extras)
+		smp_call_function_single(sep_pmu_find_cpu(cpus, type), cpu_try_extras, &trial,
+					 true);
+	if (!trial.failed)
+		return 0;
+	*culprit = trial.failed->event;
+	return -EINVAL;
+}
+
+static int program_fill_rota(struct sep_program *program, u32 type, struct sep_slots busy,
+			     u32 *culprit)
+{
+	struct sep_schedule *schedule = program_schedule(program, type, busy, culprit);
+	struct sep_rota *rota = &program->rotas[type];
+	u32 i;
+
+	if (IS_ERR(schedule))
+		return PTR_ERR(schedule);
+	rota->nr_turns = schedule->nr_turns;
+	rota->turns = kvcalloc(rota->nr_turns, sizeof(*rota->turns), GFP_KERNEL_ACCOUNT);
+	for (i = 0; rota->turns && i < rota->nr_turns; i++)
+		program_fill_turn(program, type, schedule, i);
+	kfree(schedule);
+	return rota->turns ? 0 : -ENOMEM;
 }
 
 static void cpu_survey(void *data)
 {
-	struct sep_slots busy = sep_registers_busy();
+	u32 type = sep_pmu_this_type();
 	struct survey *survey = data;
+	struct sep_slots busy;
 
-	atomic64_or(busy.counters, &survey->counters);
-	atomic_or(busy.extras, &survey->extras);
+	if (!sep_registers_answer()) {
+		WRITE_ONCE(survey->faults, true);
+		return;
+	}
+	busy = sep_registers_busy();
+	atomic64_or(busy.counters, &survey->counters[type]);
+	atomic_or(busy.extras, &survey->extras[type]);
 }
 
 static int program_arrange(struct sep_program *program, const struct cpumask *cpus, u32 *culprit)
 {
-	struct sep_schedule *schedule;
 	struct survey survey = {};
-	struct sep_slots busy;
-	u32 i;
+	int err = 0;
+	u32 type;
 
 	on_each_cpu_mask(cpus, cpu_survey, &survey, true);
-	busy.counters = atomic64_read(&survey.counters);
-	busy.extras = atomic_read(&survey.extras);
-	schedule = program_schedule(program, busy, culprit);
-	if (IS_ERR(schedule))
-		return PTR_ERR(schedule);
-	program->nr_turns = schedule->nr_turns;
-	program->turns = kvcalloc(program->nr_turns, sizeof(*program->turns), GFP_KERNEL_ACCOUNT);
-	for (i = 0; program->turns && i < program->nr_turns; i++)
-		program_fill_turn(program, schedule, i);
-	kfree(schedule);
-	return program->turns ? program_try_extras(program, culprit) : -ENOMEM;
+	if (survey.faults) {
+		*culprit = SEP_PMU_FAULTS;
+		return -EIO;
+	}
+	for (type = 0; !err && type < sep_pmu.nr_types; type++) {
+		struct sep_slots busy = { atomic64_read(&survey.counters[type]),
+					  atomic_read(&survey.extras[type]) };
+
+		err = program_fill_rota(program, type, busy, culprit);
+		if (!err)
+			err = program_try_extras(program, type, cpus, culprit);
+	}
+	return err;
 }
 
 int sep_program_claim(struct sep_program *program, const struct cpumask *cpus,
 		      struct pax_holder *holder, u32 *culprit)
 {
-	struct sep_schedule *schedule;
 	int err = program_check(program, culprit);
+	u32 type;
 
 	if (err)
 		return err;
 	/* What can never fit is refused before the NMI watchdog is paused for it. */
-	schedule = program_schedule(program, (struct sep_slots){}, culprit);
-	if (IS_ERR(schedule))
-		return PTR_ERR(schedule);
-	kfree(schedule);
+	for (type = 0; type < sep_pmu.nr_types; type++) {
+		struct sep_schedule *schedule =
+			program_schedule(program, type, (struct sep_slots){}, culprit);
+
+		if (IS_ERR(schedule))
+			return PTR_ERR(schedule);
+		kfree(schedule);
+	}
 
 	program->lease = pax_lease_acquire(PAX_RESOURCE_CORE, PAX_HOLDER_SESSION, holder);
 	if (IS_ERR(program->lease))
@@ -170,8 +228,27 @@ int sep_program_claim(struct sep_program *program, const struct cpumask *cpus,
 
 void sep_program_release(struct sep_program *program)
 {
-	kvfree(program->turns);
+	u32 type;
+
+	for (type = 0; type < sep_pmu.nr_types; type++)
+		kvfree(program->rotas[type].turns);
 	pax_lease_release(program->lease);
+}
+
+int sep_program_prove(const struct sep_program *program, const struct cpumask *cpus, u32 *fault)
+{
+	u32 type;
+
+	*fault = SEP_PMU_SOUND;
+	cpus_read_lock();
+	for (type = 0; !*fault && type < sep_pmu.nr_types; type++) {
+		unsigned int cpu = sep_pmu_find_cpu(cpus, type);
+
+		if (cpu < nr_cpu_ids && program->rotas[type].used.counters)
+			*fault = sep_trial_run(cpu, program->interrupts);
+	}
+	cpus_read_unlock();
+	return *fault ? -EIO : 0;
 }
 
 enum sep_refusal sep_program_refusal(int err)
@@ -187,6 +264,8 @@ enum sep_refusal sep_program_refusal(int err)
 		return SEP_REFUSAL_TURNS;
 	case -EBUSY:
 		return SEP_REFUSAL_HELD;
+	case -EIO:
+		return SEP_REFUSAL_BROKEN_PMU;
 	default:
 		return SEP_REFUSAL_NONE;
 	}

@@ -33,40 +33,61 @@ struct sep_lineup {
 	struct sep_seat seats[SEP_MAX_SEATS];
 };
 
+/* The turns that the CPUs of one core type go through. */
+struct sep_rota {
+	u64 absent_events; /* a bit for each that is in no turn */
+	struct sep_slots used; /* in any turn */
+	u32 nr_turns;
+	struct sep_lineup *turns;
+	struct sep_demands demands[SEP_MAX_COUNT_EVENTS];
+};
+
 struct sep_program {
 	/* The caller fills these in. */
 	bool interrupts;
 	u32 nr_events;
 	struct sep_core_event events[SEP_MAX_COUNT_EVENTS];
 
-	/* From the claim to the release. */
+	/* From the claim to the release. A CPU that is offline now may need any rota. */
 	struct pax_lease *lease;
-	struct sep_demands demands[SEP_MAX_COUNT_EVENTS];
-	struct sep_slots used; /* in any turn */
-	u32 nr_turns;
-	struct sep_lineup *turns;
+	struct sep_rota rotas[SEP_PMU_TYPES];
 };
 
-/* Takes the core lease, and shares out the counters that firmware leaves free on those CPUs. */
+/*
+ * Takes the core lease, and shares out the counters that firmware leaves free on those CPUs.
+ * *culprit is an event, or with -EIO an enum sep_pmu_fault.
+ */
 int sep_program_claim(struct sep_program *program, const struct cpumask *cpus,
 		      struct pax_holder *holder, u32 *culprit);
 void sep_program_release(struct sep_program *program);
 
-/* What an error of the claim means. */
+/*
+ * After the claim: tries the PMU on one CPU of each type. For a program that interrupts, an NMI
+ * handler must be asking sep_trial_owns_nmi(). -EIO: *fault is an enum sep_pmu_fault.
+ */
+int sep_program_prove(const struct sep_program *program, const struct cpumask *cpus, u32 *fault);
+
+/* What an error of the claim or the proof means. */
 enum sep_refusal sep_program_refusal(int err);
 
-/* The time to a CPU's next tick. Turns vary by half, so that none keeps step with a workload. */
-static inline u64 sep_program_tick_ns(const struct sep_program *program, struct rnd_state *random)
+/* With preemption off. */
+static inline const struct sep_rota *sep_program_this_rota(const struct sep_program *program)
 {
-	if (program->nr_turns == 1)
+	return &program->rotas[sep_pmu_this_type()];
+}
+
+/* The time to a CPU's next tick. Turns vary by half, so that none keeps step with a workload. */
+static inline u64 sep_rota_tick_ns(const struct sep_rota *rota, struct rnd_state *random)
+{
+	if (rota->nr_turns == 1)
 		return SEP_CHECK_INTERVAL_NS;
 	return SEP_TURN_NS / 2 + reciprocal_scale(prandom_u32_state(random), SEP_TURN_NS);
 }
 
-static inline const struct sep_lineup *sep_program_next(const struct sep_program *program,
-							const struct sep_lineup *turn)
+static inline const struct sep_lineup *sep_rota_next(const struct sep_rota *rota,
+						     const struct sep_lineup *turn)
 {
-	return turn + 1 < program->turns + program->nr_turns ? turn + 1 : program->turns;
+	return turn + 1 < rota->turns + rota->nr_turns ? turn + 1 : rota->turns;
 }
 
 #endif

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Saves, programs and restores one CPU's counters. CPUID vouches for the counters' registers, but
- * only a table for the extra ones, so those are reached by the accesses that cannot fault.
+ * Saves, programs and restores one CPU's counters. Their registers are tried before they are taken.
+ * The extra ones fault on a wrong value too, so those are always reached by the safe accesses.
  */
-#include <linux/preempt.h>
 #include <asm/perf_event.h>
 
 #include "../compat/compat.h"
@@ -74,11 +73,25 @@ struct sep_counter_address sep_counter_address(u32 slot)
 	};
 }
 
+bool sep_registers_answer(void)
+{
+	unsigned long slots = sep_pmu.slots[sep_pmu_this_type()];
+	u64 value;
+	u32 slot;
+
+	for_each_set_bit(slot, &slots, SEP_FIRST_FIXED_SLOT)
+		if (rdmsrq_safe(sep_pmu_select_msr(slot), &value))
+			return false;
+	if (slots & ~SEP_GENERAL_SLOTS && rdmsrq_safe(MSR_CORE_PERF_FIXED_CTR_CTRL, &value))
+		return false;
+	return !sep_pmu.global_control_msr || !rdmsrq_safe(sep_pmu.global_control_msr, &value);
+}
+
 struct sep_slots sep_registers_busy(void)
 {
-	unsigned long slots = sep_pmu.slots;
+	u32 slot, type = sep_pmu_this_type();
+	unsigned long slots = sep_pmu.slots[type];
 	struct sep_slots busy = {};
-	u32 slot;
 
 	for_each_set_bit(slot, &slots, BITS_PER_LONG) {
 		u64 select = select_read(slot);
@@ -88,18 +101,21 @@ struct sep_slots sep_registers_busy(void)
 				busy.counters |= BIT_ULL(slot);
 		} else if (select & ARCH_PERFMON_EVENTSEL_ENABLE) {
 			busy.counters |= BIT_ULL(slot);
-			busy.extras |= sep_intel_extras_read_by(select);
+			busy.extras |= sep_intel_extras_read_by(type, select);
 		}
 	}
 	return busy;
 }
 
-bool sep_registers_take(const struct sep_program *program, struct sep_saved_registers *saved)
+bool sep_registers_take(const struct sep_rota *rota, struct sep_saved_registers *saved)
 {
-	unsigned long counters = program->used.counters, extras = program->used.extras;
-	struct sep_slots busy = sep_registers_busy();
+	unsigned long counters = rota->used.counters, extras = rota->used.extras;
+	struct sep_slots busy;
 	u32 slot, i = 0;
 
+	if (!sep_registers_answer())
+		return false;
+	busy = sep_registers_busy();
 	if (counters & busy.counters || extras & busy.extras)
 		return false;
 	for_each_set_bit(slot, &extras, SEP_EXTRA_SLOTS)
@@ -107,18 +123,18 @@ bool sep_registers_take(const struct sep_program *program, struct sep_saved_regi
 			return false;
 	for_each_set_bit(slot, &counters, BITS_PER_LONG) {
 		saved->selects[i] = select_read(slot);
-		saved->values[i++] = native_rdmsrq(sep_counter_address(slot).msr);
+		if (rdmsrq_safe(sep_counter_address(slot).msr, &saved->values[i++]))
+			return false;
 	}
 	if (sep_pmu.global_control_msr)
 		saved->global_control = native_rdmsrq(sep_pmu.global_control_msr);
-	sep_registers_enable_globally(program);
+	sep_registers_enable_globally(rota);
 	return true;
 }
 
-void sep_registers_restore(const struct sep_program *program,
-			   const struct sep_saved_registers *saved)
+void sep_registers_restore(const struct sep_rota *rota, const struct sep_saved_registers *saved)
 {
-	unsigned long counters = program->used.counters, extras = program->used.extras;
+	unsigned long counters = rota->used.counters, extras = rota->used.extras;
 	u32 slot, i = 0;
 
 	/* Each old selector is a disabled one, so the old value stays as it is written. */
@@ -134,16 +150,16 @@ void sep_registers_restore(const struct sep_program *program,
 	}
 }
 
-bool sep_registers_enable_globally(const struct sep_program *program)
+bool sep_registers_enable_globally(const struct sep_rota *rota)
 {
 	u64 control;
 
 	if (!sep_pmu.global_control_msr)
 		return true;
 	control = native_rdmsrq(sep_pmu.global_control_msr);
-	if (!(program->used.counters & ~control))
+	if (!(rota->used.counters & ~control))
 		return true;
-	native_wrmsrq(sep_pmu.global_control_msr, control | program->used.counters);
+	native_wrmsrq(sep_pmu.global_control_msr, control | rota->used.counters);
 	return false;
 }
 
@@ -175,17 +191,12 @@ bool sep_seat_is_intact(const struct sep_seat *seat)
 bool sep_seat_try_extra(const struct sep_seat *seat)
 {
 	u32 msr = extra_msrs[seat->extra_slot];
-	bool keeps = false;
+	bool keeps;
 	u64 saved;
 
-	preempt_disable();
-	/* This CPU need not be one of the session's, and then firmware may be using it here. */
-	if (sep_registers_busy().extras & BIT(seat->extra_slot)) {
-		keeps = true;
-	} else if (!rdmsrq_safe(msr, &saved) && !wrmsrq_safe(msr, seat->extra)) {
-		keeps = seat_has_its_extra(seat);
-		wrmsrq_safe(msr, saved);
-	}
-	preempt_enable();
+	if (rdmsrq_safe(msr, &saved) || wrmsrq_safe(msr, seat->extra))
+		return false;
+	keeps = seat_has_its_extra(seat);
+	wrmsrq_safe(msr, saved);
 	return keeps;
 }

@@ -12,7 +12,7 @@ struct sep_counter_address {
 	u32 msr;
 };
 
-/* What a program's registers held before it. */
+/* What a rota's registers held before it. */
 struct sep_saved_registers {
 	u64 values[SEP_MAX_SEATS];
 	u64 selects[SEP_MAX_SEATS];
@@ -23,23 +23,25 @@ struct sep_saved_registers {
 struct sep_counter_address sep_counter_address(u32 slot);
 u64 sep_select_encode(u32 slot, u64 code, u32 flags, bool interrupts);
 
+/* Whether all of this core type's can be read. Nothing else here may be used unless they can. */
+bool sep_registers_answer(void);
+
 /* What someone has enabled. Under the lease, that can only be firmware. */
 struct sep_slots sep_registers_busy(void);
 
-/* Fails, and writes nothing, if one is busy: the CPU may have been offline at the claim. */
-bool sep_registers_take(const struct sep_program *program, struct sep_saved_registers *saved);
-void sep_registers_restore(const struct sep_program *program,
-			   const struct sep_saved_registers *saved);
+/* Fails, and writes nothing, if one is busy or faults: the CPU may have been offline till now. */
+bool sep_registers_take(const struct sep_rota *rota, struct sep_saved_registers *saved);
+void sep_registers_restore(const struct sep_rota *rota, const struct sep_saved_registers *saved);
 
-/* Whether the program's counters were all enabled globally. They are afterwards. */
-bool sep_registers_enable_globally(const struct sep_program *program);
+/* Whether the rota's counters were all enabled globally. They are afterwards. */
+bool sep_registers_enable_globally(const struct sep_rota *rota);
 
 /* These leave the counter's value alone. */
 void sep_seat_enable(const struct sep_seat *seat);
 void sep_seat_disable(const struct sep_seat *seat);
 bool sep_seat_is_intact(const struct sep_seat *seat);
 
-/* Whether the seat's extra register keeps its value. The old one is put back. Any context. */
+/* Whether the seat's extra register keeps its value. The old one is put back. */
 bool sep_seat_try_extra(const struct sep_seat *seat);
 
 #endif

@@ -22,7 +22,8 @@ static int timer_check(const struct sep_plan *plan, struct sep_config *config)
 
 	if (plan->nr_events > 1)
 		return sep_refuse(config, -ENOSPC, SEP_REFUSAL_COUNTERS, 1);
-	if (memchr_inv(event->code, 0, sizeof(event->code)) || event->extra || event->counters)
+	if (memchr_inv(event->code, 0, sizeof(event->code)) || event->extra || event->counters ||
+	    event->absent_types)
 		return sep_refuse(config, -EINVAL, SEP_REFUSAL_EVENT, 0);
 	if (event->period > TIMER_MAX_PERIOD_NS ||
 	    max(event->period, interval_ns) < sep_timer_min_period_ns(plan->max_rate_hz))

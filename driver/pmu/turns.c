@@ -6,7 +6,7 @@
 
 static struct counter *seat_counter(struct counter_set *set, const struct sep_seat *seat)
 {
-	return &set->counters[hweight64(set->program->used.counters & (BIT_ULL(seat->slot) - 1))];
+	return &set->counters[hweight64(set->rota->used.counters & (BIT_ULL(seat->slot) - 1))];
 }
 
 /*
@@ -63,8 +63,8 @@ static void counters_resume(struct counter_set *set)
 			continue;
 		rest = pace->rest;
 		pace->rest = 0;
-		counter->min_distance = set->program->demands[seat->event].min_distance;
-		counter->grain = set->program->demands[seat->event].grain;
+		counter->min_distance = set->rota->demands[seat->event].min_distance;
+		counter->grain = set->rota->demands[seat->event].grain;
 		counter->missed = false;
 		/* Before it is armed: an overflow would otherwise park it for good. */
 		barrier();
@@ -111,7 +111,7 @@ static void counters_rotate(struct counter_set *set)
 			paces[seat->event].waiting_since_ns = now_ns;
 		}
 	}
-	set->turn = sep_program_next(set->program, set->turn);
+	set->turn = sep_rota_next(set->rota, set->turn);
 	for (seat = set->turn->seats; seat < set->turn->end; seat++)
 		if (seat->arrives)
 			paces[seat->event].window_start_ns +=
@@ -131,8 +131,7 @@ static bool counters_have_stalled(struct counter_set *set)
 	bool was_overdue = set->overdue && set->checked_taken == READ_ONCE(set->sampler->taken);
 	const struct sep_seat *seat;
 
-	if (set->program->nr_turns > 1 &&
-	    ++set->unchecked_turns < SEP_CHECK_INTERVAL_NS / SEP_TURN_NS)
+	if (set->rota->nr_turns > 1 && ++set->unchecked_turns < SEP_CHECK_INTERVAL_NS / SEP_TURN_NS)
 		return false;
 	set->unchecked_turns = 0;
 	set->checked_taken = READ_ONCE(set->sampler->taken);
@@ -168,17 +167,17 @@ u64 sep_turns_tick(struct counter_set *set)
 	else if (counters_have_stalled(set))
 		counters_revive(set);
 	counters_rotate(set);
-	return sep_program_tick_ns(set->program, &set->random);
+	return sep_rota_tick_ns(set->rota, &set->random);
 }
 
 void sep_turns_begin(struct counter_set *set)
 {
 	const struct sep_seat *seat;
 
-	set->turn = set->program->turns;
+	set->turn = set->rota->turns;
 	set->throttled = false;
 	set->overdue = false;
-	hrtimer_start(&set->sampler->timer, sep_program_tick_ns(set->program, &set->random),
+	hrtimer_start(&set->sampler->timer, sep_rota_tick_ns(set->rota, &set->random),
 		      SEP_TIMER_MODE);
 	counters_resume(set);
 	for (seat = set->turn->seats; seat < set->turn->end; seat++)

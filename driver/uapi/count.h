@@ -107,7 +107,8 @@ struct sep_count_event {
 	__u64 extra; /* as in struct sep_event; or a Skylake CHA's filter, as perf's config1 */
 	__u64 counters; /* as in struct sep_event */
 	__u32 group;
-	__u32 reserved[5];
+	__u32 absent_types; /* as in struct sep_event; such a CPU's reading is SEP_UNIT_ABSENT */
+	__u32 reserved[4];
 };
 
 /*

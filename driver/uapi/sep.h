@@ -53,9 +53,18 @@ enum sep_pmu_state {
 	SEP_PMU_USABLE = 0,
 	SEP_PMU_ABSENT = 1, /* the CPU advertises none, or its registers do not answer */
 	SEP_PMU_SHARED = 2, /* the kernel's perf cannot be shut out of it */
-	SEP_PMU_HYBRID = 3, /* several core types, which the driver does not tell apart */
+	SEP_PMU_HYBRID = 3, /* several core types: usable only with SEP_FEATURE_CORE_TYPES */
 };
 
+/* What is wrong with a PMU that the CPU advertises. Each session tries it before it begins. */
+enum sep_pmu_fault {
+	SEP_PMU_SOUND = 0,
+	SEP_PMU_FAULTS = 1, /* its registers do */
+	SEP_PMU_NEVER_COUNTS = 2,
+	SEP_PMU_NEVER_INTERRUPTS = 3, /* which only sampling minds */
+};
+
+/* On a hybrid CPU type 0 is the performance core, and type 1 the efficient one. */
 struct sep_core_type {
 	__u32 general_counters; /* a bit for each */
 	__u32 fixed_counters;
@@ -65,6 +74,7 @@ struct sep_core_type {
 
 #define SEP_FEATURE_STACKS (1U << 0)
 #define SEP_FEATURE_CONTAINERS (1U << 1) /* SEP_CONFIG_CGROUP, PLACE records and JIT files */
+#define SEP_FEATURE_CORE_TYPES (1U << 2) /* this hybrid CPU's core types are told apart */
 #define SEP_FEATURE_PER_USER (1U << 8) /* this file shows only its opener's tasks: see tasks.h */
 
 struct sep_info {
@@ -82,7 +92,7 @@ struct sep_info {
 
 	/* The first release ends here. */
 	__u32 features;
-	__u32 reserved;
+	__u32 pmu_fault; /* with SEP_PMU_ABSENT: enum sep_pmu_fault, as found at loading */
 };
 
 /* The session */
@@ -111,13 +121,14 @@ struct sep_event {
 	__u64 extra; /* the mask of an Intel offcore or front-end event; else 0 */
 	__u64 counters; /* 0, or only these will do: general ones from bit 0, fixed ones from 32 */
 	__u32 group; /* the events of a nonzero group have their turns together */
-	__u32 reserved[3];
+	__u32 absent_types; /* a bit for each core type that is to leave it out; its code is 0 */
+	__u32 reserved[2];
 };
 
 /*
- * For how long each event should have been on a counter, and was, summed over the CPUs; also after
- * the stop. A period goes on where its last turn ended, so an event's weights times enabled_ns /
- * running_ns estimate the whole. A frequency is kept while the event is on a counter.
+ * For how long each event should have been on a counter, and was, summed over the CPUs that have
+ * it; also after the stop. A period goes on where its last turn ended, so an event's weights times
+ * enabled_ns / running_ns estimate the whole. A frequency holds while the event is on a counter.
  */
 struct sep_event_times {
 	struct {
@@ -145,6 +156,7 @@ enum sep_refusal {
 	SEP_REFUSAL_TURNS = 14, /* EOVERFLOW: this CPU's errata forbid its events to take turns */
 	SEP_REFUSAL_RING = 15, /* EINVAL: with these stacks a sample ring needs culprit bytes */
 	SEP_REFUSAL_CGROUP = 16, /* no cgroup; EOPNOTSUPP: of version 1, without a controller */
+	SEP_REFUSAL_BROKEN_PMU = 17, /* EIO: culprit is an enum sep_pmu_fault */
 	SEP_REFUSAL_PER_USER = 24, /* EPERM: event number culprit would show the kernel or others */
 	SEP_REFUSAL_HIDDEN = 25, /* EPERM: per-user mode hides the process with the id culprit */
 };

@@ -24,6 +24,15 @@ sums_read() {
 	done <counted
 }
 
+# assert_rates RATE...: of the events after the first, which is instructions, in 512 of those.
+assert_rates() {
+	local i
+	for ((i = 1; i <= $#; i++)); do
+		assert_near "${values[i]}" $((values[0] * ${!i} / 512)) 0.1 "event $i"
+	done
+	assert_equal "${running[*]}" "${enabled[*]}" "time on a counter"
+}
+
 # count_begin ARGUMENT...: a session in the background, once it counts. Sets $counter.
 # Its command ends when the pipe "ended" is opened.
 count_begin() {

@@ -9,15 +9,6 @@
 
 setup() { driver_load; }
 
-# assert_rates RATE...: of the events after the first, which is instructions, in 512 of those.
-assert_rates() {
-	local i
-	for ((i = 1; i <= $#; i++)); do
-		assert_near "${values[i]}" $((values[0] * ${!i} / 512)) 0.1 "event $i"
-	done
-	assert_equal "${running[*]}" "${enabled[*]}" "time on a counter"
-}
-
 extras_print() { for msr in 0x1a6 0x1a7 0x3f7; do msr read $msr; done; }
 
 test_others_move_aside_for_an_event_that_needs_counter_1() {

@@ -184,6 +184,27 @@ static void no_turn_has_room_for_more_and_no_refusal_is_needless(void **state)
 	}
 }
 
+static void an_absent_event_takes_no_room_from_its_group(void **state)
+{
+	struct sep_wish wishes[] = {
+		{ .absent = true, .group = 1 },
+		{ .slots = 1, .group = 1 },
+		{ .absent = true, .group = 1 },
+	};
+	u32 culprit = 0;
+
+	(void)state;
+	for (u32 count = 1; count <= 3; count += 2) {
+		struct sep_schedule *schedule = sep_schedule_create(wishes, count, &culprit);
+
+		assert_true((intptr_t)schedule > 0);
+		assert_int_equal(schedule->nr_turns, 1);
+		for (u32 i = 0; i < count; i++)
+			assert_int_equal(schedule->turns[0].slots[i], i == 1 ? 0 : SEP_NO_SLOT);
+		kfree(schedule);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -191,6 +212,7 @@ int main(void)
 		cmocka_unit_test(earlier_events_move_aside_for_a_constrained_one),
 		cmocka_unit_test(an_event_that_can_always_run_does),
 		cmocka_unit_test(events_that_agree_share_an_extra_register),
+		cmocka_unit_test(an_absent_event_takes_no_room_from_its_group),
 		cmocka_unit_test(no_turn_has_room_for_more_and_no_refusal_is_needless),
 	};
 

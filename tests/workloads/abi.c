@@ -46,6 +46,8 @@ static void case_fields(void)
 		CHECK_REFUSED(event.code[0], event.code[0] | 1ULL << control_bits[i], EINVAL,
 			      SEP_REFUSAL_EVENT);
 	CHECK_REFUSED(event.extra, 1, EINVAL, SEP_REFUSAL_EVENT);
+	CHECK_REFUSED(event.absent_types, 1, EINVAL, SEP_REFUSAL_EVENT);
+	CHECK_REFUSED(event.absent_types, 1U << 31, EINVAL, SEP_REFUSAL_EVENT);
 	CHECK_REFUSED(event.period, 1, ERANGE, SEP_REFUSAL_PERIOD);
 	CHECK_REFUSED(event.period, UINT64_MAX, ERANGE, SEP_REFUSAL_PERIOD);
 	CHECK_REFUSED(event.frequency_hz, info.max_rate_hz + 1, ERANGE, SEP_REFUSAL_PERIOD);

@@ -7,6 +7,7 @@
  * "EVENT SOCKET INDEX STATE VALUE ENABLED_NS RUNNING_NS DISTURBANCES".
  *
  *	EVENT  KIND:CODE[,u][,k][,extra=N][,counters=N][,group=N], as in core:0xc0,u or imc:0x304
+ *	       On a hybrid CPU, small=CODE is for the small cores, and absent=MASK leaves types out
  *	-C     only these CPUs
  *	-p     only that process; -t only the command; -x only the command, from its exec on
  *	-i     also prints the readings that often, each set followed by an empty line
@@ -88,6 +89,10 @@ static void event_parse(struct sep_count_event *event, char *text)
 			event->extra = number_parse(value);
 		else if (value && !strcmp(name, "counters"))
 			event->counters = number_parse(value);
+		else if (value && !strcmp(name, "small"))
+			event->code[1] = number_parse(value);
+		else if (value && !strcmp(name, "absent"))
+			event->absent_types = (uint32_t)number_parse(value);
 		else if (value && !strcmp(name, "group"))
 			event->group = (uint32_t)number_parse(value);
 		else

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/ioctl.h>
 
+#include "collect/driver_events.h"
 #include "collect/driver_setup.h"
 #include "collect/driver_source.h"
 #include "util/device.h"
@@ -39,10 +40,23 @@ struct error *driver_open(struct sep_info *info, int *fd)
 	if (!ioctl(*fd, SEP_IOC_INFO, info) && info->abi_version == SEP_ABI_VERSION) {
 		info->driver_version[sizeof(info->driver_version) - 1] = 0;
 		info->pmu_name[sizeof(info->pmu_name) - 1] = 0;
+		if (info->features & SEP_FEATURE_CORE_TYPES)
+			info->pmu_state = SEP_PMU_USABLE;
 		return NULL;
 	}
 	return error_remedy(error_create("the loaded driver belongs to another release of sep"),
 			    "Run: scripts/build-driver -ni && sudo scripts/insmod-sep -r");
+}
+
+static struct error *explain_no_pmu(const struct sep_info *info, const struct event *event)
+{
+	if (info->pmu_fault)
+		return error_remedy(
+			error_create("cannot sample %s: %s", event->name,
+				     driver_pmu_fault(info->pmu_fault)),
+			"Sample time with -e cpu-clock, or check the PMU's settings in the hypervisor or the firmware.");
+	return error_remedy(error_create("cannot count %s: this machine has no PMU", event->name),
+			    "Sample time with -e cpu-clock, or give the virtual machine a PMU.");
 }
 
 /* *perf_may is false after an error that perf would not mend. */
@@ -51,18 +65,23 @@ static struct error *driver_choose(const struct sep_info *info, const struct eve
 {
 	bool absent = info->pmu_state == SEP_PMU_ABSENT, timer = absent;
 	const struct event *end = events->items + events->count;
+	struct error *error = NULL;
 
 	for (const struct event *event = events->items; event < end; event++) {
 		timer |= event->kind == EVENT_CLOCK;
 		if (absent && event->kind == EVENT_HARDWARE && !event->is_cycles) {
 			*perf_may = false;
-			return error_remedy(error_create("cannot count %s: this machine has no PMU",
-							 event->name),
-					    "Sample time with -e cpu-clock, or give the virtual "
-					    "machine a PMU.");
+			return explain_no_pmu(info, event);
 		}
 	}
 	*kind = timer ? SEP_SOURCE_TIMER : SEP_SOURCE_PMU;
+	if (timer && events->count > 1 && info->pmu_fault) {
+		/* perf would trust that PMU. */
+		*perf_may = false;
+		return error_remedy(error_create("%s, and the timer samples only one event",
+						 driver_pmu_fault(info->pmu_fault)),
+				    "Record them one at a time.");
+	}
 	if (timer && events->count > 1)
 		return error_remedy(error_create("the driver's timer cannot share a session with "
 						 "other events"),
@@ -71,12 +90,9 @@ static struct error *driver_choose(const struct sep_info *info, const struct eve
 		return NULL;
 	if (info->pmu_state != SEP_PMU_USABLE)
 		return driver_explain_pmu(info->pmu_state);
-	for (const struct event *event = events->items; event < end; event++)
-		if (event->perf_only)
-			return error_remedy(error_create("the driver cannot count %s, which %s",
-							 event->name, event->perf_only),
-					    "Try --backend perf.");
-	return NULL;
+	for (const struct event *event = events->items; !error && event < end; event++)
+		error = driver_event_check(event);
+	return error;
 }
 
 static bool refusal_leaves_perf(const struct sep_config *session)
@@ -102,6 +118,10 @@ static struct error *backend_open_driver(struct backend *backend, enum backend_c
 	*perf_may = true;
 	if (!error)
 		error = driver_choose(&info, events, &kind, perf_may);
+	for (size_t i = 0; !error && i < events->count; i++) {
+		error = event_check_cpus(&events->items[i], config->cpus, config->cpu_count);
+		*perf_may = !error;
+	}
 	if (error)
 		return error;
 	if (choice == BACKEND_AUTO && kind == SEP_SOURCE_PMU &&
@@ -110,7 +130,13 @@ static struct error *backend_open_driver(struct backend *backend, enum backend_c
 				    "Use --backend driver only while no guest has a PMU.");
 
 	error = driver_configure(fd, &info, kind, config, &session);
-	*perf_may = error && refusal_leaves_perf(&session);
+	if (error && session.refusal == SEP_REFUSAL_BROKEN_PMU) {
+		error_destroy(error);
+		driver_disown_pmu(&info, session.culprit);
+		error = driver_choose(&info, events, &kind, perf_may) ?:
+				driver_configure(fd, &info, kind, config, &session);
+	}
+	*perf_may = error && refusal_leaves_perf(&session) && !info.pmu_fault;
 	if (!error)
 		error = driver_source_create(fd, &session, &backend->source);
 	if (error)
@@ -202,11 +228,14 @@ void backend_write_notes(const struct backend *backend, struct trace_writer *wri
 
 		note_write(writer, text, why->remedy);
 	}
-	if (backend->timer_stands_in && backend->is_driver)
-		note_write(writer,
-			   "a timer stands in for cycles, since " NO_PMU
-			   "; it is blind where interrupts are off",
-			   NULL);
+	if (backend->timer_stands_in && backend->is_driver) {
+		CLEANUP_FREE char *text = xasprintf(
+			"a timer stands in for cycles, since %s; it is blind where interrupts are off",
+			backend->info.pmu_fault ? driver_pmu_fault(backend->info.pmu_fault) :
+						  NO_PMU);
+
+		note_write(writer, text, NULL);
+	}
 	if (note)
 		note_write(writer, note, NULL);
 }
@@ -241,6 +270,9 @@ void backend_announce(const struct backend *backend, const struct event_list *ev
 		notice("sampling %s through perf, since %s. %s", what, why->cause, why->remedy);
 	else if (why)
 		notice("sampling %s through perf, since %s.", what, why->cause);
+	else if (backend->timer_stands_in && backend->info.pmu_fault)
+		notice("sampling %s with the driver's timer, since %s.", what,
+		       driver_pmu_fault(backend->info.pmu_fault));
 	else if (backend->is_driver && backend->timer_stands_in)
 		notice("sampling %s with the driver's timer, since " NO_PMU " for cycles.", what);
 	else if (!quiet && backend->is_driver)

@@ -5,8 +5,10 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <linux/perf_event.h>
+#include <string.h>
 #include <sys/ioctl.h>
 
+#include "collect/driver_events.h"
 #include "events/events.h"
 #include "util/cpus.h"
 #include "util/device.h"
@@ -45,8 +47,10 @@ static uint64_t event_min_period(const struct event *event, const struct sep_inf
 }
 
 static struct sep_event event_describe(const struct event *event, const struct sep_info *info,
-				       enum sep_source kind)
+				       enum sep_source kind, const struct source_config *config)
 {
+	struct driver_codes codes =
+		driver_event_codes(event, info, config->cpus, config->cpu_count);
 	struct sep_event described = {
 		.period = event->period,
 		.flags =
@@ -60,10 +64,10 @@ static struct sep_event event_describe(const struct event *event, const struct s
 			described.period = NS_PER_S / event->frequency_hz;
 		return described;
 	}
-	for (size_t i = 0; i < MIN(info->nr_core_types, SEP_CORE_TYPES); i++)
-		described.code[i] = event->code;
-	described.extra = event->extra;
-	described.counters = event->counters;
+	memcpy(described.code, codes.code, sizeof(described.code));
+	described.extra = codes.extra;
+	described.counters = codes.counters;
+	described.absent_types = codes.absent_types;
 	described.group = event->group;
 	if (!event->period) {
 		described.frequency_hz = event->frequency_hz;
@@ -86,6 +90,8 @@ struct error *driver_explain_shared(enum sep_refusal refusal, uint32_t culprit,
 			error_create(
 				"the driver does not let events take turns on a CPU before Skylake"),
 			"Give no more events than there are counters, or try --backend perf.");
+	case SEP_REFUSAL_BROKEN_PMU:
+		return error_create("%s", driver_pmu_fault(culprit));
 	case SEP_REFUSAL_CPU:
 		return error_remedy(error_create("CPU %" PRIu32 " is not present", culprit),
 				    "Leave it out of -C.");
@@ -115,13 +121,43 @@ struct error *driver_explain_pmu(enum sep_pmu_state state)
 				    "Sample time with -e cpu-clock.");
 	if (state == SEP_PMU_SHARED)
 		return error_remedy(
-			error_create("the driver cannot shut the kernel's perf out of this PMU"),
+			error_create(
+				"the driver cannot shut the kernel's perf out of this PMU (Intel's version 6 or later)"),
 			"Try --backend perf, or -e cpu-clock.");
 	if (state == SEP_PMU_HYBRID)
 		return error_remedy(
 			error_create("the driver does not tell this CPU's core types apart"),
 			"Try --backend perf, or -e cpu-clock.");
 	return error_remedy(error_create("the driver cannot use this PMU"), "Try --backend perf.");
+}
+
+const char *driver_pmu_fault(enum sep_pmu_fault fault)
+{
+	switch (fault) {
+	case SEP_PMU_FAULTS:
+		return "this machine advertises a PMU whose registers fault";
+	case SEP_PMU_NEVER_COUNTS:
+		return "this machine advertises a PMU that never counts";
+	case SEP_PMU_NEVER_INTERRUPTS:
+		return "this machine advertises a PMU that never interrupts";
+	default:
+		return "this machine advertises a PMU that does not work";
+	}
+}
+
+void driver_disown_pmu(struct sep_info *info, enum sep_pmu_fault fault)
+{
+	info->pmu_state = SEP_PMU_ABSENT;
+	info->pmu_fault = fault;
+	info->pmu_name[0] = 0;
+}
+
+/* The last core type has the fewest. */
+static int counters_on_every_cpu(const struct sep_info *info)
+{
+	uint32_t last = MIN(MAX(info->nr_core_types, 1), SEP_CORE_TYPES) - 1;
+
+	return __builtin_popcount(info->core_types[last].general_counters);
 }
 
 static struct error *explain_holder(const struct pax_holder *holder)
@@ -195,8 +231,7 @@ static struct error *explain_refusal(int number, const struct sep_config *sessio
 		return explain_period(event, info, session->source);
 	case SEP_REFUSAL_COUNTERS:
 		return error_remedy(error_create("no counter is left for %s", event->name),
-				    "%d general counters are free. %s",
-				    __builtin_popcount(info->core_types[0].general_counters),
+				    "%d general counters are free. %s", counters_on_every_cpu(info),
 				    event->group ?
 					    "A group must fit them all at once: make it smaller." :
 					    "None of them can count it: try --backend perf.");
@@ -283,7 +318,7 @@ struct error *driver_configure(int fd, const struct sep_info *info, enum sep_sou
 			return explain_cgroup(errno, config->cgroup);
 	}
 	for (size_t i = 0; i < config->event_count; i++)
-		events[i] = event_describe(&config->events[i], info, kind);
+		events[i] = event_describe(&config->events[i], info, kind, config);
 	for (size_t i = 0; i < config->cpu_count; i++)
 		cpus_add(&cpus, config->cpus[i]);
 	for (;;) {

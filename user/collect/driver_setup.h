@@ -15,6 +15,10 @@ struct error *driver_configure(int fd, const struct sep_info *info, enum sep_sou
 
 /* Why the driver cannot use a PMU in this state. */
 struct error *driver_explain_pmu(enum sep_pmu_state state);
+/* A clause on what is wrong with it. */
+const char *driver_pmu_fault(enum sep_pmu_fault fault);
+/* After SEP_REFUSAL_BROKEN_PMU: makes info that of a machine without a PMU. */
+void driver_disown_pmu(struct sep_info *info, enum sep_pmu_fault fault);
 /* The refusals that read the same for sampling and for counting; NULL for any other. */
 struct error *driver_explain_shared(enum sep_refusal refusal, uint32_t culprit,
 				    const struct event *event);

@@ -11,6 +11,8 @@ struct error *refusal_explain(int number, const struct sep_count_config *session
 /* Whether perf might count what the driver refused, without harming another session. */
 bool refusal_allows_perf(const struct sep_count_config *session);
 
+/* Of a PMU that is missing or broken. */
+struct error *refusal_explain_absence(const struct event *event, const struct sep_info *info);
 struct error *refusal_explain_fit(const struct event *event);
 struct error *refusal_explain_no_unit(const struct event *event);
 struct error *refusal_explain_pmu(const struct event *event, enum sep_pmu_state state);

@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: MIT
 /* Counting through /dev/sep. */
 #include <errno.h>
+#include <string.h>
 #include <sys/ioctl.h>
 
+#include "collect/driver_events.h"
+#include "collect/driver_setup.h"
 #include "count/driver_refusal.h"
 #include "count/source.h"
 #include "count/units.h"
@@ -66,6 +69,8 @@ static struct error *driver_read(struct count_source *source)
 			continue;
 		reading.value = reading.running_ns = raw->enabled_ns;
 		reading.disturbances = 0;
+		if (reading.state == SEP_UNIT_ABSENT)
+			reading.state = SEP_UNIT_READY;
 		vec_for_each(clock, &driver->clocks) {
 			reading.event = *clock;
 			vec_push(&source->readings, reading);
@@ -131,7 +136,8 @@ static bool units_can_count(const struct driver_counting *driver, const struct e
 	return false;
 }
 
-static void event_add(struct driver_counting *driver, const struct event *event, uint16_t index)
+static void event_add(struct driver_counting *driver, const struct counting_config *config,
+		      const struct event *event, uint16_t index)
 {
 	struct sep_count_event described = {
 		.kind = event->unit,
@@ -142,10 +148,14 @@ static void event_add(struct driver_counting *driver, const struct event *event,
 	};
 
 	if (event->unit == SEP_UNIT_CORE) {
+		struct driver_codes codes =
+			driver_event_codes(event, &driver->info, config->cpus, config->cpu_count);
+
 		described.flags =
 			(event->user ? SEP_EVENT_USER : 0) | (event->kernel ? SEP_EVENT_KERNEL : 0);
-		for (size_t i = 0; i < MIN(driver->info.nr_core_types, SEP_CORE_TYPES); i++)
-			described.code[i] = event->code;
+		memcpy(described.code, codes.code, sizeof(described.code));
+		described.counters = codes.counters;
+		described.absent_types = codes.absent_types;
 		if (driver->carrier == NO_EVENT)
 			driver->carrier = (uint16_t)driver->events.count;
 	}
@@ -158,11 +168,12 @@ static struct error *event_consider(struct driver_counting *driver, struct count
 {
 	const struct event *event = &request->config->events[index];
 	bool is_core = event->unit == SEP_UNIT_CORE;
+	struct error *error;
 
 	if (is_core && driver->info.pmu_state == SEP_PMU_ABSENT) {
 		*perf_may = event->optional;
 		return count_request_lack(request, index,
-					  refusal_explain_pmu(event, SEP_PMU_ABSENT));
+					  refusal_explain_absence(event, &driver->info));
 	}
 	if (is_core && driver->info.pmu_state != SEP_PMU_USABLE)
 		return refusal_explain_pmu(event, driver->info.pmu_state);
@@ -170,13 +181,12 @@ static struct error *event_consider(struct driver_counting *driver, struct count
 	    kvm_has("parameters/enable_mediated_pmu"))
 		return error_remedy(error_create("KVM's mediated PMU is on"),
 				    "Use --backend driver only while no guest has a PMU.");
-	if (event->perf_only)
-		return error_remedy(error_create("the driver cannot count %s, which %s",
-						 event->name, event->perf_only),
-				    "Try --backend perf.");
+	error = driver_event_check(event);
+	if (error)
+		return error;
 	if (!is_core && !units_can_count(driver, event))
 		return count_request_lack(request, index, refusal_explain_no_unit(event));
-	event_add(driver, event, index);
+	event_add(driver, request->config, event, index);
 	return NULL;
 }
 
@@ -199,7 +209,7 @@ static struct error *events_choose(struct driver_counting *driver, struct count_
 	    driver->info.pmu_state == SEP_PMU_USABLE) {
 		bool is_amd = cpu_model_detect().vendor == CPU_VENDOR_AMD;
 
-		event_add(driver,
+		event_add(driver, config,
 			  &(struct event){ .user = true,
 					   .code = is_amd ? CODE_AMD_CYCLES : CODE_INTEL_CYCLES },
 			  NO_EVENT);
@@ -260,6 +270,10 @@ static struct error *session_configure(struct driver_counting *driver,
 			driver->raw.count = session.nr_readings;
 			/* This tells which units the session has. */
 			return driver_read(&driver->source);
+		}
+		if (session.refusal == SEP_REFUSAL_BROKEN_PMU) {
+			driver_disown_pmu(&driver->info, session.culprit);
+			continue;
 		}
 		culprit = driver->config_index[session.culprit < driver->events.count ?
 						       session.culprit :
