@@ -91,6 +91,8 @@ static void section_take(struct table *table, struct profile_section *section)
 
 	part.shown = MIN(section->shown, ROWS_AT_ONCE);
 	profile_tabulate(table, &part);
+	if (!part.shown)
+		return;
 	section->rows += part.shown;
 	section->shown -= part.shown;
 }
