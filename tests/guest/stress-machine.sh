@@ -11,9 +11,17 @@
 
 setup() { driver_load; }
 
-test_a_cpu_that_was_offline_at_the_start_is_sampled_when_it_comes() {
-	controls_note
+# On Zen 4, Linux itself clears the global control of a CPU that goes offline.
+controls_note_after_hotplug() {
+	sysctl_set kernel.nmi_watchdog 0
 	defer cpu_switch 1 1
+	cpu_switch 1 0
+	cpu_switch 1 1
+	controls_note
+}
+
+test_a_cpu_that_was_offline_at_the_start_is_sampled_when_it_comes() {
+	controls_note_after_hotplug
 	cpu_switch 1 0
 	session_begin "${BY_ROUND[@]}"
 	cpu_switch 1 1
@@ -27,9 +35,8 @@ test_a_cpu_that_was_offline_at_the_start_is_sampled_when_it_comes() {
 
 test_full_cpus_come_and_go_while_sessions_do() {
 	local cycling
-	controls_note
+	controls_note_after_hotplug
 	interrupts_delay
-	defer cpu_switch 1 1
 	taskset -c 0 monkey 5 1000 &
 	cycling=$!
 	while [[ -d /proc/$cycling ]]; do
