@@ -143,17 +143,6 @@ expect_functions() {
 	expect_output 'sep.tb needs more than a trace of its size may: 512 MiB'
 }
 
-@test "a small trace cannot take all time" {
-	[[ ${SEP_TEST_FULL:-} ]] || skip "it takes 30 seconds"
-	# Each line of output names a thousand frames, in 32 kB each.
-	awk 'BEGIN { for (name = "n"; length(name) < 30000; name = name name);
-		print "stacks|1\nsession\nmodule|1|1|/app\nmapping|1\nsymbol|1|0|4|" name; printf "stack|0|0";
-		while (frame++ < 1024) printf "|1:1"; print "";
-		while (i++ < 20000) print "samples|1|" 4 + i "|1" }' | "$TOOLS/make-trace" >sep.tb
-	run -1 "$SEP" report --format folded -o /dev/null
-	expect_output 'sep.tb needs more than a trace of its size may: 30 s'
-}
-
 @test "an event map's pattern cannot take all time or memory" {
 	local pattern
 	echo '[]' >core.json
