@@ -31,13 +31,23 @@ test_a_program_that_the_member_may_not_read_gets_no_name() {
 
 test_processes_of_5_ms_are_named() {
 	record -a -F 1000 -- brief 20
-	assert_equal "$(rows_sum samples 'module == "brief" && !named')" 0 \
-		"samples without a name"
+	# The few instructions that the compiler adds around main() have no symbol with a size.
+	assert_equal "$(rows_sum samples 'module == "brief" && !named &&
+		f["why_unnamed"] !~ /no recorded symbol covers/')" 0 "samples of a file that was not read"
+	assert_between "$(rows_sum samples 'module == "brief" && !named')" 0 3 "samples without a name"
 	assert_equal "$(rows_sum samples 'module == "[unknown]" && f["offset"] !~ /^0xffff/')" 0 \
 		"user samples without a mapping"
 	assert_named short_life brief
 	report --by process
 	assert_between "$(rows_list process | grep -ow exe | wc -l)" 15 20 processes
+}
+
+test_full_of_1000_processes_of_5_ms_99_percent_of_samples_are_named() {
+	local all
+	record -e cycles:u -c 2000003 -- brief 1000
+	all=$(field samples)
+	assert_between "$all" 500 100000000 samples
+	assert_between "$(rows_sum samples '!named')" 0 $((all / 100)) "samples without a name"
 }
 
 test_two_programs_at_one_path_keep_their_names() {
