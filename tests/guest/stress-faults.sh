@@ -67,7 +67,7 @@ monkey_run() {
 	assert_lacks "$(sep pax)" held leases
 }
 
-test_random_calls_from_four_threads_do_no_harm() {
+test_full_random_calls_from_four_threads_do_no_harm() {
 	driver_load
 	controls_note
 	monkey_run 1 500
