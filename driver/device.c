@@ -212,6 +212,8 @@ static int sep_mmap(struct file *file, struct vm_area_struct *vma)
 
 	if (!sep_opener_admits_caller(&session->opener))
 		return -EACCES;
+	if (sep_is_locked_down())
+		return -EPERM;
 	return sep_session_has_rings(session) ? sep_area_mmap(session->area, vma) : -EBADFD;
 }
 

@@ -254,6 +254,8 @@ int sep_list_tasks(const struct sep_targets *targets, const struct sep_names *na
 	request->used = listing->used;
 	if (err == -ENOSPC)
 		err = 0;
+	else /* it may have stopped at a task that the caller is not to know of */
+		memset(request->cursor, 0, sizeof(request->cursor));
 	if (!err && copy_to_user(u64_to_user_ptr(request->buffer), listing->buffer, listing->used))
 		err = -EFAULT;
 	kvfree(listing);

@@ -3,6 +3,7 @@
 #include <linux/cpu.h>
 #include <linux/cpuhotplug.h>
 #include <linux/delay.h>
+#include <linux/irq_work.h>
 #include <linux/percpu.h>
 #include <linux/slab.h>
 #include <linux/smp.h>
@@ -109,6 +110,7 @@ static int sampling_suspend(SYSCORE_PARAMETERS)
 		cpu_stop(suspended);
 		udelay(SETTLE_US);
 		cpu_restore(suspended);
+		irq_work_run(); /* the sleep would lose the interrupt for what an NMI has queued */
 		sampler_halt(suspended->samplers[smp_processor_id()]);
 	}
 	return 0;

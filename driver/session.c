@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The life of a session: what it acquires, in what order, and how all of it is given back. */
 #include <linux/slab.h>
+#include <linux/uaccess.h>
 
 #include "hooks.h"
 #include "sampling.h"
@@ -174,12 +175,26 @@ int sep_session_configure_counting(struct sep_session *session, struct sep_count
 
 int sep_session_read_counts(struct sep_session *session, const struct sep_count_read *request)
 {
+	struct sep_reading *readings;
 	int err = mutex_lock_killable(&session->lock);
 
 	if (err)
 		return err;
-	err = session->counting ? sep_counting_read(session->counting, request) : -EBADFD;
+	if (!session->counting)
+		readings = ERR_PTR(-EBADFD);
+	else if (request->reserved)
+		readings = ERR_PTR(-EINVAL);
+	else
+		readings = sep_counting_read(session->counting, request->nr_readings);
 	mutex_unlock(&session->lock);
+	if (IS_ERR(readings))
+		return PTR_ERR(readings);
+
+	/* Without the lock: a fault on the caller's page may never end, and a stop must not wait. */
+	if (copy_to_user(u64_to_user_ptr(request->readings), readings,
+			 request->nr_readings * sizeof(*readings)))
+		err = -EFAULT;
+	kvfree(readings);
 	return err;
 }
 

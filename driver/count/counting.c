@@ -233,22 +233,24 @@ void sep_counting_start(struct sep_counting *counting)
 	sep_gate_charge(began);
 }
 
-int sep_counting_read(struct sep_counting *counting, const struct sep_count_read *request)
+struct sep_reading *sep_counting_read(struct sep_counting *counting, u32 nr_readings)
 {
-	if (request->reserved || request->nr_readings != counting->nr_readings)
-		return -EINVAL;
+	struct sep_reading *copy;
+
+	if (nr_readings != counting->nr_readings)
+		return ERR_PTR(-EINVAL);
 	if (!counting->stopped) {
 		int err = sep_gate_enter();
 
 		if (err)
-			return err;
+			return ERR_PTR(err);
 		parts_read(counting);
 		sep_gate_leave();
 	}
-	if (copy_to_user(u64_to_user_ptr(request->readings), counting->readings,
-			 counting->nr_readings * sizeof(*counting->readings)))
-		return -EFAULT;
-	return 0;
+	copy = kvmalloc_array(nr_readings, sizeof(*copy), GFP_KERNEL_ACCOUNT);
+	if (!copy)
+		return ERR_PTR(-ENOMEM);
+	return memcpy(copy, counting->readings, nr_readings * sizeof(*copy));
 }
 
 /* The totals are taken first, and all together: giving the hardware back can take a while. */

@@ -14,7 +14,8 @@ int sep_units_list(struct sep_unit_list *list);
 struct sep_counting *sep_counting_create(struct sep_count_config *config,
 					 const struct sep_opener *opener);
 void sep_counting_start(struct sep_counting *counting);
-int sep_counting_read(struct sep_counting *counting, const struct sep_count_read *request);
+/* Returns a copy of the readings for kvfree(), or an ERR_PTR. */
+struct sep_reading *sep_counting_read(struct sep_counting *counting, u32 nr_readings);
 
 /* Once, started or not, and before the destruction. The hardware is then as it was found. */
 void sep_counting_stop(struct sep_counting *counting);
