@@ -50,7 +50,7 @@ test_the_host_and_two_containers_keep_their_names_at_one_path() {
 	cp "$BUILD/workloads/split" app/program
 	cp "$BUILD/workloads/misses" private/lower/program
 	cp "$BUILD/workloads/remap" private/program
-	session_hold -a -g -e instructions:u -c 200003
+	session_hold -a -e instructions:u -c 200003
 	app/program 250 &
 	host=$!
 	wait "$host"
@@ -71,7 +71,7 @@ test_the_host_and_two_containers_keep_their_names_at_one_path() {
 	assert_equal "$(samples_of from_memfd)" 0
 	report --by process
 	assert_equal "$(places_of program)" ":$host $ONE:1 $TWO:1"
-	host_compares run.tb '--by container --format json' '--format json' '--format folded'
+	host_compares run.tb '--by container --format json' '--format json'
 }
 
 # One process is moved into the container during the session, and another passes through it.

@@ -1,9 +1,11 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=bash disable=SC2154
-# machines: zen4
-# more-machines: cascadelake
-# kernels: 6.12
-# Stacks of every kind of task, and who may have copies of them.
+# machines: cascadelake
+# more-machines: zen4
+# kernels: 6.1
+# boot: --exact
+# Stacks of every kind of task, and who may have copies of them. In the host's time, a slow host
+# would have the walks throttled.
 
 # shellcheck source=tests/guest/stacks-lib.sh
 . "$TREE/tests/guest/stacks-lib.sh"
@@ -37,6 +39,7 @@ test_copies_of_ones_own_stacks_are_unwound() {
 	folded as_member "${RECORD[@]}" "${BY_WORK[@]}" --stacks dwarf -- frames signal child
 	assert_signals_and_children
 	assert_stacks '^_start;.*;leaf$' 170
+	host_compares run.tb '--format folded' '--tree --format json'
 }
 
 as_other=("${AS_OUTSIDER[@]}")

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=bash disable=SC2154
-# machines: cascadelake nopmu
-# more-machines: zen2 zen4
+# machines: cascadelake zen4 nopmu
+# more-machines: zen2
 # Known call chains, from each source of samples.
 
 # shellcheck source=tests/guest/stacks-lib.sh
@@ -9,9 +9,9 @@
 
 setup() { driver_load; }
 
-# A timer's samples go by the clock, so the work is repeated until there are enough of each kind.
+# The timer and the throttle go by the clock, so the work goes on until each kind has its samples.
 enough_stacks() {
-	folded as_member "${RECORD[@]}" -F 1000 -g -- frames chain calls chain calls
+	folded as_member "${RECORD[@]}" "$@" -g -- frames chain calls chain calls
 	cat run.folded >>all.folded
 	cp all.folded run.folded
 	(($(stacks_count 'leaf$') >= 20 && $(stacks_count read_zero) >= 20))
@@ -19,9 +19,9 @@ enough_stacks() {
 
 test_callers_are_found_in_user_mode_and_through_a_system_call() {
 	if has_pmu; then
-		folded as_member "${RECORD[@]}" -e instructions -c 200000 -g -- frames chain calls
+		wait_until 120 enough_stacks -e instructions -c 400000
 	else
-		wait_until 120 enough_stacks
+		wait_until 120 enough_stacks -F 1000
 	fi
 	assert_stacks ';main;outer;inner;leaf$' 15
 	assert_stacks ';main;reader;entry_SYSCALL_64[^;]*;do_syscall_64;(.*;)?vfs_read;read_zero' 15
