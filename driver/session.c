@@ -190,7 +190,7 @@ int sep_session_read_counts(struct sep_session *session, const struct sep_count_
 	if (IS_ERR(readings))
 		return PTR_ERR(readings);
 
-	/* Without the lock: a fault on the caller's page may never end, and a stop must not wait. */
+	/* Unlocked: a fault on the caller's page may never end, and a stop must not wait. */
 	if (copy_to_user(u64_to_user_ptr(request->readings), readings,
 			 request->nr_readings * sizeof(*readings)))
 		err = -EFAULT;
