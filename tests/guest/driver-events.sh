@@ -25,7 +25,7 @@ test_counters_that_overflow_together_all_keep_sampling() {
 	local weights event
 	needs_pmu
 	knob_set skid 4000
-	record -e r00c0,instructions,cpu/event=0xc0/,cycles -c 400000 -- split 1500
+	record -e r00c0,instructions,cpu/event=0xc0/,cycles -c 200000 -- split 3000
 	read -ra weights < <(event_weights)
 	for event in 0 1 2; do
 		assert_near "${weights[event]}" "$((weights[3] / 2))" 2 "weight of event $event"

@@ -37,13 +37,13 @@ assert_weight_is_true() {
 }
 
 test_samples_times_period_is_the_true_count() {
-	assert_weight_is_true instructions:u "$HALF_A_ROUND" 3000
-	assert_weight_is_true cycles 1000000 4000
+	assert_weight_is_true instructions:u "$HALF_A_ROUND" 4500
+	assert_weight_is_true cycles 300000 7500
 }
 
 # The skid is a tenth of this period: a driver that drops it is far off.
 test_events_during_the_skid_are_not_dropped() {
 	only_on zen2
 	knob_set skid 20000
-	assert_weight_is_true instructions:u "$HALF_A_ROUND" 3000
+	assert_weight_is_true instructions:u "$HALF_A_ROUND" 4500
 }
