@@ -73,15 +73,43 @@ struct sep_counter_address sep_counter_address(u32 slot)
 	};
 }
 
+bool sep_counter_try_read(u32 slot, u32 *low)
+{
+	u32 high, index = sep_counter_address(slot).rdpmc_index;
+	bool done = false;
+
+	*low = 0;
+	asm volatile("1: rdpmc\n"
+		     "movb $1, %[done]\n"
+		     "2:\n" _ASM_EXTABLE(1b, 2b)
+		     : "+a"(*low), "=d"(high), [done] "+q"(done)
+		     : "c"(index));
+	return done;
+}
+
+/* A hypervisor may serve RDPMC for only some counters. In the NMI handler a fault is fatal. */
+static u64 counters_unreadable(unsigned long slots)
+{
+	u64 unreadable = 0;
+	u32 slot, low;
+
+	for_each_set_bit(slot, &slots, BITS_PER_LONG)
+		if (!sep_counter_try_read(slot, &low))
+			unreadable |= BIT_ULL(slot);
+	return unreadable;
+}
+
 bool sep_registers_answer(void)
 {
 	unsigned long slots = sep_pmu.slots[sep_pmu_this_type()];
-	u64 value;
+	u64 value, general = slots & SEP_GENERAL_SLOTS;
 	u32 slot;
 
 	for_each_set_bit(slot, &slots, SEP_FIRST_FIXED_SLOT)
 		if (rdmsrq_safe(sep_pmu_select_msr(slot), &value))
 			return false;
+	if (general && counters_unreadable(general) == general)
+		return false;
 	if (slots & ~SEP_GENERAL_SLOTS && rdmsrq_safe(MSR_CORE_PERF_FIXED_CTR_CTRL, &value))
 		return false;
 	return !sep_pmu.global_control_msr || !rdmsrq_safe(sep_pmu.global_control_msr, &value);
@@ -91,7 +119,7 @@ struct sep_slots sep_registers_busy(void)
 {
 	u32 slot, type = sep_pmu_this_type();
 	unsigned long slots = sep_pmu.slots[type];
-	struct sep_slots busy = {};
+	struct sep_slots busy = { .counters = counters_unreadable(slots) };
 
 	for_each_set_bit(slot, &slots, BITS_PER_LONG) {
 		u64 select = select_read(slot);

@@ -23,10 +23,13 @@ struct sep_saved_registers {
 struct sep_counter_address sep_counter_address(u32 slot);
 u64 sep_select_encode(u32 slot, u64 code, u32 flags, bool interrupts);
 
+/* The low half of a counter, unless RDPMC faults. */
+bool sep_counter_try_read(u32 slot, u32 *low);
+
 /* Whether all of this core type's can be read. Nothing else here may be used unless they can. */
 bool sep_registers_answer(void);
 
-/* What someone has enabled. Under the lease, that can only be firmware. */
+/* What RDPMC faults on, and what is enabled: under the lease, only firmware can have done that. */
 struct sep_slots sep_registers_busy(void);
 
 /* Fails, and writes nothing, if one is busy or faults: the CPU may have been offline till now. */

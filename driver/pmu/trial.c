@@ -51,18 +51,9 @@ static struct trial current_trial;
 static DEFINE_PER_CPU(struct trial *, armed_trial);
 static DEFINE_PER_CPU(u64, late_until);
 
-/* The low half of a counter, or 0 if RDPMC faults. In the NMI handler a fault would be fatal. */
-static u32 rdpmc_or_zero(u32 index)
-{
-	u32 low = 0, high;
-
-	asm volatile("1: rdpmc\n2:\n" _ASM_EXTABLE(1b, 2b) : "+a"(low), "=d"(high) : "c"(index));
-	return low;
-}
-
 enum sep_pmu_fault sep_trial_counter(u32 slot)
 {
-	u32 msr = sep_pmu_counter_msr(slot);
+	u32 low, msr = sep_pmu_counter_msr(slot);
 	u64 select, saved;
 	bool keeps;
 
@@ -72,7 +63,7 @@ enum sep_pmu_fault sep_trial_counter(u32 slot)
 		return SEP_PMU_SOUND;
 	if (rdmsrq_safe(msr, &saved) || wrmsrq_safe(msr, TEST_VALUE))
 		return SEP_PMU_FAULTS;
-	keeps = rdpmc_or_zero(slot) == TEST_VALUE;
+	keeps = sep_counter_try_read(slot, &low) && low == TEST_VALUE;
 	wrmsrq_safe(msr, saved);
 	return keeps ? SEP_PMU_SOUND : SEP_PMU_NEVER_COUNTS;
 }

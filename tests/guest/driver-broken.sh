@@ -54,6 +54,19 @@ test_a_pmu_that_never_interrupts_only_counts_and_is_left_as_found() {
 	assert_status 0 as_member sep stat --backend driver -e instructions:u -- true
 }
 
+test_counters_that_rdpmc_faults_on_are_passed_over() {
+	knob_set rdpmc-faults 0x700000001
+	record -e instructions:u -c 200003 -- split 200
+	assert_equal "$(field backend source)" "driver pmu"
+	assert_near "$(rows_sum samples 'module == "split"')" 200 10 samples
+}
+
+test_full_a_pmu_without_rdpmc_gives_way_to_the_timer() {
+	knob_set rdpmc-faults 0x7000000ff
+	assert_timer_takes_over "whose registers fault"
+	assert_refused stat "whose registers fault"
+}
+
 test_full_a_pmu_that_is_broken_at_loading_is_found_out() {
 	defer rmmod-sep
 	rmmod-sep

@@ -165,7 +165,8 @@ void helper_lab_rdpmc(CPUX86State *env)
 	if (allowed && slot < 0 && IS_AMD_CPU(env) &&
 	    other_read(cpu, lab_amd_rdpmc_msr(env->regs[R_ECX]), GETPC()))
 		return;
-	if (!allowed || slot < 0 || !cpu->knob[LAB_KNOB_VERSION] || broken == LAB_BROKEN_FAULTS)
+	if (!allowed || slot < 0 || !cpu->knob[LAB_KNOB_VERSION] || broken == LAB_BROKEN_FAULTS ||
+	    cpu->knob[LAB_KNOB_RDPMC_FAULTS] & BIT_ULL(slot))
 		raise_exception_ra(env, EXCP0D_GPF, GETPC());
 	cpu->tally[LAB_TALLY_READS]++;
 	helper_lab_due(env);
