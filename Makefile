@@ -61,7 +61,7 @@ help:
 	@echo 'make demo-lab    Load the driver and profile with it, in a guest'
 	@echo 'make test-quick  Run the host tests'
 	@echo 'make test        Run the host and guest tests'
-	@echo 'make test-full   The same, with the longer runs'
+	@echo 'make test-full   The same, with the longer runs and a debug kernel'
 	@echo 'make fuzz        Fuzz each parser for FUZZ_SECONDS ($(FUZZ_SECONDS))'
 	@echo 'make bench       Measure the cost of a sample, beside perf'
 	@echo 'make lint        Run the linters'
@@ -90,6 +90,7 @@ test test-full:
 	@scripts/install-deps test lab
 	+@$(REMAKE) -s test-programs fuzz-programs
 	@tests/unpack udev >/dev/null
+	@$(if $(SEP_TEST_FULL),tests/lab/build kernel debug >/dev/null)
 	@tests/run unit cli fuzz guest
 
 # A prerequisite runs first, so that the tests' count stays the last line.

@@ -79,9 +79,9 @@ assert_status() {
 
 # wait_until SECONDS COMMAND...
 wait_until() {
-	local deadline=$((SECONDS + $1))
+	local deadline=$((SECONDS + $1 * PATIENCE))
 	until "${@:2}"; do
-		((SECONDS <= deadline)) || fail "'${*:2}' did not come true in $1 s"
+		((SECONDS <= deadline)) || fail "'${*:2}' did not come true in $(($1 * PATIENCE)) s"
 		sleep 0.1
 	done
 }

@@ -8,13 +8,16 @@ PATH=$PATH:/usr/sbin:/sbin
 
 # Each kernel series, with the metapackage that leads to its current release.
 declare -A kernel_packages=([6.1]=linux-headers-amd64 [6.12]=linux-headers-6.12-amd64)
+# The kernel "debug" is built from this package.
+debug_source=linux-source-6.12
 
 say() { printf 'lab: %s\n' "$*" >&2; }
 die() { say "$@" && exit 125; }
 die_usage() { say "$@" && exit 2; }
 
 machines_list() { (cd "$lab_source/machines" && printf '%s\n' *); }
-kernels_list() { printf '%s\n' "${!kernel_packages[@]}" | sort -V; }
+stock_kernels_list() { printf '%s\n' "${!kernel_packages[@]}" | sort -V; }
+kernels_list() { stock_kernels_list && echo debug; }
 
 machine_check() {
 	grep -qxF -- "$1" <<<"$(machines_list)" ||
