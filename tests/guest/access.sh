@@ -10,18 +10,11 @@
 
 setup() { install -m 4755 -o outsider "$BUILD/workloads/split" secret; }
 
-# Until the test ends. Without the script, which takes seconds here.
+# Until the test ends.
 per_user_load() {
 	driver_load
 	defer sep_reload
 	sep_reload per_user=1
-}
-
-sep_reload() {
-	rmmod sep
-	insmod "$BUILD/modules/$(uname -r)/sep.ko" "$@"
-	chown :vtune /dev/sep
-	chmod 660 /dev/sep
 }
 
 access_case() { as_member taskset -c 0 access "$1"; }

@@ -5,6 +5,14 @@
 # The modules stay loaded from one test to the next.
 driver_load() { [[ -d /sys/module/sep ]] || insmod-sep -g vtune >/dev/null; }
 
+# sep_reload PARAMETER...: without the script, which takes seconds here.
+sep_reload() {
+	rmmod sep
+	insmod "$BUILD/modules/$(uname -r)/sep.ko" "$@"
+	chown :vtune /dev/sep
+	chmod 660 /dev/sep
+}
+
 # record ARGUMENT...: as a member of the group, into run.tb; then reports into run.json.
 record() {
 	as_member sep record -q --force -o run.tb "$@"

@@ -22,9 +22,20 @@ test_full_each_failure_in_setting_up_sampling_is_unwound() {
 	driver_load
 	assert_unwinds sampling kmalloc kvmalloc alloc_pages vmap vm_insert_page register_kprobe \
 		register_kretprobe register_module_notifier tracepoint_probe_register \
-		register_nmi_handler cpuhp_state_add_instance reserve_evntsel_nmi
+		register_nmi_handler cpuhp_state_add_instance reserve_evntsel_nmi bitmap_zalloc
+	assert_equal "$(grep -c '^register_kprobe' failed)" 1 "probes that a session must have"
 	ledger_close
 	assert_watchdog_runs
+}
+
+test_full_each_failure_in_setting_up_a_users_own_session_is_unwound() {
+	ledger_open
+	driver_load
+	sep_reload per_user=1
+	chmod a+rw $FAULTS/fail $FAULTS/held
+	as_member faults sampling >failed
+	assert_contains "$(<failed)" register_nmi_handler "what failed"
+	ledger_close
 }
 
 test_full_each_failure_in_setting_up_counting_is_unwound() {
@@ -37,21 +48,26 @@ test_full_each_failure_in_setting_up_counting_is_unwound() {
 	assert_watchdog_runs
 }
 
-test_full_each_failure_in_loading_is_unwound() {
+# assert_loading_unwinds MODULE LEAST: of at least so many calls. Leaves the module loaded.
+assert_loading_unwinds() {
 	local held calls
-	ledger_open
-	module_insert pax
 	held=$(<$FAULTS/held)
 	for ((calls = 1; ; calls++)); do
 		echo $calls >$FAULTS/fail
-		run module_insert sep
+		run module_insert "$1"
 		[[ $(<$FAULTS/fail) ]] || break
 		assert_equal "$status" 1 "insmod's status after $(<$FAULTS/fail) failed"
 		assert_equal "$(<$FAULTS/held)" "$held" "held after $(<$FAULTS/fail) failed"
 	done
 	echo 0 >$FAULTS/fail
 	assert_equal "$status" 0 "insmod: $output"
-	assert_between $((calls - 1)) 4 1000 failures
+	assert_between $((calls - 1)) "$2" 1000 "failures of $1"
+}
+
+test_full_each_failure_in_loading_is_unwound() {
+	ledger_open
+	assert_loading_unwinds pax 1
+	assert_loading_unwinds sep 4
 	ledger_close
 }
 
@@ -78,7 +94,9 @@ test_full_random_calls_leak_nothing() {
 	local seed
 	ledger_open
 	driver_load
-	for seed in 2 3 4; do monkey_run $seed 5000; done
+	for seed in 2 3; do monkey_run $seed 5000; done
+	sep_reload per_user=1
+	monkey_run 4 5000
 	ledger_close
 	assert_watchdog_runs
 }

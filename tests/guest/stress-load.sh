@@ -21,8 +21,11 @@ test_a_period_of_1_is_refused() {
 storm_record() {
 	record -a --stacks "$1" -e instructions -c 100003 -- storm "$(sized 4 100)"
 	assert_equal "$(field complete)" true
-	# On a busy host the walks can be throttled for all of the spinner's work.
-	(($(field throttles))) || assert_named wild_spin storm
+	# On a busy host the walks can be throttled for all of a short storm.
+	[[ ${SEP_TEST_FULL:-} || $(field throttles) == 0 ]] || return 0
+	assert_named wild_spin storm
+	sep report run.tb --format folded >run.folded
+	assert_between "$(grep -c 'turns_take;mapper_turn' run.folded)" 1 1e9 "the mapper's stacks"
 }
 
 test_frame_pointers_are_walked_through_a_storm() { storm_record fp; }

@@ -2,7 +2,7 @@
 /*
  * faults CASE: has the lab's module lab_faults fail the first allocation or registration of a
  * set-up, then the second, and so on to the last. Each time the call must fail, and give back all
- * that it took. Prints the functions that were made to fail.
+ * that it took. Prints the functions that were made to fail, after "without " if all went on.
  */
 #include <stdio.h>
 
@@ -89,7 +89,7 @@ static void sweep(bool (*attempt)(void), void (*undo)(void))
 		if (!is_dispensable(function.bytes) && (worked || error != ENOMEM))
 			errx(1, "call %d to %sgave %s", calls, function.bytes,
 			     worked ? "no error" : strerror(error));
-		printf("%s", function.bytes);
+		printf("%s%s", worked ? "without " : "", function.bytes);
 	}
 }
 

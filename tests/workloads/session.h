@@ -19,6 +19,7 @@ static struct sep_event event = { .period = PERIOD, .flags = SEP_EVENT_USER };
 static struct sep_config config = { .nr_events = 1,
 				    .sample_ring_size = SEP_RING_SIZE_MIN,
 				    .task_ring_size = 1 << 16 };
+static uint64_t session_cpus = 1;
 static char *area;
 
 static inline int configure(void)
@@ -26,14 +27,13 @@ static inline int configure(void)
 	return ioctl(device, SEP_IOC_CONFIGURE, &config);
 }
 
-/* For this process alone, on CPU 0, where the caller has bound it. */
+/* For this process alone, on session_cpus, where the caller has bound it. */
 static inline void session_prepare(void)
 {
-	static uint64_t cpus = 1;
 	uint32_t self = (uint32_t)getpid();
 
-	config.cpus = ADDRESS(&cpus);
-	config.cpus_size = sizeof(cpus);
+	config.cpus = ADDRESS(&session_cpus);
+	config.cpus_size = sizeof(session_cpus);
 	config.targets = ADDRESS(&self);
 	config.nr_targets = 1;
 	CHECK(!configure());
@@ -48,7 +48,7 @@ static inline void session_start(void)
 	CHECK(!ioctl(device, SEP_IOC_START));
 }
 
-static inline const struct sep_ring_layout *sample_ring(void)
+static inline const struct sep_ring_layout *sample_ring(uint32_t cpu)
 {
 	const struct sep_layout *layout = (void *)area;
 
@@ -56,20 +56,25 @@ static inline const struct sep_ring_layout *sample_ring(void)
 		const struct sep_ring_layout *ring =
 			(void *)(area + layout->rings_offset + i * layout->ring_stride);
 
-		if (ring->kind == SEP_RING_SAMPLES)
+		if (ring->kind == SEP_RING_SAMPLES && ring->cpu == cpu)
 			return ring;
 	}
 	errx(1, "there is no sample ring");
 }
 
+static inline volatile struct sep_ring_control *sample_control_of(uint32_t cpu)
+{
+	return (void *)(area + sample_ring(cpu)->control_offset);
+}
+
 static inline volatile struct sep_ring_control *sample_control(void)
 {
-	return (void *)(area + sample_ring()->control_offset);
+	return sample_control_of(0);
 }
 
 static inline void samples_drain(uint64_t *stored, uint64_t *reported_lost)
 {
-	const struct sep_ring_layout *ring = sample_ring();
+	const struct sep_ring_layout *ring = sample_ring(0);
 	volatile struct sep_ring_control *control = sample_control();
 	uint64_t tail = control->tail;
 

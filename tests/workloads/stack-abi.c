@@ -25,7 +25,7 @@ static uint64_t *page;
 /* The next sample that is taken with these pointers. It lasts until the ring wraps. */
 static const struct sep_stack_sample *sample_with(uint64_t sp, uint64_t bp)
 {
-	const struct sep_ring_layout *ring = sample_ring();
+	const struct sep_ring_layout *ring = sample_ring(0);
 	volatile struct sep_ring_control *control = sample_control();
 
 	for (control->tail = control->head;;) {

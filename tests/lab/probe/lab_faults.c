@@ -97,6 +97,7 @@ static struct taker takers[] = {
 	ALLOCATOR("__vmalloc_noprof", SLAB_OR_VMALLOC),
 	ALLOCATOR("__alloc_pages_noprof", PAGES),
 	ALLOCATOR("pcpu_alloc_noprof", PER_CPU),
+	ALLOCATOR("bitmap_zalloc", SLAB_OR_VMALLOC),
 	ALLOCATOR("vmap", MAPPING),
 	ALLOCATOR("ioremap", MAPPING),
 	ALLOCATOR("alloc_workqueue", WORKQUEUE),
