@@ -76,7 +76,7 @@ static struct error *driver_choose(const struct sep_info *info, const struct eve
 	}
 	*kind = timer ? SEP_SOURCE_TIMER : SEP_SOURCE_PMU;
 	if (timer && events->count > 1 && info->pmu_fault) {
-		/* perf would trust that PMU. */
+		/* perf has no better PMU, and the kernel may not survive one that faults. */
 		*perf_may = false;
 		return error_remedy(error_create("%s, and the timer samples only one event",
 						 driver_pmu_fault(info->pmu_fault)),

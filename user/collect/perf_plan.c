@@ -12,8 +12,6 @@
 
 /* The kernel stretches a shorter period to this, but goes on reporting the short one. */
 #define CLOCK_PERIOD_MIN_NS 10000
-/* Where a generic event's config names the PMU of one core type. */
-#define CONFIG_PMU_SHIFT 32
 #define READ_TIMES (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
 
 void perf_plan_note(struct perf_plan *plan, const char *format, ...)
@@ -42,25 +40,32 @@ struct perf_event_attr perf_plan_dummy(void)
 	};
 }
 
+int perf_attr_open(struct perf_event_attr *attr, pid_t tid, int cpu, int group_fd,
+		   unsigned long flags)
+{
+	long fd = syscall(SYS_perf_event_open, attr, tid, cpu, group_fd,
+			  flags | PERF_FLAG_FD_CLOEXEC);
+
+	return fd < 0 ? -errno : (int)fd;
+}
+
 int perf_plan_open(const struct perf_plan *plan, const struct perf_event_attr *attr, pid_t tid,
 		   uint32_t cpu, int group_fd)
 {
 	uint32_t pmu = core_type_perf_pmu(core_type_of(cpu));
 	struct perf_event_attr local = *attr;
-	unsigned long flags = PERF_FLAG_FD_CLOEXEC;
-	long fd;
+	unsigned long flags = 0;
 
 	/* An event that does not name the PMU of a CPU's own core type stays silent there. */
 	if (attr->type == PERF_TYPE_HARDWARE)
-		local.config |= (uint64_t)pmu << CONFIG_PMU_SHIFT;
+		local.config |= (uint64_t)pmu << PERF_CONFIG_PMU_SHIFT;
 	else if (attr->type == PERF_TYPE_RAW && pmu)
 		local.type = pmu;
 	if (tid < 0 && plan->cgroup && attr->sample_period) {
 		tid = plan->cgroup_fd;
 		flags |= PERF_FLAG_PID_CGROUP;
 	}
-	fd = syscall(SYS_perf_event_open, &local, tid, (int)cpu, group_fd, flags);
-	return fd < 0 ? -errno : (int)fd;
+	return perf_attr_open(&local, tid, (int)cpu, group_fd, flags);
 }
 
 void perf_attr_aim(struct perf_event_attr *attr, const struct event *event, uint32_t cpu)
@@ -147,6 +152,27 @@ static size_t leader_find(const struct event *events, size_t index)
 	return index;
 }
 
+static void attr_use_timer(struct perf_event_attr *attr)
+{
+	attr->type = PERF_TYPE_SOFTWARE;
+	attr->config = PERF_COUNT_SW_CPU_CLOCK;
+}
+
+/* On a PMU that does not work, cycles get the timer and other hardware events are refused. */
+static struct error *pmu_check(struct perf_plan *plan, const struct event *event,
+			       struct perf_event_attr *attr)
+{
+	const char *fault = event->kind == EVENT_HARDWARE ? perf_trial_fault(&plan->trial) : NULL;
+
+	if (fault && !event->is_cycles)
+		return error_remedy(
+			error_create("cannot sample %s: %s", event->name, fault),
+			"Sample time with -e cpu-clock, or check the PMU's settings in the hypervisor or the firmware.");
+	if (fault)
+		attr_use_timer(attr);
+	return NULL;
+}
+
 static struct error *event_plan(struct perf_plan *plan, const struct source_config *config,
 				size_t index)
 {
@@ -163,6 +189,9 @@ static struct error *event_plan(struct perf_plan *plan, const struct source_conf
 	plan->leaders[index] = leader_find(config->events, index);
 	*attr = event_attr(event, config);
 	perf_attr_aim(attr, event, cpu);
+	error = pmu_check(plan, event, attr);
+	if (error)
+		return error;
 	frequency_limit(plan, attr, event->name);
 	failure = attr_try_on(plan, attr, tid, cpu);
 	if ((failure == EACCES || failure == EPERM) && !event->modes_given && event->kernel) {
@@ -171,8 +200,7 @@ static struct error *event_plan(struct perf_plan *plan, const struct source_conf
 		failure = attr_try_on(plan, attr, tid, cpu);
 	}
 	if (perf_is_unsupported(failure) && event->is_cycles) {
-		attr->type = PERF_TYPE_SOFTWARE;
-		attr->config = PERF_COUNT_SW_CPU_CLOCK;
+		attr_use_timer(attr);
 		failure = attr_try_on(plan, attr, tid, cpu);
 	}
 	if (failure)
@@ -340,12 +368,18 @@ struct error *perf_plan_make(struct perf_plan *plan, const struct source_config 
 	plan->event_count = MIN(config->event_count, EVENTS_MAX);
 	plan->has_stacks = config->stacks != SOURCE_STACKS_NONE;
 	plan->is_timer = true;
+	plan->trial.needs_interrupts = true;
 	if (!error && config->cgroup)
 		error = cgroup_plan(plan, config->cgroup);
 	for (size_t i = 0; !error && i < plan->event_count; i++)
 		error = event_plan(plan, config, i);
 	if (error)
 		return error;
+	if (plan->trial.fault)
+		perf_plan_note(
+			plan,
+			"A timer stands in for cycles, since %s; it is blind where interrupts are off.",
+			plan->trial.fault);
 	if (plan->user_only)
 		perf_plan_note(
 			plan,

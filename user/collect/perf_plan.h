@@ -5,12 +5,15 @@
 
 #include <linux/perf_event.h>
 
+#include "collect/perf_trial.h"
 #include "collect/source.h"
 #include "events/events.h"
 #include "util/cpus.h"
 
 /* PERF_FORMAT_LOST, which the headers of Linux 5 lack. */
 #define PERF_READ_LOST (1U << 4)
+/* Where a generic event's config names the PMU of one core type. */
+#define PERF_CONFIG_PMU_SHIFT 32
 
 /* What the attributes make the kernel write. */
 struct perf_sample_record {
@@ -42,6 +45,7 @@ struct perf_plan {
 	struct cpus tracked, sampled; /* tasks are tracked on every CPU */
 	struct cpus offline; /* those of them that were so at the start */
 	size_t sample_size_max; /* of a record */
+	struct perf_trial trial;
 	bool has_stacks, is_timer, user_only;
 	char *note;
 };
@@ -60,6 +64,10 @@ void perf_plan_note(struct perf_plan *plan, const char *format, ...) PRINTF_LIKE
 
 /* A user-mode event that counts nothing, on the clock of all the others. */
 struct perf_event_attr perf_plan_dummy(void);
+
+/* perf_event_open itself, close-on-exec. Returns a descriptor or -errno. */
+int perf_attr_open(struct perf_event_attr *attr, pid_t tid, int cpu, int group_fd,
+		   unsigned long flags);
 
 /*
  * Opens it for one thread (0: this one, -1: all) on one CPU. Returns a descriptor or -errno. To an

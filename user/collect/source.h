@@ -264,8 +264,8 @@ struct source {
 };
 
 /*
- * Without a PMU, cycles fall back to cpu-clock (is_timer); any other hardware event is an error.
- * Every descriptor is close-on-exec.
+ * Without a PMU that works, cycles fall back to cpu-clock (is_timer); any other hardware event is
+ * an error. Every descriptor is close-on-exec.
  */
 struct error *perf_source_create(const struct source_config *config, struct source **source);
 

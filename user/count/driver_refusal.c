@@ -42,13 +42,18 @@ struct error *refusal_explain_pmu(const struct event *event, enum sep_pmu_state 
 	return error_remedy(driver_explain_pmu(state), "Try --backend perf.");
 }
 
+struct error *refusal_explain_fault(const struct event *event, const char *fault)
+{
+	return error_remedy(
+		error_create("cannot count %s: %s", event->name, fault),
+		"Count time with -e task-clock, or check the PMU's settings in the hypervisor or the firmware.");
+}
+
 struct error *refusal_explain_absence(const struct event *event, const struct sep_info *info)
 {
 	if (!info->pmu_fault)
 		return refusal_explain_pmu(event, SEP_PMU_ABSENT);
-	return error_remedy(
-		error_create("cannot count %s: %s", event->name, driver_pmu_fault(info->pmu_fault)),
-		"Count time with -e task-clock, or check the PMU's settings in the hypervisor or the firmware.");
+	return refusal_explain_fault(event, driver_pmu_fault(info->pmu_fault));
 }
 
 struct error *refusal_explain_fit(const struct event *event)

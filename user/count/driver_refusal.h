@@ -13,6 +13,8 @@ bool refusal_allows_perf(const struct sep_count_config *session);
 
 /* Of a PMU that is missing or broken. */
 struct error *refusal_explain_absence(const struct event *event, const struct sep_info *info);
+/* fault is a clause on what is wrong with the PMU. */
+struct error *refusal_explain_fault(const struct event *event, const char *fault);
 struct error *refusal_explain_fit(const struct event *event);
 struct error *refusal_explain_no_unit(const struct event *event);
 struct error *refusal_explain_pmu(const struct event *event, enum sep_pmu_state state);

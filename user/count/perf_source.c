@@ -7,6 +7,7 @@
 #include "collect/perf_attach.h"
 #include "collect/perf_error.h"
 #include "collect/perf_session.h"
+#include "collect/perf_trial.h"
 #include "count/driver_refusal.h"
 #include "count/perf_counters.h"
 #include "count/perf_units.h"
@@ -28,6 +29,7 @@ struct setup {
 	const struct counting_config *config;
 	struct perf_counters *counters;
 	struct perf_plan plan; /* only its CPUs */
+	struct perf_trial trial;
 	VEC(struct opening) openings; /* one for each slot */
 	size_t machine_descriptors; /* those before the threads' */
 };
@@ -120,10 +122,14 @@ static struct error *core_event_plan(struct setup *setup, size_t index)
 	struct perf_event_attr attr = attr_create(setup, setup->config->pid_count);
 	uint32_t cpu = perf_plan_first_cpu(&setup->plan, event);
 	bool is_clock = event->kind == EVENT_CLOCK;
+	const char *fault = is_clock ? NULL : perf_trial_fault(&setup->trial);
 	pid_t tid = attr.inherit ? 0 : -1;
 	struct error *error;
 	int failure;
 
+	if (fault)
+		return count_request_lack(setup->request, index,
+					  refusal_explain_fault(event, fault));
 	if (!is_clock && !event_machine_perf_has_pmu())
 		return count_request_lack(setup->request, index,
 					  refusal_explain_pmu(event, SEP_PMU_ABSENT));
