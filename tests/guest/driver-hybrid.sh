@@ -64,6 +64,8 @@ test_a_cpu_that_comes_online_samples_by_the_plan_of_its_type() {
 	taskset -c 1 split 1000
 	session_end
 	assert_near "$(rows_sum weight 'module == "split"')" 200000000 3 "instructions, and no loads"
+	report --by core-type --cpu 1
+	assert_equal "$(rows_list core_type)" "[unknown]" "a type that the trace could not know"
 }
 
 test_the_lease_shuts_perf_out_of_both_types() {

@@ -106,6 +106,16 @@ test_full_a_cpu_that_goes_off_and_on_is_sampled_again() {
 	done
 }
 
+# The command ends with the CPU back, and the collector looks once more as it stops.
+test_a_cpu_that_returns_to_perf_is_not_blamed_on_the_rings() {
+	defer cpu_switch 1 1
+	cpu_switch 1 0
+	assert_status 0 sep record -q -o run.tb -a --backend perf -e cpu-clock -F 10 -- \
+		sh -c 'echo 1 >/sys/devices/system/cpu/cpu1/online'
+	assert_matches "$output" "mappings may have been lost.*A CPU came online"
+	assert_lacks "$output" --ring-size
+}
+
 test_full_a_cpu_that_was_offline_at_the_start_is_sampled() {
 	local backend
 	backends_allow

@@ -51,7 +51,10 @@ static void collector_on_task(struct source_sink *sink, const struct task_event 
 		kernel_names_expire(collector->kernel);
 	if (event->kind == TASK_LOST) {
 		collector->must_list = true;
-		collector->counts.task_losses++;
+		if (event->lost.was_offline)
+			collector->counts.hotplug_losses++;
+		else
+			collector->counts.task_losses++;
 		trace_write_gap(collector->writer, &(struct trace_gap){
 							   .cause = TRACE_GAP_TASK_RECORDS,
 							   .cpu = event->lost.cpu,

@@ -17,7 +17,8 @@ struct collector;
 
 struct collector_counts {
 	uint64_t stored, lost; /* samples */
-	uint64_t task_losses; /* times that events of tasks were lost */
+	/* Times that events of tasks were lost: to a full ring, and as a CPU came online. */
+	uint64_t task_losses, hotplug_losses;
 	struct trace_event_times times[SEP_MAX_EVENTS]; /* as last stored, or zeros */
 };
 

@@ -99,7 +99,7 @@ static void cpu_revive(struct perf_hotplug *hotplug, struct perf_cpu_state *stat
 {
 	struct task_event loss = { .kind = TASK_LOST,
 				   .time_ns = state->untracked_ns,
-				   .lost.cpu = state->cpu };
+				   .lost = { .cpu = state->cpu, .was_offline = true } };
 	size_t first = session->counters.count;
 
 	if (!session->stopped) {

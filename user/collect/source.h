@@ -133,6 +133,7 @@ struct task_event {
 	struct {
 		uint32_t cpu;
 		uint64_t count; /* of events; 0 if unknown */
+		bool was_offline; /* no ring was full: the CPU came online, and was not yet watched */
 	} lost;
 	struct {
 		uint32_t inner_pid,

@@ -199,13 +199,25 @@ static void uncounted_print(const struct summary *summary)
 		fputs(INDENT "Record for longer, or fewer events at a time.\n", stderr);
 }
 
+static void lost_tasks_print(const struct summary *summary)
+{
+	const struct collector_counts *counts = collector_counts(summary->collector);
+
+	if (!counts->task_losses && !counts->hotplug_losses)
+		return;
+	notice("records of tasks and mappings may have been lost, so some samples have no names.");
+	if (counts->task_losses)
+		ring_remedy_print(summary->source, "a higher priority for sep (nice)");
+	if (counts->hotplug_losses)
+		fputs(INDENT
+		      "A CPU came online, and perf watches it only a moment later. The driver has no such gap.\n",
+		      stderr);
+}
+
 void summary_print_losses(const struct summary *summary)
 {
 	lost_samples_print(summary);
 	throttles_print(summary);
 	uncounted_print(summary);
-	if (!collector_counts(summary->collector)->task_losses)
-		return;
-	notice("records of tasks and mappings may have been lost, so some samples have no names.");
-	ring_remedy_print(summary->source, "a higher priority for sep (nice)");
+	lost_tasks_print(summary);
 }
