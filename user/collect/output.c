@@ -10,14 +10,31 @@
 
 #define ASIDE_MAX 100000
 
+const char *output_title(const struct output *output)
+{
+	return strcmp(output->name, OUTPUT_STDOUT) ? output->name : "standard output";
+}
+
 static struct error *output_error(const struct output *output, int number)
 {
-	return error_remedy(error_system(number, "cannot write %s", output->name),
+	return error_remedy(error_system(number, "cannot write %s", output_title(output)),
 			    "Choose another place with -o FILE.");
 }
 
-static struct error *stream_open(struct output *output, const struct stat *status)
+struct error *output_connect(struct output *output)
 {
+	output->fd = open(output->name, O_WRONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+	if (output->fd < 0)
+		return errno == ENXIO ? NULL : output_error(output, errno);
+	/* A daemon's command inherits its log, and expects writes to wait. */
+	fcntl(output->fd, F_SETFL, 0);
+	return NULL;
+}
+
+static struct error *special_open(struct output *output, const struct stat *status)
+{
+	if (S_ISFIFO(status->st_mode))
+		return output_connect(output);
 	if (S_ISDIR(status->st_mode))
 		return output_error(output, EISDIR);
 	if (S_ISBLK(status->st_mode))
@@ -36,6 +53,20 @@ static struct error *stream_open(struct output *output, const struct stat *statu
 	return NULL;
 }
 
+static struct error *stdout_open(struct output *output)
+{
+	struct stat status = { 0 };
+	struct error *error = special_open(output, &status);
+
+	if (error)
+		return error;
+	/* The wrong end of a pipe would never become writable. */
+	if ((fcntl(output->fd, F_GETFL) & O_ACCMODE) == O_RDONLY)
+		return output_error(output, EBADF);
+	output->is_file = !fstat(output->fd, &status) && S_ISREG(status.st_mode);
+	return NULL;
+}
+
 struct error *output_check(struct output *output, const char *name, bool force)
 {
 	CLEANUP_FREE char *folder = NULL;
@@ -44,15 +75,16 @@ struct error *output_check(struct output *output, const char *name, bool force)
 
 	*output = (struct output){ .name = name, .force = force, .fd = -1 };
 	if (!strcmp(name, OUTPUT_STDOUT))
-		return stream_open(output, &status);
+		return stdout_open(output);
 	exists = !stat(name, &status);
 	if (!exists && errno != ENOENT)
 		return output_error(output, errno);
 	if (exists && !S_ISREG(status.st_mode))
-		return stream_open(output, &status);
+		return special_open(output, &status);
 	if (name[strlen(name) - 1] == '/')
 		return output_error(output, EISDIR);
 
+	output->is_file = true;
 	output->path = exists ? realpath(name, NULL) : xstrdup(name);
 	if (!output->path)
 		return output_error(output, errno);
@@ -103,8 +135,11 @@ struct error *output_open(struct output *output)
 	struct error *error = NULL;
 	struct stat status;
 
-	if (!output->path)
-		return NULL;
+	if (!output->path) {
+		if (output->fd < 0)
+			output->fd = open(output->name, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+		return output->fd < 0 ? output_error(output, errno) : NULL;
+	}
 	if (!lstat(output->path, &status))
 		error = output_move_aside(output);
 	if (error)

@@ -15,6 +15,7 @@ struct output {
 	bool force;
 	int fd;
 	char *path; /* of the regular file, past symbolic links; NULL for a pipe or a device */
+	bool is_file; /* a regular one, as standard output may be without a path */
 	char *aside; /* where the earlier file went */
 	bool created, kept;
 
@@ -24,9 +25,16 @@ struct output {
 	int sync_errno;
 };
 
-/* Checks that the trace can be written, and leaves no file. Close it even after an error. */
+/*
+ * Checks that the trace can be written, and leaves no file. It opens a pipe or a device, but for a
+ * FIFO without a reader fd stays -1. Close it even after an error.
+ */
 struct error *output_check(struct output *output, const char *name, bool force);
-/* Moves an earlier file aside, and opens fd. */
+/* Tries such a FIFO again. */
+struct error *output_connect(struct output *output);
+/* Its name in a sentence. */
+const char *output_title(const struct output *output);
+/* Moves an earlier file aside, and opens fd. For a FIFO that waits until it has a reader. */
 struct error *output_open(struct output *output);
 /* The recording has begun: says where the earlier trace went, or with force removes it. */
 void output_keep(struct output *output);

@@ -20,11 +20,13 @@ struct recording {
 	struct supervisor supervisor;
 	struct meter meter;
 	struct backend backend;
+	struct stream stream;
 	struct series series;
 	struct remote remote;
 	struct collector *collector;
 	uint64_t start_ns;
 	uint64_t sampling_cpu_ns; /* our own CPU time in the loop */
+	bool has_ended_workload;
 };
 
 static struct error *recording_open_backend(struct recording *recording)
@@ -195,6 +197,22 @@ static void recording_tell(const struct recording *recording, struct summary *su
 	summary_print_losses(summary);
 }
 
+static void recording_end_workload(struct recording *recording)
+{
+	if (!recording->has_ended_workload)
+		supervisor_end_workload(&recording->supervisor,
+					recording->plan->quiet ? NULL : "the recording");
+	recording->has_ended_workload = true;
+}
+
+/* Gives the hardware back. Only then may a write wait for a reader that has stopped. */
+static void recording_halt(struct recording *recording)
+{
+	collector_halt(recording->collector);
+	meter_stop(&recording->meter);
+	recording->stream.is_ending = true;
+}
+
 static struct error *recording_finish(struct recording *recording)
 {
 	const struct workload *workload = &recording->supervisor.workload;
@@ -202,15 +220,14 @@ static struct error *recording_finish(struct recording *recording)
 	struct summary summary;
 	struct error *error;
 
-	meter_stop(&recording->meter);
+	recording_halt(recording);
 	error = collector_stop(recording->collector) ?: series_stop(&recording->series, end_ns);
 	if (error)
 		return error;
 	if (collector_is_full(recording->collector))
 		notice("stopped, to keep the trace within --max-size %s.",
 		       text_bytes(recording->plan->max_bytes).text);
-	supervisor_end_workload(&recording->supervisor,
-				recording->plan->quiet ? NULL : "the recording");
+	recording_end_workload(recording);
 	summary = recording_summary(recording, end_ns);
 	status = workload->ended ? (uint64_t)workload->status : TRACE_UNKNOWN;
 	error = series_finish(&recording->series, &status);
@@ -225,8 +242,7 @@ static void recording_salvage(struct recording *recording)
 	struct series *series = &recording->series;
 	struct error *error;
 
-	collector_halt(recording->collector);
-	meter_stop(&recording->meter);
+	recording_halt(recording);
 	error = trace_writer_flush(series->spread.writer);
 	if (!error && !series->is_cut) {
 		error_destroy(collector_stop(recording->collector));
@@ -260,7 +276,8 @@ static int recording_perform(struct recording_plan *plan, struct daemon *daemon)
 			.targets = &plan->targets,
 			.duration_ns = plan->duration_ns,
 		},
-		.series = { .plan = plan, .backend = &recording.backend },
+		.stream = { .supervisor = &recording.supervisor, .quiet = plan->quiet },
+		.series = { .plan = plan, .backend = &recording.backend, .stream = &recording.stream },
 	};
 	struct error *error = recording_prepare(&recording) ?: recording_start(&recording);
 
@@ -268,7 +285,11 @@ static int recording_perform(struct recording_plan *plan, struct daemon *daemon)
 		error = recording_loop(&recording) ?: recording_finish(&recording);
 		if (error)
 			recording_salvage(&recording);
+		/* A failure leaves the command running, but a signal asked for its end. */
+		if (recording.supervisor.interrupts)
+			recording_end_workload(&recording);
 	}
+	error = stream_close(&recording.stream, error);
 	recording_close(&recording, error);
 	return supervisor_close(&recording.supervisor, error);
 }

@@ -30,6 +30,7 @@ struct error *series_check(struct series *series)
 {
 	const struct recording_plan *plan = series->plan;
 	struct spread *spread = &series->spread;
+	struct error *error;
 
 	if (plan->keep_ns)
 		spread->mode = SPREAD_FLIGHT;
@@ -38,7 +39,10 @@ struct error *series_check(struct series *series)
 	spread->has_stacks = plan->stacks != SOURCE_STACKS_NONE;
 	series->syncer = worker_create("sep-sync");
 	series->files = 1;
-	return series_create_part(series, &spread->current);
+	error = series_create_part(series, &spread->current);
+	if (error || spread->current->output.is_file)
+		return error;
+	return stream_open(series->stream, &spread->current->output);
 }
 
 static void series_introduce(struct series *series, struct part *part, uint64_t start_ns)
@@ -57,7 +61,10 @@ struct error *series_open(struct series *series)
 
 	if (error)
 		return error;
-	spread->writer = part->writer = trace_writer_create(part->output.fd, part->name);
+	part->writer = trace_writer_create(part->output.fd, output_title(&part->output));
+	if (!part->output.is_file)
+		trace_writer_pipe(part->writer, &series->stream->outlet);
+	spread->writer = part->writer;
 	if (spread->mode == SPREAD_FLIGHT) {
 		spread->writer = trace_writer_create(-1, part->name);
 		flight_init(&spread->flight, plan->keep_ns, plan->max_bytes ?: FLIGHT_DEFAULT_BYTES,

@@ -5,11 +5,13 @@
 
 #include "collect/recording.h"
 #include "collect/spread.h"
+#include "collect/stream.h"
 
 struct series {
 	/* The caller sets these, and leaves the rest zero. */
 	const struct recording_plan *plan;
 	const struct backend *backend;
+	struct stream *stream; /* is opened if the output is no regular file */
 	void *context;
 	/* A request is answered, by the file or else the error. */
 	void (*on_snapshot)(void *context, uint64_t request, const char *name,
@@ -27,7 +29,7 @@ struct series {
 	uint64_t kept_ns, kept_samples; /* of a flight, once it is cut */
 };
 
-/* Checks that the first file can be written. Close it even after an error. */
+/* Checks the first file, or waits for the reader of a FIFO. Close it even after an error. */
 struct error *series_check(struct series *series);
 /* Creates that file, and spread.writer for the collector. */
 struct error *series_open(struct series *series);

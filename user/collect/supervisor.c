@@ -55,11 +55,21 @@ static void signals_read(struct supervisor *supervisor)
 	}
 }
 
-/* Waits for a signal, and for either of two descriptors that is not -1. */
-static void signals_wait(struct supervisor *supervisor, int one, int other, uint64_t until_ns)
+/* The first of fds is the signals'. */
+static void signals_poll(struct supervisor *supervisor, struct pollfd *fds, size_t count,
+			 uint64_t until_ns)
 {
 	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
 	uint64_t wait_ns = MIN(until_ns - MIN(now_ns, until_ns), WAIT_MAX_NS);
+
+	ppoll(fds, count, &(struct timespec){ .tv_nsec = (long)wait_ns }, NULL);
+	if (fds[0].revents)
+		signals_read(supervisor);
+}
+
+/* Waits for a signal, and for either of two descriptors that is not -1. */
+static void signals_wait(struct supervisor *supervisor, int one, int other, uint64_t until_ns)
+{
 	struct pollfd fds[] = {
 		{ .fd = supervisor->signals, .events = POLLIN },
 		{ .fd = one, .events = POLLIN },
@@ -67,9 +77,7 @@ static void signals_wait(struct supervisor *supervisor, int one, int other, uint
 		{ .fd = supervisor->other_fd ?: -1, .events = POLLIN },
 	};
 
-	ppoll(fds, ARRAY_SIZE(fds), &(struct timespec){ .tv_nsec = (long)wait_ns }, NULL);
-	if (fds[0].revents)
-		signals_read(supervisor);
+	signals_poll(supervisor, fds, ARRAY_SIZE(fds), until_ns);
 }
 
 struct error *supervisor_open(struct supervisor *supervisor)
@@ -117,6 +125,16 @@ void supervisor_wait(struct supervisor *supervisor, int fd, uint64_t until_ns)
 	if (supervisor->duration_ns)
 		until_ns = MIN(until_ns, supervisor->start_ns + supervisor->duration_ns);
 	signals_wait(supervisor, fd, targets_fd(supervisor->targets), until_ns);
+}
+
+void supervisor_wait_writable(struct supervisor *supervisor, int fd, uint64_t until_ns)
+{
+	struct pollfd fds[] = {
+		{ .fd = supervisor->signals, .events = POLLIN },
+		{ .fd = fd, .events = POLLOUT },
+	};
+
+	signals_poll(supervisor, fds, ARRAY_SIZE(fds), until_ns);
 }
 
 /* True if the workload has ended. One more signal cuts the wait short. */

@@ -38,6 +38,8 @@ struct error *supervisor_start(struct supervisor *supervisor, uint64_t start_ns)
 bool supervisor_is_over(struct supervisor *supervisor);
 /* Returns by until_ns, or once fd (or -1) is readable, or when it may be over. */
 void supervisor_wait(struct supervisor *supervisor, int fd, uint64_t until_ns);
+/* Returns by until_ns, or once fd (or -1) is writable, or after a signal. */
+void supervisor_wait_writable(struct supervisor *supervisor, int fd, uint64_t until_ns);
 
 /* Ends a command that outlived the measurement, and says that what is over, unless it is NULL. */
 void supervisor_end_workload(struct supervisor *supervisor, const char *what);

@@ -66,6 +66,14 @@ static void write_all(struct block_writer *out, struct iovec *parts, int count)
 	}
 }
 
+static void outlet_write_all(struct block_writer *out, const struct iovec *parts, int count)
+{
+	for (; count && !has_failed(out); parts++, count--) {
+		out->write_errno = out->outlet->write(out->outlet, parts->iov_base, parts->iov_len);
+		out->bytes += out->write_errno ? 0 : parts->iov_len;
+	}
+}
+
 static void header_seal(struct buffer *headers, size_t start)
 {
 	buffer_put_fixed(headers, XXH64(headers->items + start, headers->count - start, 0), 4);
@@ -114,7 +122,10 @@ void block_append(struct block_writer *out, uint32_t kind, const struct buffer *
 	struct iovec parts[] = { { headers.items, headers.count },
 				 { payload->items, payload->count } };
 
-	write_all(out, parts, ARRAY_SIZE(parts));
+	if (out->outlet)
+		outlet_write_all(out, parts, ARRAY_SIZE(parts));
+	else
+		write_all(out, parts, ARRAY_SIZE(parts));
 	vec_free(&headers);
 }
 

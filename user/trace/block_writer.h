@@ -17,7 +17,8 @@ struct block_writer {
 	ZSTD_CCtx *zstd;
 	struct buffer payload; /* of the open block, or else the last one */
 	size_t body_size;
-	trace_block_sink *sink; /* in place of fd, or NULL */
+	struct trace_outlet *outlet; /* in place of fd, or NULL */
+	trace_block_sink *sink; /* in place of both, or NULL */
 	void *sink_context;
 	uint64_t limit; /* for the blocks that a trace can do without, or 0 */
 	bool hit_limit;

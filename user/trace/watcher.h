@@ -48,4 +48,10 @@ struct trace_block {
 
 typedef void trace_block_sink(void *context, const struct trace_block *block);
 
+/* Writes in a writer's place, where that may have to wait. */
+struct trace_outlet {
+	/* Takes all the bytes and returns 0, or else an errno. */
+	int (*write)(struct trace_outlet *outlet, const void *bytes, size_t size);
+};
+
 #endif

@@ -407,6 +407,11 @@ struct trace_writer *trace_writer_split(struct trace_writer *writer, int fd, con
 	return old;
 }
 
+void trace_writer_pipe(struct trace_writer *writer, struct trace_outlet *outlet)
+{
+	writer->out.outlet = outlet;
+}
+
 void trace_writer_divert(struct trace_writer *writer, trace_block_sink *sink, void *context)
 {
 	writer->out.sink = sink;

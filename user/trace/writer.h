@@ -66,6 +66,8 @@ void trace_writer_watch(struct trace_writer *writer, struct trace_watcher *watch
 void trace_write_name(struct trace_writer *writer, const struct trace_name *name);
 /* Flushes, and goes on with an empty trace in fd. Returns a new writer, for the old trace. */
 struct trace_writer *trace_writer_split(struct trace_writer *writer, int fd, const char *path);
+/* From now on the trace's bytes go to outlet, and not to fd. */
+void trace_writer_pipe(struct trace_writer *writer, struct trace_outlet *outlet);
 /* From now on blocks of names are dropped, and the others go to sink and not to the file. */
 void trace_writer_divert(struct trace_writer *writer, trace_block_sink *sink, void *context);
 void trace_write_block(struct trace_writer *writer, const struct trace_block *block);
