@@ -162,6 +162,14 @@ void output_keep(struct output *output)
 		notice("moved the earlier %s to %s.", output->name, basename(output->aside));
 }
 
+static int folder_open(const struct output *output)
+{
+	CLEANUP_FREE char *link = xasprintf("/proc/self/fd/%d", output->fd);
+	CLEANUP_FREE char *path = output->path ? xstrdup(output->path) : realpath(link, NULL);
+
+	return path ? open(dirname(path), O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+}
+
 static void sync_run(struct job *job)
 {
 	struct output *output = container_of(job, struct output, sync);
@@ -169,8 +177,7 @@ static void sync_run(struct job *job)
 	if (fdatasync(output->fd) && errno != EINVAL && errno != ENOSYS && errno != EOPNOTSUPP)
 		output->sync_errno = errno;
 	if (!output->folder_is_synced) {
-		CLEANUP_FREE char *path = xstrdup(output->path);
-		CLEANUP_CLOSE int folder = open(dirname(path), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+		CLEANUP_CLOSE int folder = folder_open(output);
 
 		/* A folder may be writable and not readable. */
 		output->folder_is_synced = folder >= 0 && !fsync(folder);
@@ -184,7 +191,7 @@ static void sync_finish(struct job *job)
 
 void output_sync(struct output *output, struct worker *worker)
 {
-	if (!output->created || output->syncing)
+	if (!output->is_file || output->fd < 0 || output->syncing)
 		return;
 	output->syncing = true;
 	output->sync = (struct job){ .run = sync_run, .finish = sync_finish };
@@ -193,8 +200,11 @@ void output_sync(struct output *output, struct worker *worker)
 
 struct error *output_sync_error(const struct output *output)
 {
-	return !output->syncing && output->sync_errno ? output_error(output, output->sync_errno) :
-							NULL;
+	if (output->syncing || !output->sync_errno)
+		return NULL;
+	return error_remedy(error_system(output->sync_errno, "cannot write %s: fdatasync",
+					 output_title(output)),
+			    "Choose another place with -o FILE.");
 }
 
 struct error *output_close(struct output *output)
