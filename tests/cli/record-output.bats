@@ -189,3 +189,61 @@ preload() {
 	run -1 into_file -d 120 sh -c 'echo $$ >>pids; exec sleep 600 >/dev/null 2>&1'
 	expect_output "fdatasync: Input/output error" "still running"
 }
+
+# on_small_disk SCRIPT: runs it where "small" is a small disk, and /dev holds no socket for the
+# system's log. "$@" begins a daemon that writes to the disk. Its log is left as $output.
+on_small_disk() {
+	mkdir small dev
+	unshare -Urm mount -t tmpfs none small 2>/dev/null || skip "no user and mount namespaces"
+	export -f await fail
+	unshare -Urm bash -ec 'mount -t tmpfs -o size=256k none small
+		for node in null zero; do : >dev/$node; mount --bind /dev/$node dev/$node; done
+		mount --rbind dev /dev
+		fill() { ! cat /dev/zero >>"$1" 2>/dev/null; }
+		has_ended() { ! grep -qs "^State:.[^Z]" "/proc/$(head -n 1 pids)/status"; }
+		'"$1"'
+		cat small/*.log >log 2>/dev/null || true' - "${RECORD[@]}" --daemon -o small/run.tb 3>&-
+	output=$(tr -d '\0' <log)
+}
+
+# A command that adds to the trace for as long as that is written, once the file "go" is there.
+GROW='until [ -e go ]; do sleep 0.05; done
+	while "$SEP" ctl -p $PPID mark "$(seq 150 | shuf | xargs)" >/dev/null 2>&1; do :; done'
+export GROW
+
+@test "a daemon's log says that the disk is full" {
+	on_small_disk '"$@" -q sh -c "$GROW" >pids; fill small/filler; touch go; await has_ended'
+	expect_output "sep: cannot write small/run.tb: No space left on device" "Make room"
+}
+
+@test "a daemon's log says so even if its command has filled the disk" {
+	on_small_disk '"$@" sh -c "cat /dev/zero; $GROW" >pids; touch go; await has_ended'
+	expect_output "through perf" $'\nsep: cannot write small/run.tb: No space left on device'
+}
+
+@test "a daemon that starts on a full disk says so to its starter" {
+	on_small_disk 'fill small/filler; "$@" true 2>errors || echo $? >status; ls small >left'
+	output=$(<errors)
+	expect_output "cannot write small/run.tb: No space left on device"
+	expect_equal "$(<status) $(<left)" "1 filler"
+}
+
+@test "a daemon whose log takes nothing at all tells the system's log" {
+	command -v python3 >/dev/null || skip "python3 is not installed"
+	cat >syslog.py <<-'EOF'
+		import socket
+		listener = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
+		listener.bind("dev/log")
+		while True:
+		    print(listener.recv(4096).decode(), flush=True)
+	EOF
+	on_small_disk '"$@" -q sh -c "$GROW" >pids
+		python3 syslog.py >heard & echo $! >>pids
+		await test -S /dev/log
+		prlimit --pid "$(head -n 1 pids)" --fsize=0
+		touch go
+		await grep -q "Make room" heard'
+	output=$(<heard)
+	expect_output "cannot write small/run.tb.log: File too large" \
+		"cannot write small/run.tb: File too large"
+}

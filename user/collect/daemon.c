@@ -7,12 +7,15 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
+#include <syslog.h>
 
 #include "collect/supervisor.h"
 #include "util/limits.h"
 
 #define FORWARD_BYTES (16U << 10)
+#define LOG_RESERVE_BYTES (16U << 10)
 
 /* Until it samples, the daemon's messages come through the socket. A zero byte ends them. */
 static int daemon_await(int socket, pid_t pid)
@@ -91,6 +94,9 @@ struct error *daemon_open_log(struct daemon *daemon, const char *trace, bool for
 	error = output_check(&daemon->log, daemon->log_name, force) ?: output_open(&daemon->log);
 	if (error)
 		return error;
+	/* Room for when the trace has filled the disk. Not every file system can set it aside. */
+	if (daemon->log.created)
+		fallocate(daemon->log.fd, FALLOC_FL_KEEP_SIZE, 0, LOG_RESERVE_BYTES);
 	if (dup2(nothing, STDIN_FILENO) < 0 || dup2(daemon->log.fd, STDOUT_FILENO) < 0 ||
 	    dup2(daemon->log.fd, STDERR_FILENO) < 0)
 		return error_system(errno, "cannot detach: dup2");
@@ -118,10 +124,72 @@ void daemon_detach(struct daemon *daemon)
 	daemon->starter = 0;
 }
 
+void daemon_hold_messages(struct daemon *daemon)
+{
+	int ends[2];
+
+	if (!daemon->log_name || pipe2(ends, O_CLOEXEC | O_NONBLOCK))
+		return;
+	dup2(ends[1], STDERR_FILENO);
+	close(ends[1]);
+	daemon->held = ends[0];
+}
+
+/*
+ * text begins with a newline. A log that cannot grow gives up its last bytes, since their room is
+ * its own already. Returns an errno, or 0.
+ */
+static int log_put(int fd, const char *text, size_t size)
+{
+	struct stat status;
+	ssize_t written;
+
+	if (write(fd, text + 1, size - 1) == (ssize_t)size - 1)
+		return 0;
+	if (fstat(fd, &status))
+		return errno;
+	written = pwrite(fd, text, size, MAX(status.st_size - (off_t)size, 0));
+	if (written < 0)
+		return errno;
+	return written == (ssize_t)size ? 0 : ENOSPC;
+}
+
+static void syslog_put(const char *log_name, int number, char *text)
+{
+	char *rest;
+
+	openlog("sep", LOG_PID, LOG_USER);
+	syslog(LOG_ERR, "cannot write %s: %s. Its last lines follow.", log_name, strerror(number));
+	for (char *line = strtok_r(text, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest))
+		syslog(LOG_ERR, "%s", line);
+	closelog();
+}
+
+static void held_deliver(struct daemon *daemon)
+{
+	char text[FORWARD_BYTES] = "\n";
+	ssize_t size = read(daemon->held, text + 1, sizeof(text) - 2);
+	int number = 0;
+
+	dup2(daemon->log.fd, STDERR_FILENO);
+	close(daemon->held);
+	daemon->held = 0;
+	if (size <= 0)
+		return;
+	if (daemon->starter)
+		send(daemon->starter, text + 1, (size_t)size, MSG_NOSIGNAL);
+	else
+		number = log_put(daemon->log.fd, text, (size_t)size + 1);
+	if (number)
+		syslog_put(daemon->log_name, number, text);
+}
+
 void daemon_close(struct daemon *daemon)
 {
 	if (daemon->starter && daemon->log.created)
 		log_forward(daemon);
+	if (daemon->held)
+		held_deliver(daemon);
 	if (daemon->log_name)
 		error_destroy(output_close(&daemon->log));
 	free(TAKE(daemon->log_name));

@@ -5,11 +5,12 @@
 
 #include "collect/output.h"
 
-/* All zeros is none, on which daemon_detach() and daemon_close() do nothing. */
+/* All zeros is none, on which the last three calls do nothing. */
 struct daemon {
 	int starter; /* a socket to the process that waits, or 0 */
 	char *log_name;
 	struct output log;
+	int held; /* a pipe with the last messages, or 0 */
 };
 
 /*
@@ -21,7 +22,9 @@ struct error *daemon_fork(struct daemon *daemon, int *status);
 struct error *daemon_open_log(struct daemon *daemon, const char *trace, bool force);
 /* Sampling has started. */
 void daemon_detach(struct daemon *daemon);
-/* After the last message. A start that failed leaves no log. */
+/* The messages from here on say why it failed. They are held, as the log's disk may be full. */
+void daemon_hold_messages(struct daemon *daemon);
+/* After the last message: delivers those that were held. A start that failed leaves no log. */
 void daemon_close(struct daemon *daemon);
 
 #endif

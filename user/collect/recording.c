@@ -291,6 +291,8 @@ static int recording_perform(struct recording_plan *plan, struct daemon *daemon)
 	}
 	error = stream_close(&recording.stream, error);
 	recording_close(&recording, error);
+	if (error)
+		daemon_hold_messages(daemon);
 	return supervisor_close(&recording.supervisor, error);
 }
 
