@@ -50,6 +50,7 @@ test_one_cpu_8_tasks_and_64_descriptors_are_enough() {
 test_full_without_a_thread_the_work_is_done_in_line() {
 	backends_allow
 	confined_check driver "${AS_MEMBER[@]}" prlimit --nproc=2
+	assert_contains "$(<run.json)" "pthread_create: Resource temporarily unavailable; 'ulimit -u' is 2"
 	confined_check perf "${AS_MEMBER[@]}" prlimit --nproc=2
 	assert_contains "$(<run.json)" "pthread_create: Resource temporarily unavailable; 'ulimit -u' is 2"
 }

@@ -10,6 +10,7 @@
 #include "collect/remote.h"
 #include "collect/session.h"
 #include "collect/summary.h"
+#include "util/limits.h"
 #include "util/text.h"
 
 #define PROGRESS_INTERVAL_NS (250 * NS_PER_MS)
@@ -26,7 +27,7 @@ struct recording {
 	struct collector *collector;
 	uint64_t start_ns;
 	uint64_t sampling_cpu_ns; /* our own CPU time in the loop */
-	bool has_ended_workload;
+	bool has_ended_workload, has_told_of_threads;
 };
 
 static struct error *recording_open_backend(struct recording *recording)
@@ -144,6 +145,25 @@ static void recording_wait(struct recording *recording, uint64_t until_ns)
 		 !supervisor_is_over(&recording->supervisor));
 }
 
+/* Workers start their threads as work arises, so this fallback can come at any time. */
+static void recording_tell_of_threads(struct recording *recording, bool shows_progress)
+{
+	static const char remedy[] = "Samples may be lost meanwhile. Raise the limit.";
+	int number = worker_start_failure();
+	CLEANUP_FREE char *text = NULL;
+
+	if (!number || recording->has_told_of_threads)
+		return;
+	recording->has_told_of_threads = true;
+	text = xasprintf("slow work is done in line, for lack of a thread: pthread_create: %s; %s",
+			 strerror(number), limit_on_tasks().text);
+	if (shows_progress)
+		summary_hide_progress();
+	notice("%s. %s", text, remedy);
+	trace_write_note(recording->series.spread.writer,
+			 &(struct trace_note){ TRACE_NOTE_FALLBACK, text, remedy });
+}
+
 static struct error *recording_loop(struct recording *recording)
 {
 	bool shows_progress = !recording->plan->quiet && isatty(STDERR_FILENO);
@@ -163,6 +183,7 @@ static struct error *recording_loop(struct recording *recording)
 		remote_serve(&recording->remote);
 		error = collector_step(recording->collector, &busy) ?:
 								      series_step(&recording->series);
+		recording_tell_of_threads(recording, shows_progress);
 		recording->supervisor.must_stop |= collector_is_full(recording->collector);
 		busy |= recording->supervisor.must_stop;
 		if (!error)
@@ -221,7 +242,9 @@ static struct error *recording_finish(struct recording *recording)
 	struct error *error;
 
 	recording_halt(recording);
-	error = collector_stop(recording->collector) ?: series_stop(&recording->series, end_ns);
+	error = collector_stop(recording->collector);
+	recording_tell_of_threads(recording, false);
+	error = error ?: series_stop(&recording->series, end_ns);
 	if (error)
 		return error;
 	if (collector_is_full(recording->collector))

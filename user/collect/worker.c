@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 #include <signal.h>
+#include <stdatomic.h>
 
 /* The default follows the user's limit, and the demangler and libdw recurse. */
 #define STACK_SIZE (16U << 20)
@@ -21,6 +22,9 @@ struct worker {
 	struct jobs urgent, ordinary, done;
 	bool ending;
 };
+
+/* The limits behind it are the process's, so one announcement does for all workers. */
+static atomic_int start_failure;
 
 static struct job *jobs_take(struct jobs *jobs)
 {
@@ -68,7 +72,14 @@ static bool worker_start(struct worker *worker)
 	failure = pthread_create(&worker->thread, &attributes, worker_main, worker);
 	pthread_attr_destroy(&attributes);
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	if (failure && !start_failure)
+		start_failure = failure;
 	return !failure;
+}
+
+int worker_start_failure(void)
+{
+	return start_failure;
 }
 
 void worker_submit(struct worker *worker, struct job *job)

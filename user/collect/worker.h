@@ -40,4 +40,7 @@ bool worker_is_busy(const struct worker *worker);
 /* The thread's CPU time, which stands still while a job is blocked. */
 uint64_t worker_cpu_ns(const struct worker *worker);
 
+/* The errno of the first pthread_create that failed for any worker, or 0. */
+int worker_start_failure(void);
+
 #endif
