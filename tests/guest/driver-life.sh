@@ -56,6 +56,29 @@ test_rotated_files_account_for_every_sample() {
 	assert_named seventy split
 }
 
+is_blocked() { ! timeout 1 sep ctl status >/dev/null; }
+
+# The pipe is full before the recording begins, and this shell is the reader that has stopped.
+test_a_signal_frees_the_pmu_while_the_output_is_blocked() {
+	local collector pipe status=0
+	mkfifo -m 666 fifo
+	exec {pipe}<>fifo
+	dd if=/dev/zero of=fifo bs=4096 oflag=nonblock 2>/dev/null || true
+	"${AS_MEMBER[@]}" sep record -q -a "${GENTLY[@]}" -o fifo -- \
+		sh -c ': >began; exec sleep 600' 2>errors {pipe}>&- &
+	collector=$!
+	wait_until 60 test -e began
+	wait_until 60 is_blocked
+	assert_matches "$(sep pax)" "core +held"
+	kill -TERM "$collector"
+	wait_until 60 grep -q "sampling has stopped" errors
+	pmu_is_free
+	exec {pipe}>&-
+	wait "$collector" || status=$?
+	assert_equal "$status" 1 "the status"
+	assert_contains "$(<errors)" "cannot write fifo"
+}
+
 test_a_full_disk_frees_the_pmu_and_leaves_the_workload_and_the_trace() {
 	local collector status=0
 	mkdir small
