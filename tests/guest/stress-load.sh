@@ -83,8 +83,10 @@ test_full_rings_are_charged_to_the_callers_cgroup_and_kill_nothing() {
 		grep '^kernel ' "$group/memory.stat" >charged
 	assert_between "$(cut -d ' ' -f 2 charged)" $((24 << 20)) $((32 << 20)) "kernel memory"
 
+	mount --bind cgroups /sys/fs/cgroup
+	defer umount /sys/fs/cgroup
 	echo 32M >"$group/memory.max"
 	assert_status 1 as_member sep record -C 0 --backend driver --ring-size 64M -o big.tb -- true
-	assert_contains "$output" memory
+	assert_contains "$output" "Cannot allocate memory (the cgroup's memory.max is 32.0 MiB)"
 	assert_contains "$(<"$group/memory.events")" "oom_kill 0"
 }

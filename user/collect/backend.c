@@ -10,10 +10,13 @@
 #include "collect/driver_setup.h"
 #include "collect/driver_source.h"
 #include "util/device.h"
+#include "util/limits.h"
 #include "util/parse.h"
 #include "util/text.h"
 
 #define NO_PMU "no PMU is available"
+#define OTHER_RELEASE "the loaded driver belongs to another release of sep"
+#define REBUILD "Run: scripts/build-driver -ni && sudo scripts/insmod-sep -r"
 #define PER_USER_NOTE \
 	"The driver is in per-user mode: the kernel, other users' processes and setuid programs are left out."
 
@@ -31,21 +34,35 @@ bool kvm_has(const char *file)
 	return false;
 }
 
+static struct error *explain_info(int number)
+{
+	/* It knows no such request, or none of this size. */
+	if (number == ENOTTY || number == EINVAL)
+		return error_remedy(error_system(number, OTHER_RELEASE ": SEP_IOC_INFO"), REBUILD);
+	return error_remedy(error_kernel(number, "cannot query " SEP_DEVICE ": SEP_IOC_INFO"),
+			    number == EACCES || number == EPERM ?
+				    "A container or a security policy may forbid it." :
+				    "The kernel's log may say more: sudo dmesg");
+}
+
+struct error *driver_query(int fd, struct sep_info *info)
+{
+	if (ioctl(fd, SEP_IOC_INFO, info))
+		return explain_info(errno);
+	if (info->abi_version != SEP_ABI_VERSION)
+		return error_remedy(error_create(OTHER_RELEASE ": its ABI is version %u, not %u",
+						 info->abi_version, SEP_ABI_VERSION),
+				    REBUILD);
+	info->driver_version[sizeof(info->driver_version) - 1] = 0;
+	info->pmu_name[sizeof(info->pmu_name) - 1] = 0;
+	if (info->features & SEP_FEATURE_CORE_TYPES)
+		info->pmu_state = SEP_PMU_USABLE;
+	return NULL;
+}
+
 struct error *driver_open(struct sep_info *info, int *fd)
 {
-	struct error *error = device_open(SEP_DEVICE, O_RDWR, fd);
-
-	if (error)
-		return error;
-	if (!ioctl(*fd, SEP_IOC_INFO, info) && info->abi_version == SEP_ABI_VERSION) {
-		info->driver_version[sizeof(info->driver_version) - 1] = 0;
-		info->pmu_name[sizeof(info->pmu_name) - 1] = 0;
-		if (info->features & SEP_FEATURE_CORE_TYPES)
-			info->pmu_state = SEP_PMU_USABLE;
-		return NULL;
-	}
-	return error_remedy(error_create("the loaded driver belongs to another release of sep"),
-			    "Run: scripts/build-driver -ni && sudo scripts/insmod-sep -r");
+	return device_open(SEP_DEVICE, O_RDWR, fd) ?: driver_query(*fd, info);
 }
 
 static struct error *explain_no_pmu(const struct sep_info *info, const struct event *event)

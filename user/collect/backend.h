@@ -37,6 +37,8 @@ void backend_announce(const struct backend *backend, const struct event_list *ev
 
 /* Opens the device and checks its release. *fd is the caller's to close, even after an error. */
 struct error *driver_open(struct sep_info *info, int *fd);
+/* The same, for a device that is open. */
+struct error *driver_query(int fd, struct sep_info *info);
 /* Whether a file of either KVM module holds something other than a zero or a no. */
 bool kvm_has(const char *file);
 /* Both ways are shut, and either remedy may be the easier one. Destroys perf's error. */

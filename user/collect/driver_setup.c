@@ -12,6 +12,7 @@
 #include "events/events.h"
 #include "util/cpus.h"
 #include "util/device.h"
+#include "util/limits.h"
 #include "util/text.h"
 
 #define SAMPLE_RING_SIZE (1U << 20)
@@ -202,6 +203,22 @@ static struct error *explain_cgroup(int number, const char *folder)
 			    "Check that it still exists.");
 }
 
+/* The kernel gives these three for a tracepoint or function that it lacks, or without kprobes. */
+static struct error *explain_hooks(int number)
+{
+	if (number == ENOENT || number == ENOSYS || number == EOPNOTSUPP)
+		return error_remedy(
+			error_system(
+				number,
+				"this kernel lacks the hooks that the driver's names need: SEP_IOC_CONFIGURE"),
+			"It needs CONFIG_KPROBES and CONFIG_TRACEPOINTS. Try --backend perf.");
+	return error_remedy(
+		error_system(
+			number,
+			"the kernel refused a kprobe or tracepoint of the driver: SEP_IOC_CONFIGURE"),
+		"See the kernel's log, or try --backend perf.");
+}
+
 static struct error *explain_refusal(int number, const struct sep_config *session,
 				     const struct sep_info *info,
 				     const struct source_config *config)
@@ -236,9 +253,7 @@ static struct error *explain_refusal(int number, const struct sep_config *sessio
 					    "A group must fit them all at once: make it smaller." :
 					    "None of them can count it: try --backend perf.");
 	case SEP_REFUSAL_HOOKS:
-		return error_remedy(
-			error_create("this kernel lacks the hooks that the driver's names need"),
-			"It needs CONFIG_KPROBES and CONFIG_TRACEPOINTS. Try --backend perf.");
+		return explain_hooks(number);
 	case SEP_REFUSAL_MEMORY:
 		return error_remedy(error_create("the rings need more than the driver's %" PRIu32
 						 " MiB",
@@ -258,10 +273,13 @@ static struct error *explain_refusal(int number, const struct sep_config *sessio
 				     text_bytes(session->sample_ring_size).text),
 			"Give --ring-size %" PRIu32 "K or more.", session->culprit >> 10);
 	default:
-		return error_remedy(error_system(number, "the driver refused the session"),
-				    number == ENOMEM ?
-					    "Try a smaller --ring-size." :
-					    "See the kernel's log, or try --backend perf.");
+		error = error_kernel(number, "the driver refused the session: SEP_IOC_CONFIGURE");
+		if (number != ENOMEM)
+			return error_remedy(error, "See the kernel's log, or try --backend perf.");
+		return error_remedy(
+			error,
+			"Its rings are charged to the cgroup of sep. Try a smaller --ring-size (now %s for each CPU), or fewer CPUs with -C.",
+			text_bytes(session->sample_ring_size).text);
 	}
 }
 

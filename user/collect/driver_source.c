@@ -8,6 +8,7 @@
 
 #include "collect/driver_rings.h"
 #include "util/device.h"
+#include "util/limits.h"
 #include "util/u64map.h"
 #include "util/vec.h"
 
@@ -59,7 +60,7 @@ static struct error *driver_list_tasks(struct source *source, uint32_t only_pid,
 		if (result == -EPERM)
 			return device_explain_lockdown();
 		if (result < 0)
-			return error_system(-result, "the driver cannot list the running tasks");
+			return error_kernel(-result, "the driver cannot list the running tasks");
 		error = driver_list_read((const uint8_t *)driver->list_buffer, list.used, sink);
 	}
 	return error;
@@ -72,7 +73,7 @@ static struct error *driver_start(struct source *source)
 	if (result == -EPERM)
 		return device_explain_lockdown();
 	if (result < 0)
-		return error_remedy(error_system(-result, "the driver cannot start sampling"),
+		return error_remedy(error_kernel(-result, "the driver cannot start sampling"),
 				    "See the kernel's log, or try --backend perf.");
 	return NULL;
 }

@@ -7,8 +7,11 @@
 #include <sys/resource.h>
 
 #include "util/parse.h"
+#include "util/text.h"
 
 #define CGROUP_FOLDER "/sys/fs/cgroup"
+/* Version 1 spells no limit on memory as the largest number of whole pages. */
+#define CGROUP_UNLIMITED (INT64_MAX / 2)
 
 static uint64_t limit_of(int resource)
 {
@@ -35,8 +38,8 @@ struct limit_text limit_behind(int number)
 	return result;
 }
 
-/* The lowest pids.max of a cgroup and those above it, or INT64_MAX. Shortens the path. */
-static int64_t pids_max_above(const char *hierarchy, char *path)
+/* The lowest number in a file of a cgroup and those above it, or INT64_MAX. Shortens the path. */
+static int64_t lowest_above(const char *hierarchy, char *path, const char *name)
 {
 	int64_t lowest = INT64_MAX;
 
@@ -45,15 +48,19 @@ static int64_t pids_max_above(const char *hierarchy, char *path)
 		int64_t most;
 
 		*end = '\0';
-		file = xasprintf("%s%s/pids.max", hierarchy, path);
+		file = xasprintf("%s%s/%s", hierarchy, path, name);
 		most = read_number(file, INT64_MAX);
-		lowest = MIN(lowest, most);
+		if (most < CGROUP_UNLIMITED)
+			lowest = MIN(lowest, most);
 	}
 	return lowest;
 }
 
-static int64_t pids_max(void)
+/* Our limit in the file *name, or INT64_MAX. In a hierarchy of version 1 that becomes old_name. */
+static int64_t cgroup_limit(const char *controller, const char **name, const char *old_name)
 {
+	CLEANUP_FREE char *old_hierarchy = xasprintf(CGROUP_FOLDER "/%s", controller);
+	CLEANUP_FREE char *old_mark = xasprintf(":%s:", controller);
 	CLEANUP_FCLOSE FILE *file = fopen("/proc/self/cgroup", "re");
 	CLEANUP_FREE char *line = NULL;
 	int64_t lowest = INT64_MAX;
@@ -62,10 +69,12 @@ static int64_t pids_max(void)
 	while (file && lowest == INT64_MAX && getline(&line, &size, file) > 0) {
 		char *rest = strchrnul(line, ':');
 
-		if (!strncmp(rest, "::", strlen("::")))
-			lowest = pids_max_above(CGROUP_FOLDER, rest + strlen("::"));
-		else if (!strncmp(rest, ":pids:", strlen(":pids:")))
-			lowest = pids_max_above(CGROUP_FOLDER "/pids", rest + strlen(":pids:"));
+		if (!strncmp(rest, "::", strlen("::"))) {
+			lowest = lowest_above(CGROUP_FOLDER, rest + strlen("::"), *name);
+		} else if (!strncmp(rest, old_mark, strlen(old_mark))) {
+			*name = old_name;
+			return lowest_above(old_hierarchy, rest + strlen(old_mark), old_name);
+		}
 	}
 	return lowest;
 }
@@ -74,7 +83,8 @@ struct limit_text limit_on_tasks(void)
 {
 	uint64_t user = limit_of(RLIMIT_NPROC);
 	struct limit_text result;
-	int64_t cgroup = pids_max();
+	const char *name = "pids.max";
+	int64_t cgroup = cgroup_limit("pids", &name, name);
 	char user_text[24] = "unlimited", cgroup_text[64] = "";
 
 	if (user != RLIM_INFINITY)
@@ -93,4 +103,22 @@ struct error *error_task_limit(struct error *error)
 		return error;
 	return error_remedy(error, "No more tasks may start: %s. Raise the limit, or end some.",
 			    limit_on_tasks().text);
+}
+
+struct error *error_kernel(int number, const char *call)
+{
+	const char *name = "memory.max";
+	struct error *error;
+	int64_t most;
+
+	if (number != ENOMEM)
+		return error_system(number, "%s", call);
+	most = cgroup_limit("memory", &name, "memory.limit_in_bytes");
+	if (most == INT64_MAX)
+		error = error_create("%s: %s", call, strerror(number));
+	else
+		error = error_create("%s: %s (the cgroup's %s is %s)", call, strerror(number), name,
+				     text_bytes((uint64_t)most).text);
+	error->number = number;
+	return error;
 }

@@ -6,7 +6,7 @@
 #include "util/error.h"
 
 struct limit_text {
-	char text[160];
+	char text[192];
 };
 
 /*
@@ -20,5 +20,11 @@ struct limit_text limit_on_tasks(void);
 
 /* Adds a remedy with those limits, if they can be why a fork or a thread failed. */
 struct error *error_task_limit(struct error *error);
+
+/*
+ * As error_system(), for a call in which the kernel allocates on our account. ENOMEM then names the
+ * cgroup's limit on memory, and not those of ulimit, which do not bind the kernel.
+ */
+struct error *error_kernel(int number, const char *call);
 
 #endif
