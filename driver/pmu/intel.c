@@ -35,12 +35,6 @@ static const u16 architectural_codes[] = { 0x003c, 0x00c0, 0x013c, 0x4f2e, 0x412
 static const u16 fixed_codes[] = { 0x00c0, 0x003c, SEP_CODE_INTEL_REF_CYCLES };
 static_assert(MAX_GENERAL + ARRAY_SIZE(fixed_codes) <= SEP_MAX_SEATS);
 
-/*
- * Offcore response, front end and load latency: another register says what these count. Without a
- * value for it they are refused on every model, the unknown ones too.
- */
-static const u16 filtered_codes[] = { 0x01b7, 0x02b7, 0x01bb, 0x012a, 0x012b, 0x01c6, 0x01cd };
-
 /* Broadwell miscounts retired instructions unless the counter's low six bits start as zeros. */
 static const u8 coarse_instruction_models[] = { 0x3d, 0x47, 0x4f, 0x56 };
 
@@ -58,16 +52,6 @@ static bool code_fits_general_counter(u64 code)
 	return code & CODE_EVENT && !(code & ~CODE_FIELDS);
 }
 
-static bool code_needs_extra(u32 type, u64 code)
-{
-	u32 i;
-
-	for (i = 0; i < ARRAY_SIZE(filtered_codes); i++)
-		if ((code & SEP_CODE_NAME) == filtered_codes[i])
-			return true;
-	return sep_intel_extras_read_by(type, code);
-}
-
 static void intel_event_demands(u32 type, u64 code, u64 extra, struct sep_demands *demands)
 {
 	u32 i;
@@ -78,7 +62,7 @@ static void intel_event_demands(u32 type, u64 code, u64 extra, struct sep_demand
 			demands->slots |= BIT_ULL(SEP_FIRST_FIXED_SLOT + i);
 	if (extra)
 		sep_intel_extras_for(type, code, extra, demands);
-	if (!demands->extra_slots && (extra || code_needs_extra(type, code)))
+	if (!demands->extra_slots && (extra || sep_intel_needs_extra(type, code)))
 		demands->slots = 0;
 
 	/* Haswell and Broadwell can interrupt without end below 128 instructions. */

@@ -88,36 +88,43 @@ struct filter {
 #define FRONT_END(code, bits) { code, SEP_EXTRA_FRONT_END, bits }
 /* Its register is one that the driver does not program, so no value will do. */
 #define REFUSED(code) FRONT_END(code, 0)
+#define LOAD_LATENCY REFUSED(0x01cd)
 
-static const struct filter nehalem_filters[] = { REFUSED(0x100b), {} };
+/* On some models, these read an extra register. On others they are ordinary events. */
+static const u16 doubtful_codes[] = { 0x01b7, 0x02b7, 0x01bb, 0x012a, 0x012b, 0x01c6, 0x01cd };
+
+static const struct filter nehalem_filters[] = {
+	REFUSED(0x01b7), REFUSED(0x01bb), REFUSED(0x100b), {}
+};
 
 static const struct filter bridge_client_filters[] = {
-	OFFCORE_0(0x01b7, 0x3f807f8fff), OFFCORE_1(0x01bb, 0x3f807f8fff), {}
+	OFFCORE_0(0x01b7, 0x3f807f8fff), OFFCORE_1(0x01bb, 0x3f807f8fff), LOAD_LATENCY, {}
 };
 
 static const struct filter bridge_server_filters[] = {
-	OFFCORE_0(0x01b7, 0x3fffff8fff), OFFCORE_1(0x01bb, 0x3fffff8fff), {}
+	OFFCORE_0(0x01b7, 0x3fffff8fff), OFFCORE_1(0x01bb, 0x3fffff8fff), LOAD_LATENCY, {}
 };
 
 static const struct filter skylake_filters[] = {
 	OFFCORE_0(0x01b7, 0x3fffff8fff), OFFCORE_1(0x01bb, 0x3fffff8fff),
-	FRONT_END(0x01c6, 0x7fff17), {}
+	FRONT_END(0x01c6, 0x7fff17), LOAD_LATENCY, {}
 };
 
 static const struct filter ice_lake_filters[] = {
 	OFFCORE_0(0x01b7, 0x3fffffbfff), OFFCORE_1(0x01bb, 0x3fffffbfff),
-	FRONT_END(0x01c6, 0x7fff17), {}
+	FRONT_END(0x01c6, 0x7fff17), LOAD_LATENCY, {}
 };
 
 static const struct filter golden_cove_filters[] = {
 	OFFCORE_0(0x012a, 0x3fffffffff), OFFCORE_1(0x012b, 0x3fffffffff),
-	FRONT_END(0x01c6, 0x7fff1f),
-	FRONT_END(0x40ad, 0x7), FRONT_END(0x04c2, 0x8), {}
+	FRONT_END(0x01c6, 0x7fff1f), FRONT_END(0x40ad, 0x7), FRONT_END(0x04c2, 0x8),
+	LOAD_LATENCY, {}
 };
 
 static const struct filter redwood_cove_filters[] = {
 	OFFCORE_0(0x012a, 0x3fffffffff), OFFCORE_1(0x012b, 0x3fffffffff), FRONT_END(0x02c6, 0x9),
-	FRONT_END(0x03c6, 0x7fff1f), FRONT_END(0x40ad, 0x7), FRONT_END(0x04c2, 0x8), {}
+	FRONT_END(0x03c6, 0x7fff1f), FRONT_END(0x40ad, 0x7), FRONT_END(0x04c2, 0x8),
+	LOAD_LATENCY, {}
 };
 
 static const struct filter silvermont_filters[] = {
@@ -226,6 +233,17 @@ u32 sep_intel_extras_read_by(u32 type, u64 code)
 		if (filter->code == (code & SEP_CODE_NAME))
 			return BIT(filter->slot);
 	return 0;
+}
+
+/* A core without a table is refused whatever might, since its count could be of anything. */
+bool sep_intel_needs_extra(u32 type, u64 code)
+{
+	u32 i;
+
+	for (i = 0; !filters[type] && i < ARRAY_SIZE(doubtful_codes); i++)
+		if ((code & SEP_CODE_NAME) == doubtful_codes[i])
+			return true;
+	return sep_intel_extras_read_by(type, code);
 }
 
 /* The two offcore events differ only in their register, so either can stand in for the other. */

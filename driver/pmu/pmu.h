@@ -124,6 +124,7 @@ bool sep_amd_probe(struct sep_pmu *pmu);
 bool sep_intel_model_probe(struct sep_pmu *pmu);
 u64 sep_intel_counters_for(u32 type, u64 code);
 u32 sep_intel_extras_read_by(u32 type, u64 code);
+bool sep_intel_needs_extra(u32 type, u64 code);
 void sep_intel_extras_for(u32 type, u64 code, u64 extra, struct sep_demands *demands);
 
 static inline u32 sep_pmu_select_msr(u32 slot)

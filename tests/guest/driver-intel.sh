@@ -52,7 +52,8 @@ test_two_offcore_masks_are_sampled_at_once() {
 
 test_masks_that_the_model_lacks_are_refused() {
 	local event
-	for event in 0x1b7 0x1b7,extra=0x11001 0x1c6,extra=8 0x12a,extra=0x10001 0x1cd,extra=4; do
+	for event in 0x1b7 0x1b7,extra=0x11001 0x1c6,extra=8 0x12a,extra=0x10001 0x1cd \
+		0x1cd,extra=4; do
 		assert_status 1 count core:$event -- true
 		assert_equal "$output" "refused EINVAL 4 0 0" "$event"
 	done
