@@ -76,7 +76,8 @@ static u32 paths_add(char *paths, u32 used, u32 size, struct cgroup *cgroup)
 	char *path = paths + used;
 	int length = used < size ? cgroup_path(cgroup, path, size - used) : -E2BIG;
 
-	if (length < 0 || length >= size - used)
+	/* Some kernels cut a path short, and return the length of what is left. */
+	if (length < 0 || length + 1 >= size - used)
 		return 0;
 	for (; paths < path; paths += strlen(paths) + 1)
 		if (!strcmp(paths, path))
