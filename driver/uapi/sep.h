@@ -128,7 +128,8 @@ struct sep_event {
 /*
  * For how long each event should have been on a counter, and was, summed over the CPUs that have
  * it; also after the stop. A period goes on where its last turn ended, so an event's weights times
- * enabled_ns / running_ns estimate the whole. A frequency holds while the event is on a counter.
+ * enabled_ns / running_ns estimate the whole, unless it is on several core types: each of those has
+ * its own turns. A frequency holds while the event is on a counter.
  */
 struct sep_event_times {
 	struct {

@@ -9,7 +9,7 @@ load report
 machine_trace() {
 	{
 		printf '%s\n' 'event|cycles|100|3' 'event|small|100|3|atom' "core-type|core|$1" \
-			"core-type|atom|$2" "cpus|$1,$2" 'stacks|1' 'session|1|1|app' \
+			"core-type|atom|$2" "cpus|${CHOSEN:-$1,$2}" 'stacks|1' 'session|1|1|app' \
 			'module|1|1|/bin/app|A' 'symbol|1|0|16|f' 'symbol|1|16|16|main' \
 			'thread|7|7|1|app|app' 'mapping|1' 'stack|0|0|1:17'
 		cat
@@ -58,6 +58,19 @@ hybrid_trace() {
 	expect_output 'small: not measured on these CPUs'
 	json -C 0,5
 	expect_json '[.selected[].samples] == [40, 0]'
+}
+
+@test "an event that took turns on several core types gets no estimate" {
+	local turns=('cpu|4' 'samples|30|1|100' 'samples|5|1|100|1' 'times|0|400|300' 'times|1|200|100' end)
+	printf '%s\n' "${turns[@]}" | machine_trace 0-1 4-5
+	json
+	expect_json '[.events[].estimate, .rows[].estimate] == [null, 1000, null, 1000]'
+	expect_json '[.warnings[].kind] == ["uneven-turns", "multiplexed", "core-types"]'
+	run "$SEP" report
+	expect_output 'cycles: 30 samples (counted 75.0% of the time)' 'Warning: 1 event took turns on several'
+	printf '%s\n' "${turns[@]}" | CHOSEN=4-5 machine_trace 0-1 4-5
+	json
+	expect_json '[.events[].estimate] == [4000, 1000]'
 }
 
 @test "a machine of one core type has one row" {

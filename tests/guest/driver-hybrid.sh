@@ -46,6 +46,14 @@ test_each_type_has_its_own_counters_and_constraints() {
 	assert_equal "$output" "refused ENOSPC 6 0 0"
 }
 
+test_a_code_needs_a_mask_only_on_the_type_where_it_reads_one() {
+	assert_status 0 count core:0x2b7,u,small=0x1cd -- true
+	assert_status 1 count core:0x1cd,u,absent=2 -- true
+	assert_equal "$output" "refused EINVAL 4 0 0" "load latency on a big core"
+	assert_status 1 count core:0,u,small=0x2b7,absent=1 -- true
+	assert_equal "$output" "refused EINVAL 4 0 0" "offcore response on a small core"
+}
+
 test_an_event_is_sampled_only_on_the_type_that_has_it() {
 	local weights
 	record --backend driver -e "cpu_core/$LOADS/u,cpu_atom/$LOADS/u" -- \
@@ -94,6 +102,19 @@ test_full_a_group_need_not_fit_a_type_that_is_not_chosen() {
 	assert_status 1 sep record --backend driver -a -e "{$group}" -o run.tb -- true
 	assert_contains "$output" "6 general counters"
 	assert_status 0 sep record --backend driver -C 0 -e "{$group}" -c 1000000 -o run.tb -- true
+}
+
+# Seven events fit a big core, and take turns on a small one.
+test_full_events_that_take_turns_are_scaled_only_within_a_type() {
+	local backend
+	for backend in driver perf; do
+		record --backend $backend -e "$(repeated 7 r00c4:u | paste -sd,)" -c 100003 -- \
+			taskset -c 0 sh -c 'split 200; exec taskset -c 1 split 200'
+		assert_contains "$(<run.json)" uneven-turns "the warnings through $backend"
+	done
+	record --backend driver -e "$(repeated 7 cpu_atom/$LOADS/u | paste -sd,)" -- taskset -c 1 split 500
+	assert_contains "$(<run.json)" multiplexed "the warnings of one type"
+	assert_lacks "$(<run.json)" uneven-turns "the warnings of one type"
 }
 
 test_full_the_registers_of_both_types_are_restored() {

@@ -18,6 +18,16 @@ static bool list_rises(const char *list)
 	return true;
 }
 
+/* A malformed list leaves the set empty. */
+static void list_read(const char *list, struct cpus *cpus)
+{
+	struct error *error = list_rises(list) ? cpus_parse(list, cpus) : NULL;
+
+	if (error)
+		cpus_free(cpus);
+	error_destroy(error);
+}
+
 void core_map_read(struct core_map *map, const struct trace_session *session)
 {
 	if (map->count)
@@ -25,12 +35,8 @@ void core_map_read(struct core_map *map, const struct trace_session *session)
 	for (uint32_t i = 0; i < session->nr_core_types; i++) {
 		const struct trace_core_type *stated = &session->core_types[i];
 		struct core_map_type type = { .name = xstrdup(stated->name) };
-		struct error *error =
-			list_rises(stated->cpus) ? cpus_parse(stated->cpus, &type.cpus) : NULL;
 
-		if (error)
-			cpus_free(&type.cpus);
-		error_destroy(error);
+		list_read(stated->cpus, &type.cpus);
 		vec_push(map, type);
 	}
 }
@@ -64,4 +70,21 @@ bool trace_event_covers(const struct trace_event *event, const struct core_map_t
 	CLEANUP_FREE char *item = xasprintf(",%s,", type->name);
 
 	return !trace_event_is_partial(event) || strstr(list, item);
+}
+
+size_t core_map_count_covered(const struct core_map *map, const struct trace_event *event,
+			      const char *list)
+{
+	CLEANUP_CPUS struct cpus chosen = { 0 };
+	size_t count = 0;
+
+	list_read(list ?: "", &chosen);
+	vec_for_each(type, map) {
+		bool is_chosen = !chosen.nr_words;
+
+		for (size_t i = 0; i < MIN(chosen.nr_words, type->cpus.nr_words); i++)
+			is_chosen |= !!(chosen.words[i] & type->cpus.words[i]);
+		count += is_chosen && trace_event_covers(event, type);
+	}
+	return count;
 }

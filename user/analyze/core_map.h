@@ -30,6 +30,10 @@ static inline bool trace_event_is_partial(const struct trace_event *event)
 	return event->core_types && *event->core_types;
 }
 
+/* How many types the event covers among a session's list of CPUs. An empty list is of all. */
+size_t core_map_count_covered(const struct core_map *map, const struct trace_event *event,
+			      const char *list);
+
 bool trace_event_covers(const struct trace_event *event, const struct core_map_type *type);
 
 #endif

@@ -311,11 +311,15 @@ static void events_finish(struct overview *overview)
 		if (overview->events[i].described || overview->events[i].samples)
 			overview->nr_events = i + 1;
 	for (uint32_t i = 0; i < overview->nr_events; i++) {
-		struct trace_event *event = &overview->events[i].event;
+		struct event_overview *entry = &overview->events[i];
+		struct trace_event *event = &entry->event;
 		CLEANUP_FREE char *name = xasprintf("event %u", i);
 
 		if (!event->name || !*event->name)
 			event->name = string_keep(overview, name);
+		entry->has_uneven_turns = trace_times_are_partial(&entry->times) &&
+					  core_map_count_covered(&overview->core_types, event,
+								 overview->session.cpus) > 1;
 	}
 }
 
@@ -397,7 +401,7 @@ uint64_t overview_estimate(const struct event_overview *event, uint64_t weight)
 	const struct trace_event_times *times = &event->times;
 	unsigned __int128 scaled = (unsigned __int128)weight * times->enabled_ns;
 
-	if (weight == TRACE_UNKNOWN || trace_times_are_uncounted(times))
+	if (weight == TRACE_UNKNOWN || trace_times_are_uncounted(times) || event->has_uneven_turns)
 		return TRACE_UNKNOWN;
 	if (!trace_times_are_partial(times))
 		return weight;

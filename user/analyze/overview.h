@@ -21,6 +21,8 @@ struct event_overview {
 	bool described;
 	uint64_t samples, weight;
 	struct trace_event_times times; /* zeros if the trace does not say */
+	/* It took turns on several core types. Their shares differ, and the times are their sum. */
+	bool has_uneven_turns;
 };
 
 struct cpu_overview {

@@ -172,7 +172,7 @@ static void throttles_warn(struct warnings *warnings, const struct overview *ove
 
 static void turns_warn(struct warnings *warnings, const struct overview *overview)
 {
-	uint64_t partial = 0;
+	uint64_t partial = 0, uneven = 0;
 
 	for (uint32_t i = 0; i < overview->nr_events; i++) {
 		const struct event_overview *entry = &overview->events[i];
@@ -182,9 +182,18 @@ static void turns_warn(struct warnings *warnings, const struct overview *overvie
 				     "Record for longer, or fewer events at a time.",
 				     "%s was not counted: it never had a turn on a counter.",
 				     entry->event.name);
+		else if (entry->has_uneven_turns)
+			uneven++;
 		else
 			partial += trace_times_are_partial(&entry->times);
 	}
+	if (uneven)
+		warnings_add(
+			warnings, "uneven-turns",
+			"Record fewer events at once, or name each for one type: cpu_core/EVENT/.",
+			"%s %s turns on several core types, each at its own pace. So no total is "
+			"given, and the shares favour the type that counted for longer.",
+			text_count(uneven).text, plural(uneven, "event took", "events took"));
 	if (partial)
 		warnings_add(warnings, "multiplexed",
 			     "To count all the time, record fewer events at once.",

@@ -96,7 +96,7 @@ static void turns_print(const struct summary *summary)
 	}
 	if (count)
 		notice("%zu %s turns on the counters, %sfor at least %s of the time. The report "
-		       "scales the totals.",
+		       "scales the totals where it can.",
 		       count, plural(count, "event took", "events took"), count > 1 ? "each " : "",
 		       text_percent(least).text);
 }

@@ -128,7 +128,8 @@ static void section_heading_print(FILE *out, const struct event_overview *entry)
 		return;
 	}
 	if (trace_times_are_partial(&entry->times))
-		turns = xasprintf(" (scaled: counted %s of the time)",
+		turns = xasprintf(" (%scounted %s of the time)",
+				  entry->has_uneven_turns ? "" : "scaled: ",
 				  text_percent(cell_counted(entry).real).text);
 	if (modes == TRACE_EVENT_USER)
 		only = ", user mode only";
