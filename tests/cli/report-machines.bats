@@ -64,8 +64,8 @@ hybrid_trace() {
 	local turns=('cpu|4' 'samples|30|1|100' 'samples|5|1|100|1' 'times|0|400|300' 'times|1|200|100' end)
 	printf '%s\n' "${turns[@]}" | machine_trace 0-1 4-5
 	json
-	expect_json '[.events[].estimate, .rows[].estimate] == [null, 1000, null, 1000]'
-	expect_json '[.warnings[].kind] == ["uneven-turns", "multiplexed", "core-types"]'
+	expect_json '[.events[].estimate, .rows[].estimate] == [null, 1000, null, null, 1000, 0]'
+	expect_json '[.warnings[].kind] == ["core-types", "uneven-turns", "multiplexed"]'
 	run "$SEP" report
 	expect_output 'cycles: 30 samples (counted 75.0% of the time)' 'Warning: 1 event took turns on several'
 	printf '%s\n' "${turns[@]}" | CHOSEN=4-5 machine_trace 0-1 4-5
