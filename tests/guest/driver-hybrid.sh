@@ -107,6 +107,7 @@ test_full_a_group_need_not_fit_a_type_that_is_not_chosen() {
 # Seven events fit a big core, and take turns on a small one.
 test_full_events_that_take_turns_are_scaled_only_within_a_type() {
 	local backend
+	sysctl_set kernel.perf_event_paranoid 2
 	for backend in driver perf; do
 		record --backend $backend -e "$(repeated 7 r00c4:u | paste -sd,)" -c 100003 -- \
 			taskset -c 0 sh -c 'split 200; exec taskset -c 1 split 200'
