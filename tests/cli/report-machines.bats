@@ -71,6 +71,9 @@ hybrid_trace() {
 	printf '%s\n' "${turns[@]}" | CHOSEN=4-5 machine_trace 0-1 4-5
 	json
 	expect_json '[.events[].estimate] == [4000, 1000]'
+	printf '%s\n' 'cpu|9' 'samples|1|1|100' "${turns[@]}" | CHOSEN=4-5,9 machine_trace 0-1 4-5
+	json
+	expect_json '[.events[].estimate] == [null, 1000]'
 }
 
 @test "a machine of one core type has one row" {

@@ -305,6 +305,19 @@ static void cpus_finish(struct overview *overview)
 	cpu_mend(&overview->all, false);
 }
 
+/* The core types that counted an event. CPUs that were offline at the start may be of another. */
+static size_t types_count(const struct overview *overview, const struct trace_event *event)
+{
+	const struct core_map *map = &overview->core_types;
+	size_t count = core_map_count_covered(map, event, overview->session.cpus);
+
+	vec_for_each(cpu, &overview->cpus)
+		if (cpu->samples && !trace_event_is_partial(event) &&
+		    !core_map_find(map, cpu->totals.cpu))
+			return count + 1;
+	return count;
+}
+
 static void events_finish(struct overview *overview)
 {
 	for (uint32_t i = 0; i < TRACE_MAX_EVENTS; i++)
@@ -317,9 +330,8 @@ static void events_finish(struct overview *overview)
 
 		if (!event->name || !*event->name)
 			event->name = string_keep(overview, name);
-		entry->has_uneven_turns = trace_times_are_partial(&entry->times) &&
-					  core_map_count_covered(&overview->core_types, event,
-								 overview->session.cpus) > 1;
+		entry->has_uneven_turns =
+			trace_times_are_partial(&entry->times) && types_count(overview, event) > 1;
 	}
 }
 
