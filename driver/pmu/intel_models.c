@@ -93,6 +93,8 @@ struct filter {
 /* On some models, these read an extra register. On others they are ordinary events. */
 static const u16 doubtful_codes[] = { 0x01b7, 0x02b7, 0x01bb, 0x012a, 0x012b, 0x01c6, 0x01cd };
 
+static const struct filter no_filters[] = { {} };
+
 static const struct filter nehalem_filters[] = {
 	REFUSED(0x01b7), REFUSED(0x01bb), REFUSED(0x100b), {}
 };
@@ -166,7 +168,7 @@ struct core {
 
 /* Before Sandy Bridge a core's threads share the offcore registers, so those go unused. */
 static const struct core cores[] __initconst = {
-	{ { 0x0f, 0x16, 0x17, 0x1d }, core2, NULL, true },
+	{ { 0x0f, 0x16, 0x17, 0x1d }, core2, no_filters, true },
 	{ { 0x1a, 0x1e, 0x1f, 0x2e }, nehalem, nehalem_filters, true },
 	{ { 0x25, 0x2c, 0x2f }, westmere, nehalem_filters, true },
 	{ { 0x2a }, sandy_bridge, bridge_client_filters, true },
