@@ -195,6 +195,7 @@ preload() {
 on_small_disk() {
 	mkdir small dev
 	unshare -Urm mount -t tmpfs none small 2>/dev/null || skip "no user and mount namespaces"
+	unshare -Ur "${RECORD[@]}" -q -o - true &>/dev/null || skip "no perf in a user namespace"
 	export -f await fail
 	unshare -Urm bash -ec 'mount -t tmpfs -o size=256k none small
 		for node in null zero; do : >dev/$node; mount --bind /dev/$node dev/$node; done
