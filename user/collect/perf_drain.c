@@ -95,9 +95,9 @@ static bool kernel_stack_is_cut(const struct kallsyms *kallsyms, uint64_t ip,
 	return !ip || (kallsyms && !kallsyms_may_be_entry(kallsyms, last));
 }
 
-static void stack_sample_report(const struct perf_session *session, const struct kallsyms *kallsyms,
-				uint32_t cpu, const struct perf_sample_record *record,
-				struct source_sink *sink)
+static void stack_sample_report(const struct perf_session *session,
+				const struct perf_kernel *kernel, uint32_t cpu,
+				const struct perf_sample_record *record, struct source_sink *sink)
 {
 	struct source_sample sample = sample_convert(session, record);
 	struct source_stack stack = { .flags = SOURCE_STACK_KERNEL_CUT | SOURCE_STACK_NO_USER };
@@ -106,7 +106,8 @@ static void stack_sample_report(const struct perf_session *session, const struct
 		perf_stack_parse(
 			&session->plan.events[sample.event], (const uint64_t *)(record + 1),
 			(const uint64_t *)record + record->header.size / sizeof(uint64_t), &stack);
-	if (sample.flags & SOURCE_SAMPLE_KERNEL && kernel_stack_is_cut(kallsyms, sample.ip, &stack))
+	if (sample.flags & SOURCE_SAMPLE_KERNEL &&
+	    kernel_stack_is_cut(kernel->kallsyms, sample.ip, &stack))
 		stack.flags |= SOURCE_STACK_KERNEL_CUT;
 	sink->stack_sample(sink, cpu, &sample, &stack);
 }
@@ -122,7 +123,7 @@ static void gaps_close(struct perf_sample_ring *samples, struct source_sink *sin
 }
 
 void perf_drain_samples(const struct perf_session *session, struct perf_sample_ring *samples,
-			const struct kallsyms *kallsyms, uint64_t until_ns,
+			const struct perf_kernel *kernel, uint64_t until_ns,
 			struct source_sink *sink)
 {
 	struct perf_ring *ring = &samples->ring;
@@ -145,7 +146,7 @@ void perf_drain_samples(const struct perf_session *session, struct perf_sample_r
 			break;
 		samples->last_ns = sample->time_ns;
 		if (has_stacks) {
-			stack_sample_report(session, kallsyms, samples->totals.cpu, sample, sink);
+			stack_sample_report(session, kernel, samples->totals.cpu, sample, sink);
 			continue;
 		}
 		batch[count++] = sample_convert(session, sample);

@@ -108,8 +108,7 @@ static struct error *perf_read_samples(struct source *source, uint64_t until_ns,
 	struct perf_session *session = &perf_of(source)->session;
 
 	vec_for_each(samples, &session->sample_rings)
-		perf_drain_samples(session, samples, perf_of(source)->kernel.kallsyms, until_ns,
-				   sink);
+		perf_drain_samples(session, samples, &perf_of(source)->kernel, until_ns, sink);
 	return NULL;
 }
 
