@@ -38,8 +38,11 @@ assert_weight_is_true() {
 }
 
 test_samples_times_period_is_the_true_count() {
+	local modes=''
 	assert_weight_is_true instructions:u "$HALF_A_ROUND" 4500
-	assert_weight_is_true cycles 300000 7500
+	# The debug kernel's work between the session's ends and the readings is 4% of all cycles.
+	[[ $KERNEL != debug ]] || modes=:u
+	assert_weight_is_true "cycles$modes" 300000 7500
 }
 
 # The skid is a tenth of this period: a driver that drops it is far off.

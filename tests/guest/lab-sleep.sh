@@ -3,7 +3,7 @@
 # machines: cascadelake zen4
 # Suspend to RAM, and what the PMU keeps.
 
-test_full_each_sleep_loses_the_registers_and_keeps_the_files() {
+test_full_each_suspend_loses_the_registers_and_keeps_the_files() {
 	local select=0x189 round
 	[[ $MACHINE != zen4 ]] || select=0xc001020a
 	defer msr write $select 0

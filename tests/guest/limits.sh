@@ -138,8 +138,8 @@ test_perf_follows_a_command_to_a_cpu_that_was_offline() {
 
 # Both back ends record the same sleep, which is this guest's first.
 test_full_a_suspend_is_marked_with_its_length() {
-	local other trace
 	only_on zen2
+	local other trace
 	backends_allow
 	sep record -q -o driver.tb -a --backend driver -e cpu-clock -F 100 -- \
 		sh -c ': >timing; exec sleep 600' &

@@ -55,6 +55,16 @@ controls_note() {
 
 assert_controls_are_restored() { assert_equal "$(msr controls)" "$controls" registers; }
 
+# The same, once the selectors that earlier tests left are cleared, as a suspend would clear them.
+controls_note_before_suspend() {
+	local cpu address
+	controls_note
+	while read -r cpu _ address _; do
+		msr -c "${cpu#cpu}" write "$address" 0
+	done < <(grep ' select ' <<<"$controls" | grep -v ' 0x0$')
+	controls=$(msr controls)
+}
+
 # A suspend resets the global control whether or not there is a session.
 assert_controls_are_restored_after_suspend() {
 	assert_equal "$(msr controls | grep -v global)" "$(grep -v global <<<"$controls")" registers

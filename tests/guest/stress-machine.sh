@@ -49,7 +49,7 @@ test_full_cpus_come_and_go_while_sessions_do() {
 
 test_full_sampling_goes_on_after_a_suspend() {
 	local cpu
-	controls_note
+	controls_note_before_suspend
 	session_begin "${BY_ROUND[@]}"
 	machine_suspend 2
 	for cpu in 0 1; do taskset -c $cpu split 300; done

@@ -23,7 +23,7 @@ test_the_threads_of_a_core_each_get_their_own_samples() {
 # The span around the suspend is dropped, which the pause lets end before the work begins.
 test_full_counting_goes_on_after_a_suspend() {
 	local cpu
-	controls_note
+	controls_note_before_suspend
 	count_begin -s "$BRANCHES"
 	machine_suspend 2
 	sleep 0.5
