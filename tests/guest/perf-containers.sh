@@ -77,14 +77,14 @@ test_containers_are_told_apart_and_chosen_in_version_1() {
 test_full_a_module_that_comes_during_the_session_is_named_and_kernel_stacks_are_whole() {
 	defer rmmod lab_probe
 	sep record -q -o run.tb --backend perf -a -g -F 200 -- sh -c 'insmod "$0"
-		until sep report run.tb 2>/dev/null | grep -Eq "\[lab_probe\] +(run_set|step_run|spin)"; do
+		until sep report run.tb -n all 2>/dev/null | grep -Eq "\[lab_probe\] +(run_set|step_run|spin)"; do
 			echo "spin 20000000" >/sys/module/lab_probe/parameters/run
 		done' "$BUILD/probe/$KERNEL.ko"
 	assert_matches "$(sep report run.tb -f folded --module '[lab_probe]')" 'entry_SYSCALL_64[a-z_]*;do_syscall_64;'
 }
 
 # is_named PATTERN: the trace so far has such a function.
-is_named() { [[ $(sep report run.tb 2>/dev/null) =~ $1 ]]; }
+is_named() { [[ $(sep report run.tb -n all 2>/dev/null) =~ $1 ]]; }
 
 test_full_a_bpf_program_is_named_whether_it_came_before_or_during_the_session() {
 	local collector order program

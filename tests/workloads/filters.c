@@ -12,6 +12,7 @@
 #include "workload.h"
 
 #define LENGTH 2000
+#define REPEAT_MAX 10000 /* on a preemptible kernel, a long call stalls RCU */
 #define ALIGNMENT_SLACK 128 /* the kernel begins a program at a random offset */
 
 static int bpf_call(enum bpf_cmd command, union bpf_attr *attribute)
@@ -55,8 +56,10 @@ static void program_run(int fd, uint64_t instructions)
 	run.test.prog_fd = (uint32_t)fd;
 	run.test.data_in = (uintptr_t)packet;
 	run.test.data_size_in = sizeof(packet);
-	run.test.repeat = (uint32_t)(instructions / LENGTH);
-	bpf_call(BPF_PROG_TEST_RUN, &run);
+	for (uint64_t left = instructions / LENGTH; left; left -= run.test.repeat) {
+		run.test.repeat = left < REPEAT_MAX ? (uint32_t)left : REPEAT_MAX;
+		bpf_call(BPF_PROG_TEST_RUN, &run);
+	}
 }
 
 int main(int argc, char **argv)
