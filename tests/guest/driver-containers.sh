@@ -103,7 +103,9 @@ test_one_container_is_chosen_in_version_2() {
 
 test_one_container_is_chosen_in_version_1() {
 	only_on zen2
-	hierarchy -t cgroup -o freezer
+	local controller=freezer
+	grep -q ^freezer /proc/cgroups || controller=pids
+	hierarchy -t cgroup -o $controller
 	filter_check
 	mkdir named
 	mount -t cgroup -o none,name=sep-driver none named

@@ -89,9 +89,14 @@ test_a_throttle_keeps_the_rest_of_each_period() {
 	assert_near "${samples[1]}" $((samples[0] / 4000)) 35 "samples of branches"
 }
 
+# The samples at 2 kHz in 2,000 rounds: 0.4 s, to which the debug kernel's interrupts add much.
+samples_due() {
+	if [[ $KERNEL == debug ]]; then echo $(($(field duration_ns) / 500000)); else echo 800; fi
+}
+
 test_a_frequency_is_followed() {
 	record --backend driver -F 2000 -- split 2000
-	assert_near "$(field samples)" 800 10 "samples in 0.4 s"
+	assert_near "$(field samples)" "$(samples_due)" 10 samples
 }
 
 test_a_frequency_holds_for_the_time_on_a_counter() {
@@ -99,7 +104,7 @@ test_a_frequency_holds_for_the_time_on_a_counter() {
 	counters=$(($(msr knob counters)))
 	twelve
 	record --backend driver -e "$events" -F 2000 -- split 2000
-	assert_near "$(field samples)" $((counters * 800)) 20 samples
+	assert_near "$(field samples)" $((counters * $(samples_due))) 20 samples
 }
 
 # Many overflows fall just before a turn's end. Event 0x01 never happens here, and gets none.

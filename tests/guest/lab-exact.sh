@@ -7,10 +7,13 @@
 
 test_an_instruction_takes_a_nanosecond() {
 	# The program's own time: the clock also runs for other tasks, and leaps while all wait.
-	local TIMEFORMAT='%3U %3S' user system
+	local TIMEFORMAT='%3U %3S' user system before millions=1000
 	split 1
+	before=$(truth instructions)
 	read -r user system < <({ time split 5000; } 2>&1)
-	assert_near $((10#${user/./} + 10#${system/./})) 1000 2 milliseconds
+	# The debug kernel's ticks add 6%.
+	[[ $KERNEL != debug ]] || millions=$((($(truth instructions) - before) / 1000000))
+	assert_near $((10#${user/./} + 10#${system/./})) $millions 2 milliseconds
 }
 
 test_page_tables_are_isolated() {

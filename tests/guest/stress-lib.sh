@@ -31,6 +31,8 @@ lab_module_load() {
 # From here on, all that the driver takes from the kernel is in a ledger. Leaves it unloaded.
 ledger_open() {
 	driver_unload
+	# An optimised probe cannot divert a call.
+	sysctl_set debug.kprobes-optimization 0
 	lab_module_load lab_faults
 	defer driver_unload
 }
