@@ -190,8 +190,8 @@ test_files_that_change_or_go_never_lend_their_names() {
 }
 
 test_a_bpf_program_never_has_the_name_of_the_next_at_its_address() {
-	session_hold -a -e instructions:k -c 100003
-	filters 20 >finished &
+	session_hold -a -e instructions:k -c $((100003 * PATIENCE))
+	filters $((20 * PATIENCE)) >finished &
 	wait_until 60 test -s finished
 	session_resume_and_end
 	# The lab interrupts between blocks, and the last of the program's four ends in its caller.
