@@ -5,15 +5,22 @@
 # kernels: 6.1
 # boot: --exact
 
+# The program's own time: the clock also runs for other tasks, and leaps while all wait.
+split_time() {
+	local TIMEFORMAT='%3U %3S' user system
+	read -r user system < <({ time split "$1"; } 2>&1)
+	milliseconds=$((10#${user/./} + 10#${system/./}))
+}
+
 test_an_instruction_takes_a_nanosecond() {
-	# The program's own time: the clock also runs for other tasks, and leaps while all wait.
-	local TIMEFORMAT='%3U %3S' user system before millions=1000
+	local milliseconds grown idle_ms idle_instructions
 	split 1
-	before=$(truth instructions)
-	read -r user system < <({ time split 5000; } 2>&1)
+	truth_during instructions split_time 1
+	idle_ms=$milliseconds idle_instructions=$grown
+	truth_during instructions split_time 5000
+	assert_near $((milliseconds - idle_ms)) $(((grown - idle_instructions) / 1000000)) 2 "by the truth"
 	# The debug kernel's ticks add 6%.
-	[[ $KERNEL != debug ]] || millions=$((($(truth instructions) - before) / 1000000))
-	assert_near $((10#${user/./} + 10#${system/./})) $millions 2 milliseconds
+	[[ $KERNEL == debug ]] || assert_near "$milliseconds" 1000 2 milliseconds
 }
 
 test_page_tables_are_isolated() {
