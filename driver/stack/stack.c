@@ -83,7 +83,7 @@ static struct pt_regs *stack_walk_kernel(struct sep_stack *stack, struct pt_regs
 		struct pt_regs *entry = unwind_get_entry_regs(&state, &partial);
 		unsigned long address;
 
-		/* Early in an entry the frame pointer is still the user's, and may lead anywhere. */
+		/* Early in an entry the frame pointer is the user's, and may lead anywhere. */
 		if (entry && user_mode(entry))
 			return !partial && entry == task_pt_regs(current) ? entry : NULL;
 		address = unwind_get_return_address(&state);

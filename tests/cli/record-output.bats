@@ -7,7 +7,7 @@ load common
 load life
 
 WAITS="sampling has stopped, and the rest of the trace waits for the reader of"
-WORK=(sh -c 'echo $$ | tee -a pids >command; "$WORKLOADS/burn" 30; exec sleep 600')
+WORK=(sh -c 'echo $$ | tee -a pids >workload; "$WORKLOADS/burn" 30; exec sleep 600')
 
 # stalled KIND COMMAND...: runs the command with an output of that kind, which is full already.
 # Its reader takes nothing until the file "read", "sip" or "leave" appears, and puts what the command
@@ -56,7 +56,7 @@ is_waiting() {
 
 blocked() {
 	stalled "$1" "${RECORD[@]}" -o - "${WORK[@]}"
-	await test -s command
+	await test -s workload
 	await is_waiting
 }
 
@@ -139,7 +139,7 @@ expect_patience() {
 	await_collector
 	expect_status 1
 	expect_output "cannot write standard output: Broken pipe" "Its reader has gone" \
-		"still running, as pid $(<command)"
+		"still running, as pid $(<workload)"
 }
 
 @test "the wrong end of a pipe is refused" {
@@ -208,9 +208,8 @@ on_small_disk() {
 }
 
 # A command that adds to the trace for as long as that is written, once the file "go" is there.
-GROW='until [ -e go ]; do sleep 0.05; done
+export GROW='until [ -e go ]; do sleep 0.05; done
 	while "$SEP" ctl -p $PPID mark "$(seq 150 | shuf | xargs)" >/dev/null 2>&1; do :; done'
-export GROW
 
 @test "a daemon's log says that the disk is full" {
 	on_small_disk '"$@" -q sh -c "$GROW" >pids; fill small/filler; touch go; await has_ended'
