@@ -78,7 +78,7 @@ test_full_a_module_that_comes_during_the_session_is_named_and_kernel_stacks_are_
 	defer rmmod lab_probe
 	sep record -q -o run.tb --backend perf -a -g -F 200 -- sh -c 'insmod "$0"
 		until sep report run.tb -n all 2>/dev/null | grep -Eq "\[lab_probe\] +(run_set|step_run|spin)"; do
-			echo "spin 20000000" >/sys/module/lab_probe/parameters/run
+			for _ in $(seq 10); do echo "spin 20000000" >/sys/module/lab_probe/parameters/run; done
 		done' "$BUILD/probe/$KERNEL.ko"
 	assert_matches "$(sep report run.tb -f folded --module '[lab_probe]')" 'entry_SYSCALL_64[a-z_]*;do_syscall_64;'
 }
