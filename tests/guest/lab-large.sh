@@ -2,6 +2,7 @@
 # shellcheck shell=bash disable=SC2154
 # machines: cascadelake
 # boot: --cpus 64
+# debug: none
 # timeout: 600
 # A guest with many CPUs.
 

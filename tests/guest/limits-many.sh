@@ -2,6 +2,7 @@
 # shellcheck shell=bash disable=SC2154
 # machines: zen2
 # boot: --cpus 64
+# debug: none
 # timeout: 900
 
 # shellcheck source=tests/guest/limits-lib.sh
