@@ -27,7 +27,7 @@ fault_commit() {
 }
 
 @test "a use after free and a lock inversion each fail the guest" {
-	fault_commit use-after-free lock-inversion
+	fault_commit lock-inversion use-after-free # a report of KASAN turns lockdep off
 	expect_status 123
 	expect_output "BUG: KASAN: slab-use-after-free" "possible circular locking" "lockdep has turned itself off"
 }

@@ -14,7 +14,7 @@ test_full_each_of_64_cpus_is_sampled() {
 	as_member sep record -q -o run.tb -a --backend driver "${EACH_ROUND[@]}" -- \
 		sh -c 'for cpu; do taskset -c "$cpu" split 20; done' sh {0..63}
 	report --by cpu --module split --limit 0
-	assert_equal "$(objects cpu 'f["samples"] >= 15 && f["samples"] <= 25' | wc -l)" 64 "CPUs"
+	assert_equal "$(objects function 'f["samples"] >= 15 && f["samples"] <= 25' | wc -l)" 64 "CPUs"
 }
 
 test_full_64_descriptors_are_enough_for_the_driver_on_64_cpus() {
