@@ -32,6 +32,7 @@ int ioctl(int fd, unsigned long request, ...)
 	return failure ? -1 : 0;
 }
 
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
 FILE *fopen(const char *path, const char *mode)
 {
 	for (const char *const *file = files; file && *file; file += 2)
