@@ -8,8 +8,11 @@
  */
 #include <linux/kprobes.h>
 #include <linux/module.h>
+#include <linux/slab.h>
 #include <linux/spinlock.h>
 #include <linux/string.h>
+
+#include "driver/compat/tracing.h"
 
 #define LEDGER_MAX 4096
 #define CALLS_AT_ONCE 32
@@ -79,12 +82,16 @@ static long fail_with_errno(void)
 static struct taker takers[] = {
 	ALLOCATOR("__kmalloc", SLAB_OR_VMALLOC),
 	ALLOCATOR("__kmalloc_node", SLAB_OR_VMALLOC),
+	ALLOCATOR("kmem_cache_alloc_trace", SLAB_OR_VMALLOC),
+	ALLOCATOR("kmem_cache_alloc_node_trace", SLAB_OR_VMALLOC),
+	ALLOCATOR("kmalloc_order_trace", SLAB_OR_VMALLOC),
 	ALLOCATOR("kmalloc_trace", SLAB_OR_VMALLOC),
 	ALLOCATOR("kmalloc_node_trace", SLAB_OR_VMALLOC),
 	ALLOCATOR("kmalloc_large", SLAB_OR_VMALLOC),
 	ALLOCATOR("kmalloc_large_node", SLAB_OR_VMALLOC),
 	ALLOCATOR("kvmalloc_node", SLAB_OR_VMALLOC),
 	ALLOCATOR("__vmalloc", SLAB_OR_VMALLOC),
+	ALLOCATOR("__alloc_pages_nodemask", PAGES),
 	ALLOCATOR("__alloc_pages", PAGES),
 	ALLOCATOR("__alloc_percpu_gfp", PER_CPU),
 	ALLOCATOR("__kmalloc_noprof", SLAB_OR_VMALLOC),
@@ -96,11 +103,13 @@ static struct taker takers[] = {
 	ALLOCATOR("__kvmalloc_node_noprof", SLAB_OR_VMALLOC),
 	ALLOCATOR("__vmalloc_noprof", SLAB_OR_VMALLOC),
 	ALLOCATOR("__alloc_pages_noprof", PAGES),
+	ALLOCATOR("alloc_pages_node_noprof", PAGES),
 	ALLOCATOR("pcpu_alloc_noprof", PER_CPU),
 	ALLOCATOR("bitmap_zalloc", SLAB_OR_VMALLOC),
 	ALLOCATOR("vmap", MAPPING),
 	ALLOCATOR("ioremap", MAPPING),
 	ALLOCATOR("alloc_workqueue", WORKQUEUE),
+	ALLOCATOR("alloc_workqueue_noprof", WORKQUEUE),
 	REGISTRAR("vm_insert_page", NOT_KEPT, 0),
 	REGISTRAR("register_kprobe", KPROBE, 0),
 	REGISTRAR("register_kretprobe", KRETPROBE, 0),
@@ -116,6 +125,7 @@ static struct taker takers[] = {
 static struct giver givers[] = {
 	{ "kfree", SLAB_OR_VMALLOC },
 	{ "vfree", SLAB_OR_VMALLOC },
+	{ "__put_page", PAGES },
 	{ "__folio_put", PAGES },
 	{ "free_percpu", PER_CPU },
 	{ "vunmap", MAPPING },
@@ -147,19 +157,25 @@ static struct kprobe *entry_probes[ARRAY_SIZE(takers) + ARRAY_SIZE(givers)];
 static struct kretprobe *exit_probes[ARRAY_SIZE(takers)];
 static int entry_count, exit_count;
 
-/* At a function's entry. */
-static bool caller_is_watched(struct pt_regs *regs)
+static bool address_is_watched(unsigned long address)
 {
-	unsigned long caller = *(unsigned long *)kernel_stack_pointer(regs);
 	unsigned int i;
 
 	for (i = 0; i < ARRAY_SIZE(watched); i++) {
 		struct module *module = READ_ONCE(watched[i]);
 
-		if (module && within_module(caller, module))
+		if (module && within_module(address, module))
 			return true;
 	}
 	return false;
+}
+
+/* At a function's entry. An init function may jump to misc_register(), and so not be its caller. */
+static bool caller_is_watched(const struct taker *taker, struct pt_regs *regs)
+{
+	return address_is_watched(taker->kind == DEVICE ?
+					  regs_get_kernel_argument(regs, 0) :
+					  *(unsigned long *)kernel_stack_pointer(regs));
 }
 
 /* Some keys are ints, above which a register holds anything, so only the low half is kept. */
@@ -173,7 +189,7 @@ static int taker_divert(struct kprobe *probe, struct pt_regs *regs)
 {
 	const struct taker *taker = container_of(probe, struct taker, entry);
 
-	if (!caller_is_watched(regs) || atomic_dec_if_positive(&calls_to_failure))
+	if (!caller_is_watched(taker, regs) || atomic_dec_if_positive(&calls_to_failure))
 		return 0;
 	WRITE_ONCE(failed, taker->name);
 	instruction_pointer_set(regs, (unsigned long)taker->failure);
@@ -187,7 +203,7 @@ static const struct taker *taker_of(struct kretprobe_instance *call)
 
 static int taker_enter(struct kretprobe_instance *call, struct pt_regs *regs)
 {
-	if (!caller_is_watched(regs))
+	if (!caller_is_watched(taker_of(call), regs))
 		return 1;
 	*(unsigned long *)call->data = key_read(regs, taker_of(call)->key);
 	return 0;
@@ -329,8 +345,11 @@ static int __init faults_init(void)
 		if (err == -ENOENT && takers[i].key == RESULT)
 			err = 0;
 	}
-	for (i = 0; !err && i < ARRAY_SIZE(givers); i++)
+	for (i = 0; !err && i < ARRAY_SIZE(givers); i++) {
 		err = entry_attach(&givers[i].entry, givers[i].name, giver_enter);
+		if (err == -ENOENT && givers[i].kind == PAGES)
+			err = 0;
+	}
 	if (err)
 		faults_detach();
 	return err;

@@ -11,8 +11,9 @@
 #include <linux/module.h>
 #include <linux/string.h>
 #include <asm/apic.h>
-#include <asm/msr.h>
 #include <asm/nmi.h>
+
+#include "driver/compat/cpu.h"
 
 #define STEPS_MAX 48
 
@@ -51,9 +52,9 @@ static int step_run(const struct step *step)
 {
 	switch (step->verb[0]) {
 	case 'w':
-		return wrmsrl_safe(step->first, step->second);
+		return wrmsrq_safe(step->first, step->second);
 	case 'r':
-		return rdmsrl_safe(step->first, &notes[note_count++]);
+		return rdmsrq_safe(step->first, &notes[note_count++]);
 	case 'l':
 		apic->write(APIC_LVTPC, step->first);
 		return 0;
