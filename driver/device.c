@@ -8,7 +8,9 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
+#include "compat/compat.h"
 #include "deferred.h"
+#include "lacks.h"
 #include "list.h"
 #include "pmu/pmu.h"
 #include "pmu/source.h"
@@ -265,6 +267,7 @@ static int __init sep_init(void)
 		pr_err("real-time kernels are not supported: use the perf back end\n");
 		return -EOPNOTSUPP;
 	}
+	sep_lacks_announce();
 	sep_pmu_probe();
 	err = sep_deferred_init();
 	if (err)

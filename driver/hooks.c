@@ -8,9 +8,17 @@
 #include <linux/kprobes.h>
 #include <linux/module.h>
 #include <linux/percpu.h>
+#include <linux/perf_event.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
+#include <linux/uaccess.h>
+#ifdef CONFIG_CGROUPS
+#include <trace/events/cgroup.h>
+#endif
+#include <trace/events/sched.h>
+#include <trace/events/task.h>
 
+#include "compat/tracing.h"
 #include "hooks.h"
 #include "records.h"
 #include "targets.h"
@@ -186,7 +194,7 @@ static void __maybe_unused hook_move(void *data, struct cgroup *cgroup, const ch
 	hooks_put_ring();
 }
 
-static void hook_exit(void *data, struct task_struct *task)
+static EXIT_HOOK(hook_exit)
 {
 	const struct sep_hooks *hooks = data;
 	struct sep_task record;
@@ -252,26 +260,52 @@ static int hook_mmap(struct kprobe *probe, struct pt_regs *regs)
 {
 	struct sep_hooks *hooks = container_of(probe, struct sep_hooks, mmap_probe);
 
+	BUILD_BUG_ON(!__same_type(perf_event_mmap, void(struct vm_area_struct *)));
 	hooks_consider_mapping(hooks, (struct vm_area_struct *)regs_get_kernel_argument(regs, 0));
 	return 0;
+}
+
+/* No header that a module sees declares copy_vma(), so a newer kernel may pass it anything. */
+static struct vm_area_struct *mapping_if_own(struct vm_area_struct *vma)
+{
+	struct mm_struct *mm;
+
+	return !get_kernel_nofault(mm, &vma->vm_mm) && mm && mm == current->mm ? vma : NULL;
 }
 
 /* copy_vma() is given the address of a pointer to the old mapping. Nonzero skips the return. */
 static int hook_mremap_entry(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
 	struct vm_area_struct **old = (void *)regs_get_kernel_argument(regs, 0);
+	struct vm_area_struct *vma;
 
-	return !((*old)->vm_flags & VM_EXEC);
+	if (get_kernel_nofault(vma, old) || !mapping_if_own(vma))
+		return 0;
+	return !(vma->vm_flags & VM_EXEC);
+}
+
+/* The collector lists the tasks again after a loss. A session hears of none that it may not see. */
+static void hooks_lose_mapping(const struct sep_hooks *hooks)
+{
+	if (!sep_targets_want_count(hooks->targets, current))
+		return;
+	sep_ring_count_loss(hooks_get_ring(hooks), ktime_get_ns());
+	hooks_put_ring();
 }
 
 /* copy_vma() returns the mapping to which mremap() is about to move memory, with its mm locked. */
 static int hook_mremap(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
 	struct kretprobe *probe = get_kretprobe(instance);
+	struct sep_hooks *hooks;
 
-	if (probe)
-		hooks_consider_mapping(container_of(probe, struct sep_hooks, mremap_probe),
-				       (struct vm_area_struct *)regs_return_value(regs));
+	if (!probe)
+		return 0;
+	hooks = container_of(probe, struct sep_hooks, mremap_probe);
+	if (KRETPROBE_MAY_LOCK)
+		hooks_consider_mapping(hooks, mapping_if_own((void *)regs_return_value(regs)));
+	else
+		hooks_lose_mapping(hooks);
 	return 0;
 }
 
@@ -295,10 +329,12 @@ static int hook_module(struct notifier_block *notifier, unsigned long state, voi
 }
 
 static const struct sep_tracepoint tracepoints[] = {
-	{ "sched_process_fork", hook_fork }, { "task_rename", hook_rename },
-	{ "sched_process_exit", hook_exit },
+	SEP_TRACEPOINT(sched_process_fork, hook_fork),
+	SEP_TRACEPOINT(task_rename, hook_rename),
+	SEP_TRACEPOINT(sched_process_exit, hook_exit),
 #ifdef CONFIG_CGROUPS
-	{ "cgroup_attach_task", hook_move }, { "cgroup_transfer_tasks", hook_move },
+	SEP_TRACEPOINT(cgroup_attach_task, hook_move),
+	SEP_TRACEPOINT(cgroup_transfer_tasks, hook_move),
 #endif
 };
 

@@ -48,6 +48,7 @@ static int ksyms_on_program(struct kprobe *probe, struct pt_regs *regs)
 	struct sep_ksyms *ksyms = container_of(probe, struct sep_ksyms, program_probe);
 	const struct bpf_prog *program = (struct bpf_prog *)regs_get_kernel_argument(regs, 0);
 
+	BUILD_BUG_ON(!__same_type(bpf_prog_kallsyms_add, void(struct bpf_prog *)));
 	WRITE_ONCE(ksyms->program_ns[hash_long((unsigned long)program->bpf_func, LOAD_BITS)],
 		   ktime_get_ns());
 	return 0;

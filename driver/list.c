@@ -3,7 +3,8 @@
  * Lists the tasks and mappings that exist, a buffer at a time.
  *
  * The hooks report changes meanwhile, and the collector merges both by time. So each record is
- * stamped under the lock that its hook runs under, and is true at that instant.
+ * stamped under the lock that its hook runs under, and is true at that instant. A name is the
+ * exception on kernels that rename without a lock: one that is changing just then may be the old.
  */
 #include <linux/mm.h>
 #include <linux/pid_namespace.h>
@@ -14,6 +15,7 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
+#include "compat/compat.h"
 #include "list.h"
 #include "records.h"
 

@@ -3,11 +3,11 @@
 #include <linux/capability.h>
 #include <linux/mm.h>
 #include <linux/module.h>
-#include <linux/sched/coredump.h>
 #include <linux/sched/signal.h>
 #include <linux/sched/task.h>
 #include <linux/user_namespace.h>
 
+#include "compat/dumpable.h"
 #include "opener.h"
 
 static bool copy_any_stack;
@@ -67,7 +67,7 @@ bool sep_opener_owns(const struct sep_opener *opener, struct task_struct *task,
 		return false;
 	/* Pairs with commit_creds(): a task that drops its rights ceases to be dumpable first. */
 	smp_rmb();
-	return get_dumpable(mm) == SUID_DUMP_USER;
+	return sep_task_is_dumpable(task, mm);
 }
 
 bool sep_opener_is_stranger(const struct sep_opener *opener, struct task_struct *task)

@@ -5,11 +5,11 @@
  * caught up.
  */
 #include <linux/cred.h>
-#include <linux/fs_struct.h>
 #include <linux/pid_namespace.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
+#include "compat/init_fs.h"
 #include "deferred.h"
 #include "origins.h"
 #include "records.h"
@@ -54,9 +54,9 @@ static bool origin_take(struct sep_view *view, struct sep_origin *origin,
 	rcu_read_unlock();
 
 	task_lock(thread);
-	found = origin->inner_pid && thread->fs && sep_view_admit(view, thread, thread->mm);
+	found = origin->inner_pid && thread->real_fs && sep_view_admit(view, thread, thread->mm);
 	if (found)
-		get_fs_root(thread->fs, &origin->root);
+		get_fs_root(thread->real_fs, &origin->root);
 	task_unlock(thread);
 	return found;
 }

@@ -30,6 +30,8 @@ int sep_tracepoints_attach(const struct sep_tracepoint *points, u32 count, void 
 {
 	u32 i;
 
+	if (!IS_ENABLED(CONFIG_TRACEPOINTS))
+		return count ? -ENOENT : 0;
 	for (i = 0; i < count; i++) {
 		struct tracepoint *found = tracepoint_find(points[i].name);
 		int err = found ? tracepoint_probe_register(found, points[i].hook, data) : -ENOENT;
@@ -44,7 +46,7 @@ int sep_tracepoints_attach(const struct sep_tracepoint *points, u32 count, void 
 
 void sep_tracepoints_detach(const struct sep_tracepoint *points, u32 count, void *data)
 {
-	if (!count)
+	if (!IS_ENABLED(CONFIG_TRACEPOINTS) || !count)
 		return;
 	while (count--)
 		tracepoint_probe_unregister(tracepoint_find(points[count].name), points[count].hook,

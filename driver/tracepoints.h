@@ -9,6 +9,15 @@ struct sep_tracepoint {
 	void *hook; /* takes data, and then the tracepoint's arguments */
 };
 
+/* Compiles only if the hook has the prototype that the tracepoint's header gives. */
+#define SEP_TRACEPOINT(point, function)                                                           \
+	{                                                                                         \
+		.name = #point,                                                                   \
+		.hook = __builtin_choose_expr(                                                    \
+			sizeof((check_trace_callback_type_##point((typeof(function) *)NULL), 1)), \
+			function, NULL),                                                          \
+	}
+
 /* All of them, or none. -ENOENT: the kernel lacks one. */
 int sep_tracepoints_attach(const struct sep_tracepoint *points, u32 count, void *data);
 

@@ -13,10 +13,10 @@
 
 #include <linux/bitfield.h>
 #include <linux/module.h>
-#include <asm/cpufeature.h>
 #include <asm/nmi.h>
 #include <asm/perf_event.h>
 
+#include "../driver/compat/cpu.h"
 #include "internal.h"
 
 #define INTEL_LEAF_PMU 0xa

@@ -9,6 +9,7 @@
 #include <linux/magic.h>
 #include <linux/workqueue.h>
 
+#include "../driver/compat/init_fs.h"
 #include "internal.h"
 
 #define WATCHDOG_SYSCTL "/proc/sys/kernel/nmi_watchdog"
@@ -23,9 +24,11 @@ struct sysctl_call {
 static void sysctl_work(struct work_struct *work)
 {
 	struct sysctl_call *call = container_of(work, struct sysctl_call, work);
-	struct file *file = filp_open(WATCHDOG_SYSCTL, call->write ? O_WRONLY : O_RDONLY, 0);
 	loff_t position = 0;
+	struct file *file;
 
+	scoped_with_init_fs()
+		file = filp_open(WATCHDOG_SYSCTL, call->write ? O_WRONLY : O_RDONLY, 0);
 	if (IS_ERR(file)) {
 		call->result = PTR_ERR(file);
 		return;

@@ -7,9 +7,11 @@
 #include <linux/hrtimer.h>
 #include <linux/mm.h>
 #include <linux/namei.h>
+#include <linux/pid_namespace.h>
 #include <linux/sched/isolation.h>
-#include <asm/msr.h>
+#include <linux/string.h>
 
+#include "cpu.h"
 #include "sep-probes.h"
 
 #ifndef HAVE_FILE_USER_PATH
@@ -17,6 +19,16 @@ static inline const struct path *file_user_path(const struct file *file)
 {
 	return &file->f_path;
 }
+#endif
+
+#ifndef HAVE_FIND_GE_PID
+/* Declared all along, but not exported. Under RCU. */
+static inline struct pid *sep_find_ge_pid(int number, struct pid_namespace *namespace)
+{
+	return idr_get_next(&namespace->idr, &number);
+}
+
+#define find_ge_pid sep_find_ge_pid
 #endif
 
 #ifndef HAVE_HK_TYPE
@@ -52,6 +64,15 @@ static inline struct timespec64 inode_get_mtime(const struct inode *inode)
 #define LOOKUP_CACHED 0 /* there is no such look-up */
 #endif
 
+#ifndef memset_after
+#define memset_after(object, byte, member)                                 \
+	({                                                                 \
+		typeof(object) whole = (object);                           \
+		size_t kept = offsetofend(typeof(*whole), member);         \
+		memset((char *)whole + kept, byte, sizeof(*whole) - kept); \
+	})
+#endif
+
 #ifndef HAVE_VFS_PATH_LOOKUP
 /* Exported all along, but declared only within the file system's own folder. */
 int vfs_path_lookup(struct dentry *dentry, struct vfsmount *mnt, const char *name,
@@ -62,18 +83,6 @@ int vfs_path_lookup(struct dentry *dentry, struct vfsmount *mnt, const char *nam
 static inline void vm_flags_set(struct vm_area_struct *vma, vm_flags_t flags)
 {
 	vma->vm_flags |= flags;
-}
-#endif
-
-#ifndef HAVE_WRMSRQ
-#define native_rdmsrq __rdmsr
-#define rdmsrq_safe rdmsrl_safe
-#define wrmsrq_safe wrmsrl_safe
-
-/* A function, since the old macro evaluates its value twice. */
-static __always_inline void native_wrmsrq(u32 msr, u64 value)
-{
-	native_wrmsrl(msr, value);
 }
 #endif
 

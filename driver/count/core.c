@@ -5,7 +5,9 @@
 #include <linux/cpuhotplug.h>
 #include <linux/slab.h>
 #include <linux/topology.h>
+#include <trace/events/sched.h>
 
+#include "../compat/tracing.h"
 #include "../targets.h"
 #include "../tracepoints.h"
 #include "meter.h"
@@ -43,8 +45,7 @@ static void core_follow(const struct core_part *core, struct task_struct *task)
 		sep_core_meter_watch(meter, is_target && !READ_ONCE(core->before_exec));
 }
 
-static void hook_switch(void *data, bool preempt, struct task_struct *previous,
-			struct task_struct *next, unsigned int previous_state)
+static SWITCH_HOOK(hook_switch)
 {
 	core_follow(data, next);
 }
@@ -75,9 +76,9 @@ static void hook_exec(void *data, struct task_struct *task, pid_t old_pid,
 
 /* The last only for a session that waits for an exec, or that may lose sight of a task in one. */
 static const struct sep_tracepoint hooks[] = {
-	{ "sched_process_fork", hook_fork },
-	{ "sched_switch", hook_switch },
-	{ "sched_process_exec", hook_exec },
+	SEP_TRACEPOINT(sched_process_fork, hook_fork),
+	SEP_TRACEPOINT(sched_switch, hook_switch),
+	SEP_TRACEPOINT(sched_process_exec, hook_exec),
 };
 
 static void cpu_start(void *data)

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* AMD's core counters, with or without the global registers of PerfMonV2. */
 #include <linux/bitfield.h>
-#include <asm/cpufeature.h>
-#include <asm/perf_event.h>
+#include <linux/perf_event.h>
 
+#include "../compat/cpu.h"
 #include "pmu.h"
 
 #define LEAF_PMU 0x80000022

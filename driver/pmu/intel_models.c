@@ -237,7 +237,7 @@ u32 sep_intel_extras_read_by(u32 type, u64 code)
 	return 0;
 }
 
-/* A core without a table is refused whatever might, since its count could be of anything. */
+/* A core without a table is refused every code in doubtful_codes: it could count anything. */
 bool sep_intel_needs_extra(u32 type, u64 code)
 {
 	u32 i;

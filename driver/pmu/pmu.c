@@ -2,9 +2,9 @@
 /* Finds the core PMU, and says what it demands of an event. */
 #include <linux/bitfield.h>
 #include <linux/smp.h>
-#include <asm/cpufeature.h>
 
 #include "../../pax/pax.h"
+#include "../compat/cpu.h"
 #include "pmu.h"
 #include "trial.h"
 

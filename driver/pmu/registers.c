@@ -3,7 +3,7 @@
  * Saves, programs and restores one CPU's counters. Their registers are tried before they are taken.
  * The extra ones fault on a wrong value too, so those are always reached by the safe accesses.
  */
-#include <asm/perf_event.h>
+#include <linux/perf_event.h>
 
 #include "../compat/compat.h"
 #include "registers.h"

@@ -2,8 +2,8 @@
 /* AMD's platforms. CPUID tells which boxes there are, under a hypervisor too. */
 #include <linux/bitfield.h>
 #include <linux/topology.h>
-#include <asm/cpufeature.h>
 
+#include "../compat/cpu.h"
 #include "inventory.h"
 #include "topology.h"
 

@@ -48,7 +48,7 @@ static u32 scope_apic_bits(enum sep_scope scope)
 
 static bool cpu_is_known(unsigned int cpu)
 {
-	return cpu_data(cpu).initialized;
+	return !IS_ENABLED(CONFIG_SMP) || cpu_data(cpu).initialized;
 }
 
 /* The kernel learns a CPU's package when it comes up. Before that, only its APIC id tells. */
