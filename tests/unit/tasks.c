@@ -297,6 +297,22 @@ static void the_dead_are_freed_with_their_files(void **state)
 	assert_int_equal(tasks_size(tasks), 2);
 }
 
+static void the_dead_keep_their_names_while_they_are_sampled(void **state)
+{
+	uint64_t time_ns = 30;
+
+	(void)state;
+	list_shell(10);
+	forked(20, 11, 11, 10);
+	task(TASK_EXIT, time_ns, 11, 11, "");
+	for (; time_ns < 5 * TASKS_GRACE_NS; time_ns += TASKS_GRACE_NS / 2) {
+		prune(time_ns + 1);
+		assert_string_equal(view_at(11, 11, time_ns).process_name, "shell");
+	}
+	prune(time_ns + LATER);
+	assert_int_equal(tasks_size(tasks), 2);
+}
+
 static void an_unknown_process_is_listed_again_but_not_at_each_sample(void **state)
 {
 	(void)state;
@@ -374,6 +390,7 @@ int main(void)
 		TEST(only_an_exec_after_a_loss_is_trusted),
 		TEST(a_listing_buries_those_whose_exit_was_lost),
 		TEST(the_dead_are_freed_with_their_files),
+		TEST(the_dead_keep_their_names_while_they_are_sampled),
 		TEST(an_unknown_process_is_listed_again_but_not_at_each_sample),
 		TEST(a_cgroup_is_inherited_and_holds_until_the_move),
 		TEST(a_place_outlives_neither_its_process_nor_a_loss),

@@ -19,6 +19,7 @@ struct version {
 	uint64_t from_ns;
 	uint64_t gap_ns; /* from then on an event that ended it may have been lost */
 	uint64_t dead_ns;
+	uint64_t sampled_ns; /* a task may free its memory for seconds after its exit is reported */
 	uint32_t pid;
 	char name[16]; /* a process goes by the name of its first thread */
 	struct task_place place; /* only in a thread */
@@ -400,6 +401,11 @@ void tasks_advance(struct tasks *tasks, uint64_t watermark_ns)
 
 /* Pruning */
 
+static bool version_is_gone(const struct version *version, uint64_t before_ns)
+{
+	return MAX(version->dead_ns, version->sampled_ns) < before_ns;
+}
+
 static bool thread_is_over(const struct tasks *tasks, uint32_t tid, const struct version *thread,
 			   uint64_t before_ns)
 {
@@ -409,7 +415,7 @@ static bool thread_is_over(const struct tasks *tasks, uint32_t tid, const struct
 		return true;
 	if (tid == thread->pid)
 		return false; /* it names the process, even after its own exit */
-	return thread->dead_ns < before_ns ||
+	return version_is_gone(thread, before_ns) ||
 	       (thread->from_ns < process->exec_ns && process->exec_ns < before_ns);
 }
 
@@ -431,7 +437,7 @@ static void table_prune(struct tasks *tasks, struct u64map *table, uint64_t befo
 		uint32_t key = (uint32_t)entry->key;
 
 		if (table == &tasks->threads ? thread_is_over(tasks, key, version, before_ns) :
-					       version->dead_ns < before_ns)
+					       version_is_gone(version, before_ns))
 			vec_push(&over, key);
 		else
 			versions_prune(version, before_ns);
@@ -484,6 +490,14 @@ static struct version *process_stand_in(struct tasks *tasks, uint32_t pid, uint6
 	return process;
 }
 
+static void version_note_sample(struct u64map *table, uint32_t key, uint64_t time_ns)
+{
+	struct version *newest = u64map_pointer(table, key);
+
+	if (newest)
+		newest->sampled_ns = MAX(newest->sampled_ns, time_ns);
+}
+
 void tasks_find(struct tasks *tasks, uint32_t pid, uint32_t tid, uint64_t time_ns,
 		struct task_view *view)
 {
@@ -494,6 +508,8 @@ void tasks_find(struct tasks *tasks, uint32_t pid, uint32_t tid, uint64_t time_n
 		view->thread_name = view->process_name = tasks->idle_name;
 		return;
 	}
+	version_note_sample(&tasks->processes, pid, time_ns);
+	version_note_sample(&tasks->threads, tid, time_ns);
 	process = version_at(&tasks->processes, pid, time_ns, view);
 	if (!process)
 		process = process_stand_in(tasks, pid, time_ns);
