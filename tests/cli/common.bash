@@ -79,6 +79,13 @@ await() {
 	fail "never true: $*"
 }
 
+# preload CODE: commands that begin with "${PRELOADED[@]}" get its functions in place of the C library's.
+preload() {
+	command -v cc >/dev/null || skip "cc is not installed"
+	cc -fPIC -shared -include errno.h -o preload.so -x c - <<<"$1"
+	PRELOADED=(env LD_PRELOAD="$PWD/preload.so" ASAN_OPTIONS=verify_asan_link_order=0)
+}
+
 # Skips the test where this user may not open perf events, even on their own processes.
 require_perf_events() {
 	local level

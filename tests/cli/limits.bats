@@ -44,11 +44,9 @@ setup() {
 
 # No limit on tasks binds root, so the call itself is made to fail.
 @test "work that gets no thread is done in line, and the errno and the limit are told once" {
-	command -v cc >/dev/null || skip "cc is not installed"
-	cc -fPIC -shared -include errno.h -o refuse.so -x c - <<<'int pthread_create() { return EAGAIN; }'
+	preload 'int pthread_create() { return EAGAIN; }'
 	local told="for lack of a thread: pthread_create: Resource temporarily unavailable; "
-	run -0 env LD_PRELOAD="$PWD/refuse.so" ASAN_OPTIONS=verify_asan_link_order=0 \
-		"${RECORD[@]}" -q -- "$WORKLOADS/burn" 100
+	run -0 "${PRELOADED[@]}" "${RECORD[@]}" -q -- "$WORKLOADS/burn" 100
 	expect_equal "$(grep -c "$told.*'ulimit -u' is $(ulimit -u)" <<<"$output")" 1
 	run -0 --separate-stderr "$SEP" report -f json
 	expect_json ".rows[0].function == \"burning\" and any(.warnings[]; .message | contains(\"$told\"))"

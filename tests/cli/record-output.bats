@@ -174,13 +174,6 @@ fifo_start() {
 	[[ -e ran ]]
 }
 
-# preload SOURCE: "${PRELOADED[@]}" then runs a command with these functions in the C library's place.
-preload() {
-	command -v cc >/dev/null || skip "cc is not installed"
-	cc -fPIC -shared -include errno.h -o preload.so -x c - <<<"$1"
-	PRELOADED=(env LD_PRELOAD="$PWD/preload.so" ASAN_OPTIONS=verify_asan_link_order=0)
-}
-
 @test "a file on standard output is synced while it grows, and at the end" {
 	preload 'int fdatasync(int fd) { errno = EIO; return -1; }'
 	into_file() { "${PRELOADED[@]}" "${RECORD[@]}" -o - "$@" >sep.tb 3>&-; }

@@ -72,6 +72,15 @@ test_perf_scales_events_that_take_turns() {
 	assert_contains "$output" "no counter of the core PMU is left for branches:u"
 }
 
+# However the guest is stalled, four counters are in use, so the shares add up to no more than that.
+test_perf_counts_the_waits_of_short_children() {
+	needs_pmu
+	local events
+	events=$(printf 'branches:u,%.0s' {1..12})
+	stat_as root --backend perf -e "${events%,}" -- sh -c 'for i in 1 2 3 4 5 6 7 8; do split 10; done'
+	assert_between "$(awk -F , '{ shares += $11 } END { print shares }' counts)" 200 410 shares
+}
+
 test_without_a_pmu_the_clocks_work_and_the_rest_says_so() {
 	only_on nopmu
 	sysctl_set kernel.perf_event_paranoid 2

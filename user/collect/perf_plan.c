@@ -282,17 +282,23 @@ static void tracker_plan(struct perf_plan *plan, const struct source_config *con
 			plan->events[i].read_format |= PERF_READ_LOST;
 }
 
-/* Records of cgroups and BPF code go only to those who watch the task that makes them. */
+/*
+ * Records of BPF code came with Linux 5.1, and of cgroups with 5.7. They go only to those who watch
+ * the task that makes them.
+ */
 static void herald_plan(struct perf_plan *plan, const struct source_config *config)
 {
 	struct perf_event_attr trial = perf_plan_dummy(), *herald = &plan->tracker;
-	bool has_ids, sees_all = !attr_try(plan, &trial, -1);
+	bool has_ids, has_symbols, sees_all = !attr_try(plan, &trial, -1);
 
+	trial.ksymbol = 1;
+	has_symbols = sees_all && !attr_try(plan, &trial, -1);
+	trial.ksymbol = 0;
 	trial.sample_type = PERF_SAMPLE_CGROUP;
 	has_ids = !attr_try(plan, &trial, 0);
 	for (size_t i = 0; i < plan->event_count; i++) {
 		plan->events[i].sample_type |= has_ids ? PERF_SAMPLE_CGROUP : 0;
-		plan->follows_bpf |= sees_all && !plan->events[i].exclude_kernel;
+		plan->follows_bpf |= has_symbols && !plan->events[i].exclude_kernel;
 	}
 	if (config->pid_count && sees_all) {
 		herald = &plan->herald;

@@ -9,6 +9,7 @@
 
 #include "collect/perf_attach.h"
 #include "collect/perf_error.h"
+#include "collect/perf_times.h"
 #include "util/limits.h"
 #include "util/text.h"
 
@@ -211,6 +212,22 @@ static struct error *trackers_open(struct perf_session *session, pid_t tid,
 	return error;
 }
 
+static struct error *presence_open(struct perf_session *session, pid_t tid,
+				   const struct perf_sample_ring *samples)
+{
+	struct perf_event_attr attr = perf_plan_dummy();
+	struct error *error;
+
+	attr.read_format = session->plan.tracker.read_format;
+	attr.inherit = 1;
+	attr.enable_on_exec = session->plan.events[0].enable_on_exec;
+	error = counter_open(session, &attr, "the time on a CPU", tid, samples->totals.cpu, -1,
+			     &samples->ring);
+	if (!error)
+		session->counters.items[session->counters.count - 1].is_presence = true;
+	return error;
+}
+
 static struct error *samplers_open(struct perf_session *session, pid_t tid,
 				   struct perf_sample_ring *samples)
 {
@@ -220,6 +237,8 @@ static struct error *samplers_open(struct perf_session *session, pid_t tid,
 	memset(group_fds, 0xff, sizeof(group_fds));
 	for (size_t event = 0; !error && event < session->plan.event_count; event++)
 		error = sampler_open(session, event, tid, samples, group_fds);
+	if (!error && tid >= 0 && perf_times_need_presences(session))
+		error = presence_open(session, tid, samples);
 	return error;
 }
 
@@ -328,28 +347,18 @@ static void counter_read(struct perf_counter *counter)
 		counter->reading = reading;
 }
 
-/* Whether it is a tracker whose running time says how long its target was on a sampled CPU. */
-static bool counter_is_reference(const struct perf_session *session,
-				 const struct perf_counter *counter)
-{
-	const struct perf_plan *plan = &session->plan;
-
-	return !counter->ring && !counter->is_twin && counter->tid >= 0 &&
-	       (session->sample_rings.count < session->task_rings.count || core_types_detect()) &&
-	       cpus_has(&plan->sampled, counter->cpu);
-}
-
 static void counters_read(struct perf_session *session)
 {
 	vec_for_each(counter, &session->counters)
-		if (counter->ring || counter_is_reference(session, counter))
+		if (counter->ring || perf_times_is_reference(session, counter))
 			counter_read(counter);
 }
 
 static struct error *samplers_enable(const struct perf_session *session, size_t first)
 {
 	for (size_t i = first; i < session->counters.count; i++)
-		if (session->counters.items[i].ring && !session->plan.events[0].enable_on_exec &&
+		if ((session->counters.items[i].ring || session->counters.items[i].is_presence) &&
+		    !session->plan.events[0].enable_on_exec &&
 		    ioctl(session->counters.items[i].fd, PERF_EVENT_IOC_ENABLE, 0))
 			return error_system(errno, "PERF_EVENT_IOC_ENABLE");
 	return NULL;
@@ -392,7 +401,7 @@ struct error *perf_session_start(struct perf_session *session)
 	if (error)
 		return error;
 	vec_for_each(counter, &session->counters) {
-		if (!counter_is_reference(session, counter))
+		if (counter->is_presence || !perf_times_is_reference(session, counter))
 			continue;
 		counter_read(counter);
 		counter->early_ns = counter->reading.running_ns;
@@ -400,72 +409,18 @@ struct error *perf_session_start(struct perf_session *session)
 	return NULL;
 }
 
-static void references_add(const struct perf_plan *plan, const struct perf_counter *tracker,
-			   uint64_t *reference_ns)
-{
-	uint32_t type = CORE_TYPE_BIT(core_type_of(tracker->cpu));
-
-	for (size_t i = 0; i < plan->event_count; i++)
-		if (!plan->partial_types[i] || plan->partial_types[i] & type)
-			reference_ns[i] += tracker->reading.running_ns - tracker->early_ns;
-}
-
-/*
- * Adds the times of one thread's counters, from first on, and returns the next thread's first.
- *
- * A thread's counter for one CPU is enabled while the thread runs on any, so each of them has the
- * whole of that time. Where only some CPUs count an event, their trackers say how much of it does.
- */
-static size_t thread_times_add(const struct perf_session *session, size_t first,
-			       struct source_times *times)
-{
-	const struct perf_counter *counters = session->counters.items;
-	uint64_t enabled_ns[EVENTS_MAX], reference_ns[EVENTS_MAX] = { 0 };
-	bool has_reference = false;
-	size_t end;
-
-	memset(enabled_ns, 0xff, sizeof(enabled_ns));
-	for (end = first; end < session->counters.count && counters[end].tid == counters[first].tid;
-	     end++) {
-		const struct perf_counter *counter = &counters[end];
-		size_t event = counter->event;
-
-		if (counter_is_reference(session, counter)) {
-			references_add(&session->plan, counter, reference_ns);
-			has_reference = true;
-		}
-		if (!counter->ring)
-			continue;
-		times[event].running_ns += counter->reading.running_ns;
-		if (counter->tid < 0)
-			times[event].enabled_ns += counter->reading.enabled_ns;
-		else
-			enabled_ns[event] = MIN(enabled_ns[event], counter->reading.enabled_ns);
-	}
-	for (size_t i = 0; i < session->plan.event_count; i++)
-		if (enabled_ns[i] != UINT64_MAX)
-			times[i].enabled_ns +=
-				has_reference ? MIN(enabled_ns[i], reference_ns[i]) : enabled_ns[i];
-	return end;
-}
-
 void perf_session_times(struct perf_session *session, struct source_times *times)
 {
 	if (!session->stopped)
 		counters_read(session);
-	memset(times, 0, session->plan.event_count * sizeof(*times));
-	for (size_t first = 0; first < session->counters.count;)
-		first = thread_times_add(session, first, times);
-	/* The counters were not enabled and read all at once. */
-	for (size_t i = 0; i < session->plan.event_count; i++)
-		times[i].enabled_ns = MAX(times[i].enabled_ns, times[i].running_ns);
+	perf_times_sum(session, times);
 }
 
 void perf_session_stop(struct perf_session *session)
 {
 	/* Its own time runs on, so a reference is read before the samplers stop. */
 	vec_for_each(counter, &session->counters)
-		if (counter_is_reference(session, counter))
+		if (perf_times_is_reference(session, counter))
 			counter_read(counter);
 	vec_for_each(counter, &session->counters)
 		if (counter->ring)

@@ -31,8 +31,9 @@ struct perf_counter {
 	int fd;
 	pid_t tid; /* or -1 for every task; those of one thread are neighbours */
 	uint32_t cpu;
-	struct perf_sample_ring *ring; /* NULL for a tracker */
+	struct perf_sample_ring *ring; /* NULL but for a sampler */
 	bool is_twin;
+	bool is_presence; /* it begins with the samplers, and needs no counter */
 	size_t event;
 	struct perf_reading reading; /* the latest */
 	uint64_t early_ns; /* that a tracker ran before sampling began */

@@ -44,6 +44,19 @@ static void slot_check_life(struct perf_slot *slot, struct sep_reading *now)
 		slot->lost_ns += now->time_ns - before->time_ns;
 }
 
+/* Linux 7.3 forgets the last wait for a counter of each child that ends. */
+static uint64_t slot_enabled_ns(const struct perf_counters *counters, const struct perf_slot *slot)
+{
+	uint64_t present_ns = counters->slots.items[slot->presence].reading.running_ns;
+	const struct sep_reading *reading = &slot->reading;
+
+	if (counters->threads_have_cpus)
+		return present_ns;
+	if (reading->running_ns == reading->enabled_ns)
+		return reading->enabled_ns;
+	return MAX(reading->enabled_ns, present_ns);
+}
+
 static struct sep_reading slot_convert(const struct perf_counters *counters,
 				       const struct perf_slot *slot)
 {
@@ -54,7 +67,7 @@ static struct sep_reading slot_convert(const struct perf_counters *counters,
 	if (slot->is_clock)
 		reading.enabled_ns = reading.running_ns = reading.value;
 	else if (slot->presence != NO_SLOT)
-		reading.enabled_ns = counters->slots.items[slot->presence].reading.running_ns;
+		reading.enabled_ns = slot_enabled_ns(counters, slot);
 	reading.enabled_ns += slot->lost_ns;
 	return reading;
 }

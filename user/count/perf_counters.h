@@ -31,6 +31,7 @@ struct perf_counters {
 	struct count_source source;
 	VEC(struct perf_slot) slots;
 	VEC(struct perf_descriptor) descriptors;
+	bool threads_have_cpus; /* a thread has slots for each CPU */
 	bool awaits_exec; /* the threads' events enable themselves */
 };
 

@@ -243,11 +243,12 @@ static void presences_plan(struct setup *setup)
 {
 	struct perf_event_attr attr = attr_create(setup, true);
 	size_t first = setup->openings.count;
-	bool is_needed = false;
+	size_t counted = 0;
 
 	vec_for_each(slot, &setup->counters->slots)
-		is_needed |= slot->is_of_threads && !slot->is_clock;
-	if (!is_needed || !threads_need_cpus(setup))
+		counted += slot->is_of_threads && !slot->is_clock;
+	setup->counters->threads_have_cpus = threads_need_cpus(setup);
+	if (counted < (setup->counters->threads_have_cpus ? 1 : 2))
 		return;
 	attr.type = PERF_TYPE_SOFTWARE;
 	attr.config = PERF_COUNT_SW_TASK_CLOCK;
