@@ -3,7 +3,7 @@
 # machines: cascadelake
 # more-machines: core2 sandybridge unknown lunarlake
 # kernels: 6.12
-# debug: each
+# every-machine: yes
 # Intel's oldest and newest PMUs, and a model that nobody knows.
 
 # shellcheck source=tests/guest/driver-count-lib.sh

@@ -2,7 +2,7 @@
 # shellcheck shell=bash disable=SC2016,SC2119,SC2154
 # machines: cascadelake zen2 zen4
 # kernels: 6.1
-# debug: each
+# every-machine: yes
 # Registers that others use too, and interrupts that come at the wrong time.
 
 # shellcheck source=tests/guest/driver-lib.sh

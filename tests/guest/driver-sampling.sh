@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=bash disable=SC2154
 # machines: cascadelake zen2 zen4
-# debug: each
+# every-machine: yes
 # The driver's samples against the emulator's truth.
 
 # A round of split is 200,030 instructions.

@@ -3,7 +3,7 @@
 # The driver reads the free-running counters of Intel's client parts.
 # machines: skylake raptorlake
 # kernels: 6.12
-# debug: each
+# every-machine: yes
 
 # shellcheck source=tests/guest/uncore-driver-lib.sh
 . "$TREE/tests/guest/uncore-driver-lib.sh"

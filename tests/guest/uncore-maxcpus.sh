@@ -4,7 +4,7 @@
 # machines: cascadelake graniterapids zen4
 # kernels: 6.12
 # boot: --sockets 2 --threads 2 --append maxcpus=1
-# debug: each
+# every-machine: yes
 
 # shellcheck source=tests/guest/uncore-driver-lib.sh
 . "$TREE/tests/guest/uncore-driver-lib.sh"

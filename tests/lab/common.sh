@@ -7,9 +7,12 @@ lab=$(readlink -m "${SEP_LAB:-${XDG_CACHE_HOME:-$HOME/.cache}/sep-lab}")
 PATH=$PATH:/usr/sbin:/sbin
 
 # Each kernel series, with the metapackage that leads to its current release.
-declare -A kernel_packages=([6.1]=linux-headers-amd64 [6.12]=linux-headers-6.12-amd64)
-# The kernel "debug" is built from this package.
-debug_source=linux-source-6.12
+declare -A kernel_packages=([5.10]=linux-headers-amd64 [6.1]=linux-headers-amd64
+	[6.12]=linux-headers-6.12-amd64 [backports]=linux-headers-amd64)
+# The suites of those that Debian 12 lacks.
+declare -A kernel_suites=([5.10]=bullseye [backports]="trixie trixie-backports")
+# The kernels "debug" and "bare" are built from this package.
+own_source=linux-source-6.12
 
 say() { printf 'lab: %s\n' "$*" >&2; }
 die() { say "$@" && exit 125; }
@@ -17,7 +20,7 @@ die_usage() { say "$@" && exit 2; }
 
 machines_list() { (cd "$lab_source/machines" && printf '%s\n' *); }
 stock_kernels_list() { printf '%s\n' "${!kernel_packages[@]}" | sort -V; }
-kernels_list() { stock_kernels_list && echo debug; }
+kernels_list() { stock_kernels_list && echo debug && echo bare; }
 
 machine_check() {
 	grep -qxF -- "$1" <<<"$(machines_list)" ||

@@ -76,7 +76,8 @@ enum lab_breakage {
 	X(BROKEN, "broken", 0, LAB_BROKEN_READS_ZERO)                \
 	X(TRAFFIC_PAUSED, "traffic-paused", 0, 1)                    \
 	X(UNCORE_HEADROOM, "uncore-headroom", 1000000, UINT32_MAX)   \
-	X(RDPMC_FAULTS, "rdpmc-faults", 0, 0x7000000ffULL)
+	X(RDPMC_FAULTS, "rdpmc-faults", 0, 0x7000000ffULL)  \
+	X(STREAM_PERCENT, "stream-percent", 0, 1000)
 
 #define LAB_EVENT_ID(id, ...) LAB_EVENT_##id,
 #define LAB_TALLY_ID(id, ...) LAB_TALLY_##id,

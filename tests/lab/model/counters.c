@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* From retired instructions to events, counter values and overflows. */
 #include "lab.h"
+#include "traffic.h"
 #include "exec/helper-proto.h"
 
 /* Periods under this are tallied, whether or not the CPU is set to mishandle them. */
@@ -223,6 +224,12 @@ void helper_lab_due(CPUX86State *env)
 {
 	lab_counters_sync(env->lab);
 	lab_counters_arm(env->lab);
+}
+
+void helper_lab_stream(CPUX86State *env, uint32_t is_store)
+{
+	lab_traffic_stream(is_store ? LAB_WRITE : LAB_READ,
+			   env->lab->knob[LAB_KNOB_STREAM_PERCENT]);
 }
 
 void helper_lab_miss(CPUX86State *env, uint32_t misses)

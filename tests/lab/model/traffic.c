@@ -7,6 +7,7 @@
 
 /* 1 MB/s moves a thousandth of a byte in a nanosecond, as 1 W uses a nanojoule. */
 #define MILLIBYTES_PER_LINE 64000
+#define MILLIBYTES_PER_ACCESS 16000
 
 static struct flow {
 	uint64_t initial_mb_s, mb_s;
@@ -104,6 +105,12 @@ uint64_t lab_energy(unsigned int socket, enum lab_domain domain, unsigned int sh
 {
 	return (flow_millibytes(&flows[LAB_FLOW(LAB_POWER, socket, 0, domain)], now_ns) << shift) /
 	       NANOSECONDS_PER_SECOND;
+}
+
+void lab_traffic_stream(enum lab_direction direction, uint64_t percent)
+{
+	flows[LAB_FLOW(LAB_MEMORY, 0, 0, direction)].millibytes +=
+		percent * MILLIBYTES_PER_ACCESS / 100;
 }
 
 void lab_traffic_pause(bool pause)

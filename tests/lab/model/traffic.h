@@ -23,6 +23,9 @@ uint64_t lab_traffic_lines(enum lab_path path, unsigned int socket, unsigned int
 uint64_t lab_energy(unsigned int socket, enum lab_domain domain, unsigned int shift,
 		    int64_t now_ns);
 
+/* Adds this part of one streaming access to the first memory channel, also while paused. */
+void lab_traffic_stream(enum lab_direction direction, uint64_t percent);
+
 /* While paused, nothing flows and no energy is used. Clocks go on. */
 void lab_traffic_pause(bool pause);
 

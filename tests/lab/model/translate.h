@@ -44,4 +44,21 @@ static void lab_long_nop(CPUX86State *env, DisasContext *context, int modrm)
 		gen_helper_lab_miss(cpu_env, tcg_constant_i32(misses));
 }
 
+/* Called once an instruction is translated. MOVNTDQ is 66 0f e7, and MOVNTDQA 66 0f 38 2a. */
+static void lab_instruction_end(CPUX86State *env, DisasContext *context)
+{
+	target_ulong at = context->base.pc_next;
+	uint8_t bytes[5] = { 0 }, *opcode = bytes + 1;
+
+	if (!CODE64(context) || !CPL(context) ||
+	    (context->prefix & (PREFIX_VEX | PREFIX_DATA)) != PREFIX_DATA)
+		return;
+	for (unsigned int i = 0; i < sizeof(bytes) && at + i < context->pc; i++)
+		bytes[i] = translator_ldub(env, &context->base, at + i);
+	if ((*opcode & 0xf0) == 0x40)
+		opcode++;
+	if (opcode[0] == 0x0f && (opcode[1] == 0xe7 || (opcode[1] == 0x38 && opcode[2] == 0x2a)))
+		gen_helper_lab_stream(cpu_env, tcg_constant_i32(opcode[1] == 0xe7));
+}
+
 #endif
