@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=sh
-# What insmod-sep and rmmod-sep share. It needs no more than BusyBox.
+# What insmod-sep, rmmod-sep and boot-script share. It needs no more than BusyBox.
 # shellcheck source=scripts/common.sh disable=SC2154
 . "$scripts/common.sh"
 
@@ -18,6 +18,48 @@ tools_require() {
 # root_require STATUS
 root_require() {
 	[ "$(id -u)" = 0 ] || die "$1" "only root may load and unload modules." "Run it with sudo."
+}
+
+# shellcheck disable=SC2034 # the callers read it
+mode_parse() {
+	case $1 in
+	[0-7][0-7][0-7] | 0[0-7][0-7][0-7]) mode=$(printf %o "0$1") ;;
+	*) bad_usage "'$1' is not a mode: give three octal digits, like 660" ;;
+	esac
+}
+
+# Sets $gid to the number of $group, or to nothing if there is no such group.
+group_find() {
+	gid=$group
+	case $group in *[!0-9]*) ;; *) return 0 ;; esac
+	if have getent; then
+		gid=$(getent group -- "$group")
+	else
+		gid=$(name=$group awk -F: '$1 == ENVIRON["name"] { print; exit }' /etc/group 2>/dev/null)
+	fi || true
+	gid=${gid#*:*:}
+	gid=${gid%%:*}
+}
+
+group_check() {
+	group_find
+	case $group in
+	*[!0-9]*) [ -z "$gid" ] || return 0 ;;
+	*) [ ${#group} -gt 10 ] || [ "$group" -ge 4294967295 ] || return 0 ;;
+	esac
+	case $group in
+	[!A-Za-z_]* | *[!A-Za-z0-9_.-]*) ;;
+	*) [ ${#group} -gt 32 ] || return 0 ;;
+	esac
+	bad_usage "there is no group '$group', and that is not a name for a new one"
+}
+
+# Root in a container may be root of only a user namespace, or may have lost CAP_SYS_MODULE.
+is_confined() {
+	[ -r /proc/self/status ] || return
+	rights=$(awk '$1 == "CapBnd:" { print $2 }' /proc/self/status)
+	[ $((0x${rights:-10000} & 0x10000)) = 0 ] ||
+		{ [ -e /proc/self/uid_map ] && ! grep -q ' 4294967295$' /proc/self/uid_map; }
 }
 
 # Sets $line to the file's first line, or to nothing.

@@ -26,7 +26,8 @@ checkout_make() {
 
 headers_make() {
 	mkdir -p "$1"/{include/generated,scripts}
-	touch "$1"/{Makefile,include/generated/autoconf.h}
+	touch "$1/Makefile"
+	echo '#define CONFIG_MODULES 1' >"$1/include/generated/autoconf.h"
 	echo "#define UTS_RELEASE \"$2\"" >"$1/include/generated/utsrelease.h"
 }
 
@@ -48,7 +49,7 @@ refused() {
 }
 
 @test "each script's help works through a symlink from another folder" {
-	for name in build-driver insmod-sep rmmod-sep install-deps; do
+	for name in build-driver insmod-sep rmmod-sep boot-script install-deps; do
 		ln -s "$PWD/copy/scripts/$name" bin/link-$name
 		run env -C / "$PWD/bin/link-$name" --help
 		expect_status 0
@@ -58,10 +59,12 @@ refused() {
 }
 
 @test "an unknown or unsupported option is refused by name with 254" {
-	for name in build-driver insmod-sep rmmod-sep install-deps; do
+	for name in build-driver insmod-sep rmmod-sep boot-script install-deps; do
 		refused $name "'--frobnicate'" --frobnicate
 	done
-	refused build-driver "--no-udev belongs to insmod-sep" --no-udev
+	refused boot-script "give -i, -u or -q"
+	refused boot-script "is not a mode" -p 999
+	refused boot-script "not a name for a new one" -g 'a b'
 	refused build-driver "--kernel-version needs a value" --kernel-version=
 	refused build-driver "--install-dir needs a value" --install-dir
 	refused build-driver "not a kernel release" --kernel-version=../up
@@ -98,6 +101,10 @@ refused() {
 	expect_status 125
 	expect_output "apt-get install linux-headers-0.0-none"
 
+	: >headers/include/generated/autoconf.h
+	build
+	expect_status 126
+	expect_output "without support for modules" "through the kernel's perf"
 	rm headers/include/generated/autoconf.h
 	build
 	expect_status 126
@@ -176,6 +183,16 @@ refused() {
 	expect_equal "$(<"a kit/modules/9.9.0-test/pax.ko")" two
 	run "a kit/rmmod-sep" --help
 	expect_status 0
+	rm -r copy
+	headers_make other 8.8.0
+	run -0 "a kit/build-driver" -ni --make-command="$PWD/bin/kmake" --kernel-src-dir=other --no-udev -pu
+	expect_equal "$(<"a kit/modules/8.8.0/sep.ko")" one
+	checkout_make copy
+
+	mkdir -p work/src/driver
+	build --install-dir=work
+	expect_status 101
+	[[ -d work/src/driver ]]
 
 	mkdir theirs
 	echo theirs >theirs/insmod-sep
@@ -184,6 +201,56 @@ refused() {
 	expect_equal "$(ls theirs) $(<theirs/insmod-sep)" "insmod-sep theirs"
 	build --install-dir=arguments/below-a-file
 	expect_status 101
+}
+
+@test "a given key signs both modules, and a failure to sign leaves the old ones" {
+	touch key cert
+	build --sign-key=key
+	expect_status 254
+	build --sign-key=key --sign-cert=absent
+	expect_status 100
+	build --sign-key=key --sign-cert=cert
+	expect_status 126
+	echo '#define CONFIG_MODULE_SIG_HASH "sha512"' >>headers/include/generated/autoconf.h
+	program_make headers/scripts/sign-file 'echo "$1 $2 $3" >>"$4"'
+	build --sign-key=key --sign-cert=cert
+	expect_status 0
+	expect_equal "$(cat copy/build/modules/*/{sep,pax}.ko | xargs)" "one sha512 key cert two sha512 key cert"
+	program_make headers/scripts/sign-file 'exit 1'
+	build --sign-key=key --sign-cert=cert
+	expect_status 100
+	expect_equal "$(cat copy/build/modules/*/*.ko | wc -l)" 4
+}
+
+@test "without a given key, the one that DKMS is set to use signs" {
+	{ [[ -d /etc/dkms ]] && unshare -rm true; } || skip "this needs /etc/dkms and a mount namespace"
+	echo '#define CONFIG_MODULE_SIG 1' >>headers/include/generated/autoconf.h
+	program_make headers/scripts/sign-file 'echo "${2##*/} ${3##*/}" >>"$4"'
+	mkdir -p dkms/framework.conf.d
+	touch 9.9.0-test.key mok.pub
+	echo "# mok_signing_key=/commented/out" >dkms/framework.conf
+	printf 'mok_signing_key="%s/${kernelver}.key"\nmok_certificate=%s/mok.pub # ours\n' "$PWD" "$PWD" \
+		>dkms/framework.conf.d/key.conf
+	run -0 unshare -rm sh -c 'mount --bind dkms /etc/dkms && exec "$@"' - \
+		copy/scripts/build-driver -ni --make-command="$PWD/bin/kmake" --kernel-src-dir=headers
+	expect_equal "$(xargs <copy/build/modules/9.9.0-test/pax.ko)" "two 9.9.0-test.key mok.pub"
+}
+
+@test "a kernel without support for modules is told to use perf" {
+	[[ ! -e /proc/modules && $EUID == 0 ]] || skip "this needs root on such a kernel"
+	run -253 copy/scripts/insmod-sep
+	expect_output "without support for modules" "through the kernel's perf"
+	run -125 copy/scripts/build-driver -ni
+	expect_output "without support for modules"
+}
+
+@test "boot-script refuses two actions, and a folder without our scripts" {
+	run -1 copy/scripts/boot-script -i -u
+	run -1 copy/scripts/boot-script -q -g vtune
+	expect_output "imply -i"
+	run -101 copy/scripts/boot-script -d bin
+	cp -r copy/scripts '50%'
+	run -101 copy/scripts/boot-script --driver-directory='50%'
 }
 
 # apt_fake PACKAGE...: those are not installed, and apt knows no package until it has updated.

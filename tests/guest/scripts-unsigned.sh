@@ -8,5 +8,6 @@
 test_full_unsigned_modules_are_refused_with_a_remedy() {
 	assert_status 239 insmod-sep
 	assert_contains "$output" "Sign both"
+	assert_matches "$output" "mokutil --import.*build-driver -ni --sign-key"
 	assert_status 212 insmod-sep -q
 }

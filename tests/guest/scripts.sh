@@ -120,6 +120,66 @@ test_a_failed_load_leaves_nothing_loaded() {
 	assert_equal "$(find /run/udev -name '*sep*')" "" "udev's rules"
 }
 
+test_a_module_for_another_kernel_is_told_from_a_missing_one() {
+	local other
+	modules_copy
+	mv "$copies" modules/4.5.6-other
+	assert_status 235 env BUILD="$PWD" insmod-sep
+	assert_contains "$output" "for Linux $(uname -r), only for 4.5.6-other."
+	mv modules/4.5.6-other "$copies"
+	other=$(uname -r | tr 0-9 1-90)
+	# Where symbols have versions, it is those that the kernel compares.
+	sed -i "s/vermagic=$(uname -r)/vermagic=$other/; s/modversions /modversionz /; s/mod_unload/mod_unloaf/" "$copies/pax.ko"
+	assert_status 237 env BUILD="$PWD" insmod-sep
+	assert_contains "$output" "was built for Linux $other, and this is $(uname -r)."
+}
+
+test_a_container_is_told_to_load_on_its_host() {
+	assert_status 253 setpriv --bounding-set=-sys_module insmod-sep
+	assert_contains "$output" "this is a container"
+	assert_status 253 unshare --user --map-root-user insmod-sep
+	assert_contains "$output" "--device /dev/sep"
+	insmod-sep
+	assert_status 246 setpriv --bounding-set=-sys_module rmmod-sep
+	assert_contains "$output" "this is a container"
+}
+
+test_each_distribution_is_told_its_package_of_headers() {
+	local line
+	touch os-release
+	mount --bind os-release /etc/os-release
+	defer umount /etc/os-release
+	for line in 'ID=linuxmint\nID_LIKE="ubuntu debian"|apt-get install linux-headers-9.9-default' \
+		'ID="rocky"\nID_LIKE="rhel centos fedora"|dnf install kernel-devel-9.9-default' \
+		'ID=fedora|dnf install kernel-devel-9.9-default' \
+		'ID="sles"\nID_LIKE="suse"|zypper install kernel-default-devel'; do
+		echo -e "${line%|*}" >os-release
+		assert_status 125 build-driver -ni --kernel-version=9.9-default
+		assert_contains "$output" "Install them with: sudo ${line#*|}"
+	done
+	echo ID=other >os-release
+	assert_status 125 build-driver -ni --kernel-version=9.9-default
+	assert_matches "$output" "Debian and Ubuntu: .*RHEL and Fedora: .*SUSE: "
+}
+
+test_each_step_that_can_fail_has_its_status() {
+	local pair
+	mkdir tools
+	for pair in chgrp:230 groupadd:231 mknod:232; do
+		ln -s /bin/false "tools/${pair%:*}"
+		assert_status "${pair#*:}" env PATH="$PWD/tools:$PATH" insmod-sep --no-udev -g newgroup
+		assert_left ""
+		rm tools/*
+		sed -i /^newgroup:/d /etc/group /etc/gshadow
+	done
+	assert_status 253 setarch i686 insmod-sep
+	touch empty
+	mount --bind empty "$(readlink -f "$(command -v xargs)")"
+	defer umount "$(readlink -f /usr/bin/xargs)"
+	assert_status 255 insmod-sep
+	assert_contains "$output" "there is no 'xargs' command"
+}
+
 # A pax without our parameter stands in for Intel's.
 test_another_pax_is_reported_and_never_unloaded() {
 	modules_copy
