@@ -6,15 +6,14 @@ PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g
 FUZZ_SECONDS ?= 600
 PKG_CONFIG ?= pkg-config
-export BUILD
+export BUILD PREFIX DESTDIR
 
 VERSION := $(shell cat VERSION)
 PACKAGES := libdw libelf liblzma libzstd libxxhash jansson
 
 # Continuous integration sets WERROR=1; a user's build survives a newer compiler's warnings.
 SEP_CPPFLAGS = -D_GNU_SOURCE -DSEP_VERSION='"$(VERSION)"' -Iuser -I. \
-	-DSEP_EVENTS_DIR='"$(PREFIX)/share/sep/events"' \
-	-DSEP_LIBRARY_DIR='"$(PREFIX)/lib/sep"' \
+	-DSEP_PREFIX='"$(PREFIX)"' \
 	$(shell $(PKG_CONFIG) --silence-errors --cflags $(PACKAGES))
 SEP_CFLAGS = -std=gnu11 -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
 	$(if $(WERROR),-Werror)
@@ -25,13 +24,15 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 CLI_OBJECTS := $(call objects,$(wildcard user/cli/*.c))
 LIB_OBJECTS := $(call objects,$(filter-out user/cli/%,$(wildcard user/*/*.c)))
 
-.PHONY: all clean help demo demo-lab test-quick test test-full fuzz bench lint print-cppflags
+.PHONY: all clean help install uninstall dist deb rpm demo demo-lab fuzz bench lint print-cppflags
+.PHONY: test-quick test test-full test-hardware
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/sep $(BUILD)/libsep-itt.so
 
+# sep check finds its workload's functions by name, also once a package has stripped the program.
 $(BUILD)/sep: $(CLI_OBJECTS) $(BUILD)/libsep.a
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(SEP_LIBS) $(LDLIBS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -Wl,--dynamic-list=user/check/workload.list -o $@ $^ $(SEP_LIBS) $(LDLIBS)
 
 $(BUILD)/libsep.a: $(LIB_OBJECTS)
 	$(RM) $@
@@ -42,6 +43,9 @@ $(BUILD)/libsep-itt.so: $(wildcard user/jit/library/*) user/jit/itt_channel.h us
 	@mkdir -p $(@D)
 	$(CC) -D_GNU_SOURCE -Iuser $(SEP_CFLAGS) -O2 -g -fPIC -fvisibility=hidden -shared \
 		-Wl,-z,nodelete,-z,now,-z,defs -o $@ $(filter %.c,$^) -pthread
+
+# Link-time optimisation does not see what assembly defines.
+$(BUILD)/obj/user/check/workload.o: override CFLAGS += -fno-lto
 
 $(BUILD)/obj/%.o: %.c VERSION | $(BUILD)/obj/libraries-found
 	@mkdir -p $(@D)
@@ -55,17 +59,33 @@ $(BUILD)/obj/libraries-found:
 clean:
 	$(RM) -r $(BUILD)
 
+install: all
+	@packaging/install
+
+uninstall:
+	@packaging/install --remove
+
+dist:
+	@packaging/make-dist
+
+deb rpm:
+	@scripts/install-deps package
+	@packaging/make-$@
+
 help:
 	@echo 'make             Build $(BUILD)/sep and $(BUILD)/libsep-itt.so'
+	@echo 'make install     Install under PREFIX (/usr/local); make uninstall undoes it'
+	@echo 'make dist        Make a source archive; make deb and make rpm make packages'
 	@echo 'make demo        Profile a real workload on this machine'
 	@echo 'make demo-lab    Load the driver and profile with it, in a guest'
 	@echo 'make test-quick  Run the host tests'
 	@echo 'make test        Run the host and guest tests'
 	@echo 'make test-full   The same, with the longer runs and a debug kernel'
+	@echo 'make test-hardware  Test the driver on this machine, beside perf; needs root'
 	@echo 'make fuzz        Fuzz each parser for FUZZ_SECONDS ($(FUZZ_SECONDS))'
 	@echo 'make bench       Measure the cost of a sample, beside perf'
 	@echo 'make lint        Run the linters'
-	@echo 'All but the first install the Debian packages that they lack.'
+	@echo 'Those from make deb on install the Debian packages that they lack.'
 
 # Each builds in a second make, which starts once the packages are there.
 REMAKE = $(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
@@ -87,11 +107,18 @@ test-quick:
 
 test-full: export SEP_TEST_FULL = 1
 test test-full:
-	@scripts/install-deps test lab
+	@scripts/install-deps test package lab
 	+@$(REMAKE) -s test-programs fuzz-programs
 	@tests/unpack udev >/dev/null
 	@$(if $(SEP_TEST_FULL),tests/lab/build kernel debug >/dev/null)
-	@tests/run unit cli fuzz guest
+	@$(if $(SEP_TEST_FULL),tests/lab/build kernel bare >/dev/null)
+	@tests/run unit cli fuzz package guest
+
+test-hardware:
+	@scripts/install-deps build
+	+@$(REMAKE) -s all workloads
+	@scripts/build-driver -ni
+	@tests/hardware/run
 
 # A prerequisite runs first, so that the tests' count stays the last line.
 test-full: lint

@@ -107,7 +107,7 @@ static void choice_consider(struct choice *choice, const struct settings *settin
 	static const struct control_request request = { CONTROL_VERSION, CONTROL_STATUS, "" };
 	CLEANUP_FREE struct control_reply *status = NULL;
 
-	if (settings->pid && name->pid != settings->pid)
+	if (!control_is_recording(name) || (settings->pid && name->pid != settings->pid))
 		return;
 	if (settings->output && name->output != control_output_hash(settings->output))
 		return;

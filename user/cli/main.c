@@ -26,6 +26,8 @@ static const struct command commands[] = {
 	{ "bandwidth", command_bandwidth, "Show the machine's memory bandwidth as it happens" },
 	{ "list", command_list, "List the events that can be sampled or counted" },
 	{ "pax", command_pax, "Show who holds the PMU, or hold it for another tool" },
+	{ "check", command_check, "Try each kind of collection on a workload with a known answer" },
+	{ "emon", command_emon, "Count, with the flags of Intel's EMON" },
 	{ "help", command_help, "Show a command's options" },
 	{ "version", command_version, "Show the version" },
 };
@@ -41,6 +43,7 @@ static void overview_print(FILE *out)
 	fputs("\nExample:\n"
 	      "  sep record -a -o run.tb -- ./workload\n"
 	      "  sep report run.tb\n\n"
+	      "SEP's flags work too: sep -start -d 10 -ec EVENTS -out NAME; see docs/from-sep.md.\n"
 	      "Exit status: 0 fine, 1 failed, 2 wrong usage, 3 incomplete or damaged trace.\n",
 	      out);
 }
@@ -73,6 +76,8 @@ static int command_run(int argc, char **argv)
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		if (!strcmp(name, commands[i].name))
 			return commands[i].run(argc, argv);
+	if (name[0] == '-' && name[1] != '-')
+		return command_flags(argc, argv);
 	return command_unknown(name);
 }
 
@@ -114,10 +119,13 @@ int main(int argc, char **argv)
 {
 	int status;
 
-	if (argc < 2) {
+	if (argc > 0 && !strcmp(basename(argv[0]), "emon")) {
+		status = command_emon(argc, argv);
+	} else if (argc > 1) {
+		status = command_run(argc - 1, argv + 1);
+	} else {
 		overview_print(stderr);
-		return STATUS_USAGE;
+		status = STATUS_USAGE;
 	}
-	status = command_run(argc - 1, argv + 1);
 	return error_report(output_flush()) ? STATUS_FAILED : status;
 }

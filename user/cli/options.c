@@ -215,6 +215,11 @@ struct error *options_parse_duration(const char *text, uint64_t *duration_ns)
 	return parse_duration("-d", text, NS_PER_MS, DURATION_MAX_NS, duration_ns);
 }
 
+struct error *options_parse_delay(const char *text, uint64_t *delay_ns)
+{
+	return parse_duration("-D", text, 0, DURATION_MAX_NS, delay_ns);
+}
+
 struct error *options_settle_scope(bool *system_wide, const struct targets *targets,
 				   const struct cpus *cpus, char *const *command)
 {

@@ -49,6 +49,8 @@ struct error *options_choose_backend(const char *text, enum backend_choice *choi
 struct error *options_parse_interval(const char *text, uint64_t *interval_ns);
 /* -d: seconds, likewise. */
 struct error *options_parse_duration(const char *text, uint64_t *duration_ns);
+/* -D: seconds, and may be 0. */
+struct error *options_parse_delay(const char *text, uint64_t *delay_ns);
 
 /* Refuses -a beside -p, and sets *system_wide where the options imply it. command may be NULL. */
 struct error *options_settle_scope(bool *system_wide, const struct targets *targets,

@@ -2,7 +2,6 @@
 /* sep pax: shows who holds each part of the PMU, or holds parts of it while a command runs. */
 #include <errno.h>
 #include <fcntl.h>
-#include <jansson.h>
 #include <signal.h>
 #include <spawn.h>
 #include <string.h>
@@ -11,8 +10,7 @@
 
 #include "cli/commands.h"
 #include "cli/options.h"
-#include "util/device.h"
-#include "util/text.h"
+#include "output/pax_view.h"
 
 /* As a shell reports them. */
 enum {
@@ -32,95 +30,29 @@ enum {
 
 static const char *const format_names[] = { "text", "json", NULL };
 
-static const char *const resource_names[PAX_RESOURCES + 1] = {
-	[PAX_RESOURCE_CORE] = "core",
-	[PAX_RESOURCE_MEMORY] = "memory",
-	[PAX_RESOURCE_CACHE] = "cache",
-	[PAX_RESOURCE_LINK] = "link",
-};
-
-static const char *holder_kind_name(const struct pax_holder *holder)
-{
-	switch (holder->kind) {
-	case PAX_HOLDER_SESSION:
-		return "session";
-	case PAX_HOLDER_TOOL:
-		return "tool";
-	default:
-		return "holder";
-	}
-}
-
-static void holder_print(const char *resource, const struct pax_holder *holder)
-{
-	CLEANUP_FREE char *who = device_describe_holder(holder);
-	CLEANUP_FREE char *printable = text_printable(who);
-
-	if (holder->kind == PAX_HOLDER_NONE)
-		printf("%-7s free\n", resource);
-	else
-		printf("%-7s held by a %s: %s%s\n", resource, holder_kind_name(holder), printable,
-		       holder->flags & PAX_HOLDER_WATCHDOG_PAUSED ? "; the NMI watchdog is paused" :
-								    "");
-}
-
-static json_t *holder_json(const struct pax_holder *holder)
-{
-	CLEANUP_FREE char *raw = xasprintf("%.*s", (int)sizeof(holder->command), holder->command);
-	CLEANUP_FREE char *raw_user = device_user_name(holder->uid);
-	CLEANUP_FREE char *command = text_utf8(raw);
-	CLEANUP_FREE char *user = text_utf8(raw_user);
-
-	if (holder->kind == PAX_HOLDER_NONE)
-		return json_null();
-	return json_pack("{ss so sI ss ss sI sb}", "kind", holder_kind_name(holder), "pid",
-			 holder->pid ? json_integer(holder->pid) : json_null(), "uid",
-			 (json_int_t)holder->uid, "user", user, "command", command, "since",
-			 (json_int_t)holder->since_s, "watchdog_paused",
-			 (int)(holder->flags & PAX_HOLDER_WATCHDOG_PAUSED));
-}
-
-static void holders_print_json(const struct pax_holder *holders)
-{
-	json_t *resources = json_array();
-	json_t *root = json_pack("{so}", "resources", resources);
-
-	for (int i = 0; i < PAX_RESOURCES; i++)
-		json_array_append_new(resources, json_pack("{ss so}", "name", resource_names[i],
-							   "holder", holder_json(&holders[i])));
-	json_dumpf(root, stdout, JSON_INDENT(2) | JSON_ENSURE_ASCII);
-	putchar('\n');
-	json_decref(root);
-}
-
 static struct error *holders_show(int format)
 {
 	struct pax_holder holders[PAX_RESOURCES];
-	CLEANUP_CLOSE int fd = -1;
-	struct error *error = device_open(PAX_DEVICE, O_RDONLY, &fd);
+	struct error *error = device_query_holders(holders);
+	json_t *root;
 
 	if (error)
 		return error;
-	for (int i = 0; i < PAX_RESOURCES; i++) {
-		struct pax_request request = { .resource = i };
-
-		if (ioctl(fd, PAX_IOC_QUERY, &request))
-			return error_system(errno, "cannot ask who holds %s", resource_names[i]);
-		holders[i] = request.holder;
-	}
-	if (format == FORMAT_JSON) {
-		holders_print_json(holders);
+	if (format == FORMAT_TEXT) {
+		pax_view_print(holders);
 		return NULL;
 	}
-	for (int i = 0; i < PAX_RESOURCES; i++)
-		holder_print(resource_names[i], &holders[i]);
+	root = json_pack("{so}", "resources", pax_view_json(holders));
+	json_dumpf(root, stdout, JSON_INDENT(2) | JSON_ENSURE_ASCII);
+	putchar('\n');
+	json_decref(root);
 	return NULL;
 }
 
 static struct error *lease_take(int fd, int resource)
 {
 	struct pax_request request = { .resource = resource };
-	const char *name = resource_names[resource];
+	const char *name = device_resource_names[resource];
 	CLEANUP_FREE char *who = NULL;
 
 	if (!ioctl(fd, PAX_IOC_ACQUIRE, &request))
@@ -204,7 +136,7 @@ static struct error *hold_apply(void *settings, int key, const char *value)
 	do {
 		int resource;
 		struct error *error = options_choose("--resource", word ? word : value,
-						     resource_names, &resource);
+						     device_resource_names, &resource);
 
 		if (error)
 			return error;

@@ -32,6 +32,7 @@ enum {
 	OPTION_KEEP_LAST,
 	OPTION_ROTATE,
 	OPTION_DAEMON,
+	OPTION_PAUSED,
 };
 
 struct settings {
@@ -55,6 +56,8 @@ static const struct option_spec record_options[] = {
 	{ OPTION_STACK_SIZE, "stack-size", "SIZE", "how much of a stack dwarf looks at (16K)" },
 	{ OPTION_BANDWIDTH, "bandwidth", NULL, "record the machine's memory bandwidth too" },
 	{ 'd', "duration", "SECONDS", "stop after this long, and end COMMAND with SIGTERM" },
+	{ 'D', "delay", "SECONDS", "keep no samples for this long; -d counts from then" },
+	{ OPTION_PAUSED, "paused", NULL, "keep no samples until 'sep ctl resume'" },
 	{ 'o', "output", "FILE",
 	  "write the trace here (default sep.tb; - is standard output);\n%h is the host, %p the pid, %r the MPI or Slurm rank" },
 	{ OPTION_MAX_SIZE, "max-size", "SIZE", "stop before the trace grows past SIZE" },
@@ -147,6 +150,11 @@ static struct error *record_apply(void *context, int key, const char *value)
 		return parse_frequency("-F", value, 1, FREQUENCY_MAX_HZ, &settings->frequency_hz);
 	case 'd':
 		return options_parse_duration(value, &plan->duration_ns);
+	case 'D':
+		return options_parse_delay(value, &plan->delay_ns);
+	case OPTION_PAUSED:
+		plan->paused = true;
+		return NULL;
 	case 'o':
 		plan->output = value;
 		return value[0] ? NULL : error_usage("-o needs the name of a file");
@@ -264,7 +272,12 @@ static struct error *settings_complete(struct settings *settings)
 
 int command_record(int argc, char **argv)
 {
-	struct settings settings = { .plan.output = "sep.tb" };
+	return command_record_for(CONTROL_BY_RECORD, argc, argv);
+}
+
+int command_record_for(enum control_origin origin, int argc, char **argv)
+{
+	struct settings settings = { .plan = { .output = "sep.tb", .origin = origin } };
 	struct operands operands = { 0 };
 	struct error *error = options_parse(&record_command, argc, argv, &settings, &operands);
 	int status = STATUS_OK;

@@ -7,12 +7,14 @@
 #include "count/units.h"
 #include "output/destination.h"
 #include "output/stat_view.h"
+#include "util/parse.h"
 
 #define DEFAULT_METRICS "ipc,branch"
 
 enum {
 	OPTION_BACKEND = OPTION_LONG_ONLY,
 	OPTION_EVENT_FILE,
+	OPTION_INTERVAL_COUNT,
 };
 
 struct settings {
@@ -39,9 +41,11 @@ static const struct option_spec stat_options[] = {
 	{ 'e', "event", "EVENTS", "core and uncore events; see 'sep list'" },
 	{ 'M', "metrics", "METRICS", "ipc, cache, branch, frequency, bandwidth, upi or power" },
 	{ 'I', "interval-print", "MS", "also print the counts of every MS milliseconds" },
+	{ OPTION_INTERVAL_COUNT, "interval-count", "N", "stop after this many intervals" },
+	{ 'D', "delay", "SECONDS", "begin to count after this long; -d counts from then" },
 	{ 'd', "duration", "SECONDS", "stop after this long, and end COMMAND with SIGTERM" },
 	{ 'b', "by", "KEY", "machine (the default), socket, core, cpu or core-type" },
-	{ 'f', "format", "FORMAT", "text (the default), csv or json" },
+	{ 'f', "format", "FORMAT", "text (the default), csv, json or emon" },
 	{ 'o', "output", "FILE", "write the counts here (- is standard output)" },
 	{ OPTION_BACKEND, "backend", "NAME", "auto (the default), driver or perf" },
 	{ OPTION_EVENT_FILE, "event-file", "FILE", "more event names: perfmon or pmu-events JSON" },
@@ -69,6 +73,10 @@ static struct error *stat_apply(void *context, int key, const char *value)
 		return NULL;
 	case 'I':
 		return options_parse_interval(value, &plan->interval_ns);
+	case OPTION_INTERVAL_COUNT:
+		return parse_count("--interval-count", value, 1, INT64_MAX, &plan->interval_count);
+	case 'D':
+		return options_parse_delay(value, &plan->delay_ns);
 	case 'd':
 		return options_parse_duration(value, &plan->duration_ns);
 	case 'b':
@@ -150,7 +158,16 @@ static struct error *settings_complete(struct settings *settings)
 
 	if (error)
 		return error;
-	plan->needs_cpus = settings->by != TALLY_BY_MACHINE;
+	if (plan->interval_count && !plan->interval_ns)
+		return error_remedy(error_usage("--interval-count needs an interval"),
+				    "Give one with -I.");
+	if (settings->format == STAT_EMON &&
+	    (settings->metric_texts.count || settings->by || !settings->event_texts.count))
+		return error_remedy(
+			error_usage(
+				"the format emon has a row for each event of -e, and a column for each CPU"),
+			"Give -e, and leave out -M and --by.");
+	plan->needs_cpus = settings->by != TALLY_BY_MACHINE || settings->format == STAT_EMON;
 	plan->keep_stdout =
 		settings->output ? !strcmp(settings->output, "-") : !output_is_stderr(settings);
 	return events_choose(settings);
@@ -247,7 +264,12 @@ static int stat_run(struct settings *settings)
 
 int command_stat(int argc, char **argv)
 {
-	struct settings settings = { 0 };
+	return command_stat_for(CONTROL_BY_RECORD, argc, argv);
+}
+
+int command_stat_for(enum control_origin origin, int argc, char **argv)
+{
+	struct settings settings = { .plan.origin = origin };
 	struct operands operands = { 0 };
 	struct error *error = options_parse(&stat_command, argc, argv, &settings, &operands);
 	int status = STATUS_OK;

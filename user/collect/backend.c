@@ -16,7 +16,6 @@
 
 #define NO_PMU "no PMU is available"
 #define OTHER_RELEASE "the loaded driver belongs to another release of sep"
-#define REBUILD "Run: scripts/build-driver -ni && sudo scripts/insmod-sep -r"
 #define PER_USER_NOTE \
 	"The driver is in per-user mode: the kernel, other users' processes and setuid programs are left out."
 
@@ -38,7 +37,7 @@ static struct error *explain_info(int number)
 {
 	/* It knows no such request, or none of this size. */
 	if (number == ENOTTY || number == EINVAL)
-		return error_remedy(error_system(number, OTHER_RELEASE ": SEP_IOC_INFO"), REBUILD);
+		return device_remedy_rebuild(error_system(number, OTHER_RELEASE ": SEP_IOC_INFO"));
 	return error_remedy(error_kernel(number, "cannot query " SEP_DEVICE ": SEP_IOC_INFO"),
 			    number == EACCES || number == EPERM ?
 				    "A container or a security policy may forbid it." :
@@ -50,9 +49,9 @@ struct error *driver_query(int fd, struct sep_info *info)
 	if (ioctl(fd, SEP_IOC_INFO, info))
 		return explain_info(errno);
 	if (info->abi_version != SEP_ABI_VERSION)
-		return error_remedy(error_create(OTHER_RELEASE ": its ABI is version %u, not %u",
-						 info->abi_version, SEP_ABI_VERSION),
-				    REBUILD);
+		return device_remedy_rebuild(error_create(OTHER_RELEASE
+							  ": its ABI is version %u, not %u",
+							  info->abi_version, SEP_ABI_VERSION));
 	info->driver_version[sizeof(info->driver_version) - 1] = 0;
 	info->pmu_name[sizeof(info->pmu_name) - 1] = 0;
 	if (info->features & SEP_FEATURE_CORE_TYPES)

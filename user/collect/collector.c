@@ -288,10 +288,9 @@ struct error *collector_stop(struct collector *collector)
 	return error ?: trace_writer_flush(collector->writer);
 }
 
-void collector_pause(struct collector *collector, bool paused)
+void collector_pause(struct collector *collector, bool paused, uint64_t since_ns)
 {
-	vec_push(&collector->pauses.requests,
-		 (struct itt_request){ clock_ns(CLOCK_MONOTONIC), paused });
+	vec_push(&collector->pauses.requests, (struct itt_request){ since_ns, paused });
 }
 
 void collector_cap(struct collector *collector, uint64_t max_bytes, bool has_stacks)

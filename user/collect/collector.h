@@ -43,7 +43,7 @@ struct error *collector_stop(struct collector *collector);
 void collector_halt(struct collector *collector);
 
 /* While it is paused, and once the trace is full, samples count as filtered. */
-void collector_pause(struct collector *collector, bool paused);
+void collector_pause(struct collector *collector, bool paused, uint64_t since_ns);
 void collector_cap(struct collector *collector, uint64_t max_bytes, bool has_stacks);
 bool collector_is_full(const struct collector *collector);
 

@@ -19,10 +19,11 @@ static int control_watch(const struct control *control, int fd)
 }
 
 /* Returns the call that failed, or NULL. */
-static const char *control_listen(struct control *control, const char *output)
+static const char *control_listen(struct control *control, const char *output,
+				  enum control_origin origin)
 {
 	struct control_name name = { geteuid(), (uint32_t)getpid(), control_output_hash(output),
-				     clock_ns(CLOCK_MONOTONIC) };
+				     clock_ns(CLOCK_MONOTONIC), origin };
 	struct sockaddr_un address;
 	socklen_t size;
 
@@ -42,9 +43,9 @@ static const char *control_listen(struct control *control, const char *output)
 	return control_watch(control, control->listener) ? "epoll_ctl" : NULL;
 }
 
-struct error *control_open(struct control *control, const char *output)
+struct error *control_open(struct control *control, const char *output, enum control_origin origin)
 {
-	const char *call = control_listen(control, output);
+	const char *call = control_listen(control, output, origin);
 	struct error *error;
 
 	if (!call)

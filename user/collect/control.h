@@ -26,7 +26,7 @@ struct control {
 typedef void control_handler(struct control *control, struct control_client *client,
 			     const char *text);
 
-struct error *control_open(struct control *control, const char *output);
+struct error *control_open(struct control *control, const char *output, enum control_origin origin);
 /* From now on sep ctl does not find the recording. */
 void control_stop_listening(struct control *control);
 /* The clients that are left see the end of their connection. */

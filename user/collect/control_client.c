@@ -23,7 +23,7 @@ static int name_compare(const void *left, const void *right)
 static bool name_parse(char *line, struct control_name *name)
 {
 	char *at = strstr(line, " @" CONTROL_PREFIX "/");
-	uint64_t numbers[4];
+	uint64_t numbers[5];
 
 	if (!at)
 		return false;
@@ -34,7 +34,7 @@ static bool name_parse(char *line, struct control_name *name)
 		numbers[i] = strtoull(at + 1, &at, 10);
 	}
 	*name = (struct control_name){ (uint32_t)numbers[0], (uint32_t)numbers[1], numbers[2],
-				       numbers[3] };
+				       numbers[3], numbers[4] };
 	return *at == '\n';
 }
 

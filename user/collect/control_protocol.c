@@ -21,8 +21,8 @@ socklen_t control_address(const struct control_name *name, struct sockaddr_un *a
 {
 	*address = (struct sockaddr_un){ .sun_family = AF_UNIX };
 	snprintf(address->sun_path + 1, sizeof(address->sun_path) - 1,
-		 CONTROL_PREFIX "/%" PRIu32 "/%" PRIu32 "/%" PRIu64 "/%" PRIu64, name->uid,
-		 name->pid, name->output, name->secret);
+		 CONTROL_PREFIX "/%" PRIu32 "/%" PRIu32 "/%" PRIu64 "/%" PRIu64 "/%" PRIu64,
+		 name->uid, name->pid, name->output, name->secret, name->origin);
 	return (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 +
 			   strlen(address->sun_path + 1));
 }

@@ -43,11 +43,25 @@ struct control_reply {
 	uint64_t elapsed_ns, samples, lost, marks, bytes;
 };
 
+/* SEP's -stop and emon's reach only what the same kind of command line began. */
+enum control_origin {
+	CONTROL_BY_RECORD,
+	CONTROL_BY_START, /* a recording too */
+	CONTROL_BY_COUNT,
+	CONTROL_BY_EMON,
+};
+
 struct control_name {
 	uint32_t uid, pid;
 	uint64_t output; /* so that a recording is found without asking the others */
 	uint64_t secret; /* so that nobody can take the name first */
+	uint64_t origin; /* enum control_origin */
 };
+
+static inline bool control_is_recording(const struct control_name *name)
+{
+	return name->origin == CONTROL_BY_RECORD || name->origin == CONTROL_BY_START;
+}
 
 /* For a control_name, from what -o was given. */
 uint64_t control_output_hash(const char *output);

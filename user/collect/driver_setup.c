@@ -325,9 +325,8 @@ struct error *driver_configure(int fd, const struct sep_info *info, enum sep_sou
 
 	if (missing) {
 		*session = (struct sep_config){ .refusal = SEP_REFUSAL_HOOKS };
-		return error_remedy(
-			error_create("the loaded driver is too old to record %s", missing),
-			"Run: scripts/build-driver -ni && sudo scripts/insmod-sep -r");
+		return device_remedy_rebuild(
+			error_create("the loaded driver is too old to record %s", missing));
 	}
 	if (config->cgroup) {
 		*session = (struct sep_config){ 0 };

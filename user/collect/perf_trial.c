@@ -181,7 +181,7 @@ static const char *fault_find(bool needs_interrupts)
 	outcome = attempts_run(needs_interrupts);
 	/* Its registers faulted or kept no value at boot. Being unlisted may only mean no /sys. */
 	if (outcome == OUTCOME_UNSUPPORTED && !is_listed)
-		return "this machine advertises a PMU that the kernel cannot use";
+		return PERF_PMU_UNUSABLE;
 	if (outcome != OUTCOME_FAILED)
 		return NULL;
 	if (needs_interrupts && attempts_run(false) != OUTCOME_FAILED)

@@ -5,6 +5,8 @@
 
 #include "util/base.h"
 
+#define PERF_PMU_UNUSABLE "this machine advertises a PMU that the kernel cannot use"
+
 /* The first call of perf_trial_fault() makes the trial. All zeros is one for counting. */
 struct perf_trial {
 	bool needs_interrupts;

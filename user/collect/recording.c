@@ -107,6 +107,9 @@ static struct error *recording_start(struct recording *recording)
 		return error;
 	series_start(&recording->series, recording->collector, recording->start_ns);
 	recording->remote.start_ns = recording->start_ns;
+	if (recording->plan->paused || recording->plan->delay_ns)
+		remote_begin_paused(&recording->remote,
+				    recording->plan->paused ? 0 : recording->plan->delay_ns);
 	error = supervisor_start(&recording->supervisor, recording->start_ns);
 	if (error)
 		return error;
@@ -134,6 +137,7 @@ static void recording_wait(struct recording *recording, uint64_t until_ns)
 {
 	uint64_t due_ns;
 
+	until_ns = MIN(until_ns, recording->remote.resume_ns ?: UINT64_MAX);
 	do {
 		due_ns = meter_due_ns(&recording->meter);
 		supervisor_wait(&recording->supervisor, recording->backend.source->poll_fd,
@@ -297,7 +301,7 @@ static int recording_perform(struct recording_plan *plan, struct daemon *daemon)
 			.command = plan->command,
 			.keep_stdout = !strcmp(plan->output, OUTPUT_STDOUT),
 			.targets = &plan->targets,
-			.duration_ns = plan->duration_ns,
+			.duration_ns = plan->duration_ns ? plan->delay_ns + plan->duration_ns : 0,
 		},
 		.stream = { .supervisor = &recording.supervisor, .quiet = plan->quiet },
 		.series = { .plan = plan, .backend = &recording.backend, .stream = &recording.stream },

@@ -4,6 +4,7 @@
 #define SEP_COLLECT_RECORDING_H
 
 #include "collect/backend.h"
+#include "collect/control_protocol.h"
 #include "collect/targets.h"
 #include "util/cpus.h"
 
@@ -13,7 +14,7 @@ struct recording_plan {
 	struct targets targets;
 	bool system_wide;
 	char **command; /* or NULL */
-	uint64_t duration_ns; /* or 0 */
+	uint64_t delay_ns, duration_ns; /* one after the other; each may be 0 */
 	uint64_t ring_size; /* or 0 */
 	enum source_stacks stacks;
 	uint64_t stack_copy_size;
@@ -21,7 +22,8 @@ struct recording_plan {
 	enum backend_choice backend;
 	const char *output; /* with %h and the like, until the run begins */
 	uint64_t max_bytes, keep_ns, rotate_ns, rotate_bytes; /* each 0 if not asked for */
-	bool bandwidth, force, quiet, daemon;
+	enum control_origin origin;
+	bool bandwidth, force, quiet, daemon, paused;
 };
 
 /* Reports its own errors, and returns the exit status. It leaves the ending signals blocked. */

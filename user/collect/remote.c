@@ -44,6 +44,19 @@ static void on_snapshot(void *context, uint64_t request, const char *name,
 			control_answer(&remote->control.clients[i], &reply);
 }
 
+static void remote_pause(struct remote *remote, bool paused, uint64_t since_ns)
+{
+	remote->paused = paused;
+	remote->resume_ns = 0;
+	collector_pause(remote->series->collector, paused, since_ns);
+}
+
+void remote_begin_paused(struct remote *remote, uint64_t delay_ns)
+{
+	remote_pause(remote, true, remote->start_ns);
+	remote->resume_ns = delay_ns ? remote->start_ns + delay_ns : 0;
+}
+
 static void on_request(struct control *control, struct control_client *client, const char *text)
 {
 	struct remote *remote = container_of(control, struct remote, control);
@@ -56,8 +69,7 @@ static void on_request(struct control *control, struct control_client *client, c
 	switch (client->verb) {
 	case CONTROL_PAUSE:
 	case CONTROL_RESUME:
-		remote->paused = client->verb == CONTROL_PAUSE;
-		collector_pause(series->collector, remote->paused);
+		remote_pause(remote, client->verb == CONTROL_PAUSE, clock_ns(CLOCK_MONOTONIC));
 		break;
 	case CONTROL_MARK:
 		trace_write_mark(series->spread.writer,
@@ -83,7 +95,8 @@ static void on_request(struct control *control, struct control_client *client, c
 struct error *remote_open(struct remote *remote, struct series *series,
 			  struct supervisor *supervisor)
 {
-	struct error *error = control_open(&remote->control, series->plan->output);
+	struct error *error =
+		control_open(&remote->control, series->plan->output, series->plan->origin);
 
 	remote->series = series;
 	remote->supervisor = supervisor;
@@ -97,6 +110,8 @@ struct error *remote_open(struct remote *remote, struct series *series,
 
 void remote_serve(struct remote *remote)
 {
+	if (remote->resume_ns && clock_ns(CLOCK_MONOTONIC) >= remote->resume_ns)
+		remote_pause(remote, false, remote->resume_ns);
 	control_serve(&remote->control, on_request);
 	remote->supervisor->other_fd = MAX(control_fd(&remote->control), 0);
 }

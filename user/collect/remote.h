@@ -13,6 +13,7 @@ struct remote {
 	struct series *series;
 	struct supervisor *supervisor;
 	uint64_t start_ns; /* the caller sets it when sampling begins */
+	uint64_t resume_ns; /* when a pause ends by itself, or 0 */
 	uint64_t marks;
 	bool paused, has_ended;
 	struct control_reply last; /* for those who wait for the end */
@@ -21,6 +22,8 @@ struct remote {
 /* Only a daemon cannot do without: another recording just says that it is out of reach. */
 struct error *remote_open(struct remote *remote, struct series *series,
 			  struct supervisor *supervisor);
+/* From start_ns on, for that long, or with 0 until it is asked to resume. */
+void remote_begin_paused(struct remote *remote, uint64_t delay_ns);
 /* Before each of the collector's steps. */
 void remote_serve(struct remote *remote);
 /* Notes how the recording ended, while its collector and series still exist. */

@@ -118,9 +118,9 @@ static struct error *units_list(struct driver_counting *driver)
 			.capacity = (uint32_t)driver->units.capacity,
 		};
 		if (ioctl(driver->fd, SEP_IOC_UNITS, &list))
-			return error_remedy(
-				error_system(errno, "the loaded driver cannot list its counters"),
-				"It may be an older one. Run: scripts/build-driver -ni && sudo scripts/insmod-sep -r");
+			return device_remedy_rebuild(error_system(
+				errno,
+				"the loaded driver, which may be an older one, cannot list its counters"));
 	} while (list.count > list.capacity);
 	driver->units.count = list.count;
 	return NULL;

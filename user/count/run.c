@@ -3,13 +3,15 @@
 
 #include <string.h>
 
-#include "collect/supervisor.h"
+#include "count/stopper.h"
 
 struct run {
 	const struct run_plan *plan;
 	const struct run_observer *observer;
 	struct supervisor supervisor;
+	struct stopper stopper;
 	struct counting *counting;
+	uint64_t intervals;
 };
 
 static struct error *run_open(struct run *run)
@@ -30,9 +32,33 @@ static struct error *run_open(struct run *run)
 	if (!plan->system_wide && !config.pid_count && plan->command) {
 		config.pids = &run->supervisor.workload.pid;
 		config.pid_count = 1;
-		config.pids_await_exec = true;
+		config.pids_await_exec = !plan->delay_ns;
 	}
 	return counting_create(&config, &run->counting);
+}
+
+static void run_wait(struct run *run, uint64_t until_ns)
+{
+	supervisor_wait(&run->supervisor, stopper_fd(&run->stopper), until_ns);
+	stopper_serve(&run->stopper);
+}
+
+/* The command runs meanwhile. */
+static struct error *run_delay(struct run *run)
+{
+	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC), end_ns = now_ns + run->plan->delay_ns;
+	struct error *error = supervisor_start(&run->supervisor, end_ns);
+
+	while (!error && clock_ns(CLOCK_MONOTONIC) < end_ns) {
+		if (supervisor_is_over(&run->supervisor)) {
+			supervisor_end_workload(&run->supervisor, "counting");
+			return error_remedy(
+				error_create("it ended during the delay, so nothing was counted"),
+				"Give a shorter delay.");
+		}
+		run_wait(run, end_ns);
+	}
+	return error;
 }
 
 static struct error *run_start(struct run *run)
@@ -43,7 +69,9 @@ static struct error *run_start(struct run *run)
 	vec_for_each(note, &run->counting->notes)
 		notice("%s.%s%s", (*note)->cause, (*note)->remedy ? " " : "",
 		       (*note)->remedy ?: "");
-	error = counting_start(run->counting);
+	error = run->plan->delay_ns ? run_delay(run) : NULL;
+	error = error ?: counting_start(run->counting);
+	run->supervisor.duration_ns = run->plan->duration_ns;
 	if (!error && observer->begin)
 		error = observer->begin(observer->context, run->counting);
 	return error ?: supervisor_start(&run->supervisor, run->counting->start_ns);
@@ -79,11 +107,16 @@ static struct error *run_loop(struct run *run)
 	struct error *error = NULL;
 
 	while (!error && !supervisor_is_over(&run->supervisor)) {
-		if (clock_ns(CLOCK_MONOTONIC) >= run_next_deadline(run))
+		if (clock_ns(CLOCK_MONOTONIC) >= run_next_deadline(run)) {
+			/* The stop reads the last one. */
+			run->supervisor.must_stop = ++run->intervals == run->plan->interval_count;
+			if (run->supervisor.must_stop)
+				continue;
 			error = counting_read(run->counting) ?: run_tell_interval(run, false);
+		}
 		/* Even when late, since only a wait looks for signals. */
 		if (!error)
-			supervisor_wait(&run->supervisor, -1, run_next_deadline(run));
+			run_wait(run, run_next_deadline(run));
 	}
 	return error;
 }
@@ -108,14 +141,16 @@ int run_count(struct run_plan *plan, const struct run_observer *observer)
 			.command = plan->command,
 			.keep_stdout = plan->keep_stdout,
 			.targets = &plan->targets,
-			.duration_ns = plan->duration_ns,
 		},
 	};
 	struct error *error = supervisor_open(&run.supervisor) ?: run_open(&run);
 
+	if (!error && plan->origin)
+		error = stopper_open(&run.stopper, &run.supervisor, plan->origin);
 	if (!error)
 		error = run_start(&run) ?: run_loop(&run) ?: run_finish(&run);
 	counting_destroy(run.counting);
+	stopper_close(&run.stopper, error);
 	return supervisor_close(&run.supervisor, error);
 }
 

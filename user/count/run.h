@@ -3,6 +3,7 @@
 #ifndef SEP_COUNT_RUN_H
 #define SEP_COUNT_RUN_H
 
+#include "collect/control_protocol.h"
 #include "collect/targets.h"
 #include "count/counting.h"
 #include "util/cpus.h"
@@ -15,14 +16,16 @@ struct run_plan {
 	bool needs_cpus; /* as in struct counting_config */
 	char **command; /* or NULL */
 	bool keep_stdout; /* the command's output goes to standard error */
-	uint64_t duration_ns, interval_ns; /* each may be 0 */
+	uint64_t delay_ns, duration_ns, interval_ns, interval_count; /* each may be 0 */
+	enum control_origin origin; /* another shell can stop it, unless this is 0 */
 	enum backend_choice backend;
 };
 
 /* Any of the calls may be NULL. An error ends the run. */
 struct run_observer {
 	void *context;
-	/* The counts are all zero, the notes have been printed and the command is still held. */
+	/* The counts are all zero, the notes have been printed and the command is still held,
+	 * unless there was a delay. */
 	struct error *(*begin)(void *context, const struct counting *counting);
 	/* Only with an interval. The last one comes after the stop, and may be very short. */
 	struct error *(*interval)(void *context, const struct counting *counting, bool is_last);

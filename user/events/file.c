@@ -6,6 +6,8 @@
 #include <errno.h>
 #include <string.h>
 
+#include "util/install.h"
+
 #define FOLDER_VARIABLE "SEP_EVENTS_DIR"
 #define NAME_LENGTH_MAX 255
 #define NAMES_MAX 100000
@@ -177,6 +179,7 @@ void event_files_forget(void)
 /* A fault in the installed folder costs only its names. */
 static json_t *shelf_get(enum file_shelf which, const struct cpu_model *cpu)
 {
+	CLEANUP_FREE char *installed = NULL;
 	const char *chosen, *folder;
 	struct error *error;
 
@@ -184,7 +187,8 @@ static json_t *shelf_get(enum file_shelf which, const struct cpu_model *cpu)
 		return shelves[which];
 	shelves[which] = json_object();
 	chosen = secure_getenv(FOLDER_VARIABLE);
-	folder = chosen ?: SEP_EVENTS_DIR;
+	installed = install_path("share/sep/events");
+	folder = chosen ?: installed;
 	if (!*folder || (!chosen && access(folder, F_OK) && errno == ENOENT))
 		return shelves[which];
 	error = shelf_load(which, folder, cpu);

@@ -6,6 +6,7 @@
 #include <jansson.h>
 
 #include "events/encode.h"
+#include "util/text_file.h"
 
 #define EVENT_FILE_SIZE_MAX (16 << 20)
 #define EVENT_FILES_MAX 256 /* in a folder, or for one CPU in a map */
@@ -22,10 +23,10 @@ struct paths {
 	size_t count, capacity;
 };
 
-/* file_text.c */
-
-/* The file as UTF-8, without a byte order mark. The caller frees it. */
-struct error *file_text_read(const char *path, char **text);
+static inline struct error *file_text_read(const char *path, char **text)
+{
+	return text_file_read("event file", path, EVENT_FILE_SIZE_MAX >> 20, text);
+}
 
 /* file_map.c */
 

@@ -4,12 +4,14 @@
 #include <sys/random.h>
 
 #include "util/error.h"
+#include "util/install.h"
 
 #define LIBRARY_NAME "libsep-itt.so"
 
 static char *library_find(void)
 {
-	CLEANUP_FREE char *program = realpath("/proc/self/exe", NULL);
+	CLEANUP_FREE char *program = install_program();
+	CLEANUP_FREE char *installed = install_path("lib/sep/" LIBRARY_NAME);
 	char *slash = program ? strrchr(program, '/') : NULL;
 
 	if (slash) {
@@ -19,7 +21,7 @@ static char *library_find(void)
 		if (!access(beside, R_OK))
 			return TAKE(beside);
 	}
-	return realpath(SEP_LIBRARY_DIR "/" LIBRARY_NAME, NULL);
+	return realpath(installed, NULL);
 }
 
 /* True if the variable now names the library. An empty value asks for none. */

@@ -4,11 +4,12 @@
 #include "collect/workload.h"
 #include "count/units.h"
 #include "output/csv.h"
+#include "output/emon_rows.h"
 #include "output/plain.h"
 #include "output/stat_table.h"
 #include "util/text.h"
 
-const char *const stat_format_words[] = { "text", "csv", "json", NULL };
+const char *const stat_format_words[] = { "text", "csv", "json", "emon", NULL };
 const char *const stat_by_words[] = { "machine", "socket", "core", "cpu", "core-type", NULL };
 
 static char *target_describe(const struct run_plan *plan)
@@ -102,11 +103,26 @@ static void csv_print(const struct stat_view *view, const struct table *table)
 	csv_print_rows(view->out, table);
 }
 
+static void emon_print(struct stat_view *view, const struct count *counts, size_t count,
+		       uint64_t elapsed_ns)
+{
+	if (emon_print_rows(view->out, &view->plan->events, counts, count, elapsed_ns) ||
+	    view->has_told_of_turns)
+		return;
+	view->has_told_of_turns = true;
+	notice("the events take turns on the counters, so their counts are estimates, scaled to the whole time.");
+}
+
 void stat_print_interval(struct stat_view *view, const struct counting *counting, bool is_last)
 {
 	struct stat_rows rows = rows_since(view, counting, counting->previous_ns);
 	CLEANUP(table_free) struct table table = { 0 };
 
+	if (view->format == STAT_EMON) {
+		emon_print(view, counting->interval.items, counting->interval.count,
+			   counting->read_ns - counting->previous_ns);
+		return;
+	}
 	rows.time_s = (double)(counting->read_ns - counting->start_ns) / NS_PER_S;
 	tally_interval(view->tally, counting);
 	stat_tabulate(&table, view->tally, &rows);
@@ -202,6 +218,12 @@ void stat_print_totals(struct stat_view *view, const struct counting *counting)
 	struct stat_rows rows = rows_since(view, counting, counting->start_ns);
 	CLEANUP(table_free) struct table table = { 0 };
 
+	if (view->format == STAT_EMON) {
+		if (!view->plan->interval_ns)
+			emon_print(view, counting->total.items, counting->total.count,
+				   counting->read_ns - counting->start_ns);
+		return;
+	}
 	tally_total(view->tally, counting);
 	if (view->format == STAT_JSON) {
 		json_totals_print(view, counting, rows);

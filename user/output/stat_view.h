@@ -11,6 +11,7 @@ enum stat_format {
 	STAT_TEXT,
 	STAT_CSV,
 	STAT_JSON,
+	STAT_EMON,
 };
 
 /* Each ends with NULL. */
@@ -27,7 +28,7 @@ struct stat_view {
 	char *target; /* in words */
 	struct json_printer json;
 	int *widths;
-	bool begun;
+	bool begun, has_told_of_turns;
 };
 
 /* Prints nothing, since the command may yet fail to run. */

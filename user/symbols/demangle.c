@@ -1,11 +1,17 @@
 // SPDX-License-Identifier: MIT
 #include "symbols/demangle.h"
 
-#include <libiberty/demangle.h>
 #include <setjmp.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
+
+/* Debian has it in a folder, and Fedora does not. */
+#if __has_include(<libiberty/demangle.h>)
+#include <libiberty/demangle.h>
+#else
+#include <demangle.h>
+#endif
 
 #define NAME_SIZE_MAX 8192
 #define PACK_REFERENCES_MAX 28

@@ -6,9 +6,11 @@
 #include <grp.h>
 #include <pwd.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 
-#define LOAD_COMMAND "sudo scripts/insmod-sep"
+#include "util/install.h"
+#include "util/parse.h"
 
 char *device_user_name(uid_t uid)
 {
@@ -36,6 +38,13 @@ static bool pax_is_foreign(void)
 	       errno == ENOENT;
 }
 
+char *device_module_version(const char *name)
+{
+	CLEANUP_FREE char *path = xasprintf("/sys/module/%s/version", name);
+
+	return pax_is_foreign() ? NULL : read_first_line(path);
+}
+
 static struct error *error_with_number(struct error *error, int number)
 {
 	error->number = number;
@@ -46,14 +55,16 @@ static struct error *explain_absence(const char *path, const char *module)
 {
 	if (pax_is_foreign())
 		return error_remedy(error_create("Intel's sampling driver kit is loaded, not ours"),
-				    "Unload it with its own rmmod-sep, then run: " LOAD_COMMAND);
+				    "Unload it with its own rmmod-sep, then run: %s",
+				    install_load_command());
 	if (module_is_loaded(module))
 		return error_remedy(
 			error_create("the %s driver is loaded, but %s is missing or stale", module,
 				     path),
-			"Make it again with: " LOAD_COMMAND " -r");
+			"Make it again with: %s -r", install_load_command());
 	return error_remedy(error_create("the %s driver is not loaded", module),
-			    "Load it with: scripts/build-driver -ni && " LOAD_COMMAND);
+			    "Load it with: %s && %s", install_build_command(),
+			    install_load_command());
 }
 
 static bool group_lists_user(const struct group *group, const char *user)
@@ -77,8 +88,8 @@ static struct error *explain_refusal(const char *path, int number)
 				    "A container or a security policy may forbid it.");
 	if (!node.st_gid || (node.st_mode & 0060) != 0060)
 		return error_remedy(error_create("only root may use %s", path),
-				    "Use sudo, or give it to a group: " LOAD_COMMAND
-				    " -r -g GROUP -p 660");
+				    "Use sudo, or give it to a group: %s -r -g GROUP -p 660",
+				    install_load_command());
 	if (group_member(node.st_gid) || getegid() == node.st_gid)
 		return error_remedy(
 			error_system(number, "cannot open %s", path),
@@ -113,6 +124,35 @@ struct error *device_open(const char *path, int access, int *fd)
 		return error_with_number(explain_refusal(path, number), EACCES);
 	return error_remedy(error_system(number, "cannot open %s", path),
 			    "The kernel's log may say more: sudo dmesg");
+}
+
+struct error *device_remedy_rebuild(struct error *error)
+{
+	return error_remedy(error, "Run: %s && %s -r", install_build_command(),
+			    install_load_command());
+}
+
+const char *const device_resource_names[PAX_RESOURCES + 1] = {
+	[PAX_RESOURCE_CORE] = "core",
+	[PAX_RESOURCE_MEMORY] = "memory",
+	[PAX_RESOURCE_CACHE] = "cache",
+	[PAX_RESOURCE_LINK] = "link",
+};
+
+struct error *device_query_holders(struct pax_holder holders[PAX_RESOURCES])
+{
+	CLEANUP_CLOSE int fd = -1;
+	struct error *error = device_open(PAX_DEVICE, O_RDONLY, &fd);
+
+	for (int i = 0; !error && i < PAX_RESOURCES; i++) {
+		struct pax_request request = { .resource = i };
+
+		if (ioctl(fd, PAX_IOC_QUERY, &request))
+			error = error_system(errno, "cannot ask who holds %s",
+					     device_resource_names[i]);
+		holders[i] = request.holder;
+	}
+	return error;
 }
 
 struct error *device_explain_lockdown(void)

@@ -19,6 +19,16 @@ struct error *device_open(const char *path, int access, int *fd);
  */
 char *device_describe_holder(const struct pax_holder *holder);
 
+/* Of our module "sep" or "pax", or NULL if it is not loaded. The caller frees it. */
+char *device_module_version(const char *name);
+
+/* Gives the error the remedy of building and loading the modules again, and returns it. */
+struct error *device_remedy_rebuild(struct error *error);
+
+/* By enum pax_resource; ends with NULL. */
+extern const char *const device_resource_names[];
+struct error *device_query_holders(struct pax_holder holders[PAX_RESOURCES]);
+
 /* For a call on a configured session that failed with EPERM. */
 struct error *device_explain_lockdown(void);
 

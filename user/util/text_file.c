@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: MIT
-/* Reads a text file, in the encodings that editors save. */
+#include "util/text_file.h"
+
 #include <errno.h>
 #include <iconv.h>
+#include <jansson.h>
 #include <string.h>
 
-#include "events/file.h"
+#include "util/vec.h"
 
 #define UTF8_BOM "\xef\xbb\xbf"
 #define CHUNK_SIZE 65536
@@ -38,7 +40,7 @@ static char *text_convert(const char *encoding, char *bytes, size_t *size)
 	return result == SIZE_MAX ? NULL : TAKE(text);
 }
 
-struct error *file_text_read(const char *path, char **text)
+struct error *text_file_read(const char *what, const char *path, int max_mib, char **text)
 {
 	CLEANUP_FCLOSE FILE *file = fopen(path, "re");
 	CLEANUP_FREE char *bytes = NULL;
@@ -46,15 +48,15 @@ struct error *file_text_read(const char *path, char **text)
 	const char *encoding;
 
 	if (!file)
-		return error_system(errno, "cannot open the event file %s", path);
+		return error_system(errno, "cannot open the %s %s", what, path);
 	do {
 		bytes = vec_grow(bytes, &capacity, size + CHUNK_SIZE + 1, 1);
 		size += fread(bytes + size, 1, CHUNK_SIZE, file);
 		if (ferror(file))
-			return error_system(errno, "cannot read the event file %s", path);
-		if (size > EVENT_FILE_SIZE_MAX)
-			return error_remedy(error_create("the event file %s is larger than %d MiB",
-							 path, EVENT_FILE_SIZE_MAX >> 20),
+			return error_system(errno, "cannot read the %s %s", what, path);
+		if (size > (size_t)max_mib << 20)
+			return error_remedy(error_create("the %s %s is larger than %d MiB", what,
+							 path, max_mib),
 					    "Check that it is the right file, or divide it.");
 	} while (!feof(file));
 	bytes[size] = '\0';
@@ -65,7 +67,7 @@ struct error *file_text_read(const char *path, char **text)
 		bytes = text_convert(encoding, original, &size);
 	}
 	if (!bytes || strlen(bytes) != size)
-		return error_remedy(error_create("the event file %s is not text", path),
+		return error_remedy(error_create("the %s %s is not text", what, path),
 				    "Unpack it if it is an archive, or save it as UTF-8.");
 	*text = xstrdup(bytes + (strncmp(bytes, UTF8_BOM, 3) ? 0 : 3));
 	return NULL;

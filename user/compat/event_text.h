@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: MIT */
+/* From SEP's and EMON's lists of events to our own syntax. */
+#ifndef SEP_COMPAT_EVENT_TEXT_H
+#define SEP_COMPAT_EVENT_TEXT_H
+
+#include "compat/words.h"
+
+/*
+ * Reads the list that begins with first and adds "-e" and an event to line for each of its events. A
+ * list goes on in the words of rest after or before a comma, and within parentheses. *taken is how many
+ * of those it took.
+ */
+struct error *event_text_translate(struct words *line, const char *first, char *const *rest,
+				   size_t *taken);
+
+#endif
