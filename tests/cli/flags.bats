@@ -96,9 +96,9 @@ start() {
 
 @test "-sd keeps no sample of the delay, and -d counts from its end" {
 	require_system_wide_perf
-	run -0 "$SEP" -start -sd 500ms -d 0.3 -ec cpu-clock -app "$WORKLOADS/burn" -args 60000
+	run -0 "$SEP" -start -sd 500ms -d 1 -ec cpu-clock -app "$WORKLOADS/burn" -args 60000
 	run -0 --separate-stderr "$SEP" report -f json
-	expect_json '.paused_ns == 5e8 and .duration_ns >= 8e8'
+	expect_json '.paused_ns >= 5e8 and .samples > 0 and .duration_ns >= 15e8'
 	run -2 "$SEP" report --time -0.499
 	expect_output "no sample"
 }

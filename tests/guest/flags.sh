@@ -36,14 +36,19 @@ test_emon_gives_each_cpu_its_column() {
 	assert_equal "$(cell branches:u 5)" "" "a third CPU"
 }
 
-# The clock runs at 2.5 GHz, and the first two channels read 1,000 and 1,100 MB/s.
 test_emon_gives_each_uncore_unit_its_column() {
 	only_on cascadelake
-	local event=UNC_M_CAS_COUNT.RD
-	as_member ./emon -C unc_m_cas_count.rd -t2 >rows
+	local channel before=() after
+	knob_set traffic-paused 1
+	for channel in 0 1; do read -r "before[channel]" _ < <(msr moved 0 $channel); done
+	./emon -C unc_m_cas_count.rd -f rows \
+		sh -c 'msr -c 0 knob traffic-paused 0; sleep 0.2; exec msr -c 0 knob traffic-paused 1'
 	cat rows
-	assert_near "$(($(cell $event 3) * 64 * 2500 / $(cell $event 2)))" 1000 5 "MB/s of channel 0"
-	assert_near "$(($(cell $event 4) * 64 * 2500 / $(cell $event 2)))" 1100 5 "MB/s of channel 1"
+	for channel in 0 1; do
+		read -r after _ < <(msr moved 0 $channel)
+		assert_near "$(cell UNC_M_CAS_COUNT.RD $((channel + 3)))" $((after - before[channel])) 0.1 \
+			"lines of channel $channel"
+	done
 }
 
 test_stop_reaches_only_its_owners_collection() {

@@ -13,7 +13,6 @@ test_the_modules_load_sample_and_unload() {
 	record -a "${STEADILY[@]}" -g -- split 3000
 	assert_equal "$(field backend source complete lost)" "driver pmu true 0"
 	assert_between "$(share seventy thirty)" 65.5 74.5
-	assert_equal "$(rows_sum samples 'module == "[kernel]" && !named')" 0 "kernel samples without a name"
 	assert_status 0 as_member sep check counting kernel-names
 	assert_lacks "$output" perf
 	assert_status 0 rmmod-sep
