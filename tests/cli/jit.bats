@@ -57,9 +57,11 @@ node_record() {
 	expect_json '.rows[0].percent | . > 55 and . < 85'
 }
 
+# The look that finds the first marker may have begun while "first" still ran.
 @test "a perf map's reused address is split by when each line was seen" {
 	jit_record map load:0:first as:first run:0:50 as:- load:1:marker run:1:50 \
-		"$(until_reported marker)" load:0:second 'sh:sleep 0.05' as:second run:0:50
+		"$(until_reported marker)" load:2:later run:2:50 "$(until_reported later)" \
+		load:0:second 'sh:sleep 0.05' as:second run:0:50
 	expect_named first second
 }
 

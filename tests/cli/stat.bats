@@ -19,7 +19,7 @@ misused() {
 @test "wrong usage is explained, and runs nothing" {
 	misused "-a and -p cannot be used together" -a -p $$
 	misused "Choose machine, socket, core, cpu or core-type." --by thread
-	misused "Choose text, csv or json." --format xml
+	misused "Choose text, csv, json or emon." --format xml
 	misused "Did you mean ipc?" -M icp
 	misused "-I" -I 0
 	misused "-I" -I soon

@@ -136,12 +136,12 @@ test_full_the_cost_of_walks_throttles_a_cpu() {
 
 # Interrupts land in the entry code, in context switches, in execs and exits and in the idle task.
 test_full_stacks_are_taken_anywhere_in_the_kernel() {
-	local how period=20000
-	# The debug kernel's NMIs alone would leave the CPU no time to idle.
-	[[ $KERNEL != debug ]] || period=400000
+	local how period=20000 naps=50
+	# The debug kernel's NMIs alone would leave the CPU no time to idle. Fewer samples need more naps.
+	[[ $KERNEL != debug ]] || period=400000 naps=1000
 	for how in fp dwarf; do
 		folded "${RECORD[@]}" -a -e instructions:k -c $period --ring-size 64M --stacks "$how" -- \
-			sh -c 'for _ in 1 2 3 4 5; do trickle 50; frames; done'
+			sh -c "for _ in 1 2 3 4 5; do trickle $naps; frames; done"
 		assert_stacks '(^|;)do_exit;' 1
 		assert_stacks ';load_elf_binary;' 1
 		assert_stacks ';do_idle;' 1
