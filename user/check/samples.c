@@ -9,8 +9,9 @@
 #include "util/text.h"
 
 #define SAMPLES_MIN 200
+#define TRIES 2
 #define WORK_NS (350 * NS_PER_MS)
-/* For a second try, where the kernel or the driver allows only a low rate. */
+/* For a second try, where the kernel or the driver allows only a low rate, or the machine is slow. */
 #define LONG_WORK_NS (2 * NS_PER_S)
 
 #define SHARE_DEVIATIONS 5
@@ -24,6 +25,7 @@
 struct sampling {
 	struct child collector;
 	json_t *report;
+	size_t tries;
 	double samples; /* of the functions in question */
 };
 
@@ -48,9 +50,11 @@ static double function_figure(const struct sampling *sampling, const char *name,
 
 static double sampling_count(const struct sampling *sampling, const char *const *functions)
 {
-	double samples = functions ? 0 : json_figure(sampling->report, "samples");
+	double samples = 0;
 
-	for (; functions && *functions; functions++)
+	if (!functions)
+		return json_figure(sampling->report, "samples");
+	for (; *functions; functions++)
 		samples += function_figure(sampling, *functions, "samples");
 	return samples;
 }
@@ -59,13 +63,13 @@ static double sampling_count(const struct sampling *sampling, const char *const 
 static bool sampling_run(struct trial *trial, struct sampling *sampling, const char *options,
 			 const char *workload, const char *const *functions)
 {
-	static const uint64_t durations_ns[] = { WORK_NS, LONG_WORK_NS };
+	static const uint64_t durations_ns[TRIES] = { WORK_NS, LONG_WORK_NS };
 	CLEANUP_FREE char *command = xasprintf("record -q%s", options);
 	CLEANUP_CHILD struct child reporter = { 0 };
 
-	for (size_t i = 0; i < ARRAY_SIZE(durations_ns) && sampling->samples < SAMPLES_MIN; i++) {
+	while (sampling->tries < TRIES && sampling->samples < SAMPLES_MIN) {
 		if (!trial_collect(trial, &sampling->collector, command, workload,
-				   durations_ns[i]) ||
+				   durations_ns[sampling->tries++]) ||
 		    !trial_report(trial, &reporter, &sampling->collector, "json"))
 			return false;
 		json_decref(sampling->report);
@@ -174,9 +178,13 @@ void step_kernel_names(struct trial *trial)
 	struct error *hidden;
 	double share;
 
-	if (!sampling_run(trial, &sampling, " -g -e cycles:k", "read", NULL))
-		return;
-	share = function_figure(&sampling, "sys_read", "total_percent") / 100;
+	/* On a slow machine the workload's start can be much of a short run. */
+	do {
+		sampling.samples = 0;
+		if (!sampling_run(trial, &sampling, " -g -e cycles:k", "read", NULL))
+			return;
+		share = function_figure(&sampling, "sys_read", "total_percent") / 100;
+	} while (share < UNDER_READ_MIN && sampling.tries < TRIES);
 	hidden =
 		share < UNDER_READ_MIN && !strcmp(trial->through, "perf") ? kallsyms_check() : NULL;
 	if (hidden)

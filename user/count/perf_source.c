@@ -79,6 +79,7 @@ static void slot_add(struct setup *setup, struct opening opening, struct perf_sl
 		slot.is_clock = opening.event->kind == EVENT_CLOCK;
 	}
 	slot.is_of_threads = opening.attr.inherit;
+	slot.is_hidden = !opening.event;
 	slot.presence = NO_SLOT;
 	vec_push(&setup->openings, opening);
 	vec_push(&setup->counters->slots, slot);
@@ -111,8 +112,7 @@ static void core_slots_add(struct setup *setup, const struct event *event,
 			perf_attr_aim(&opening.attr, event, cpu);
 		slot_add(setup, opening,
 			 (struct perf_slot){ .reading = { .socket = cpu_socket(cpu), .index = cpu },
-					     .scale = 1,
-					     .is_hidden = !event });
+					     .scale = 1 });
 	}
 }
 
