@@ -138,7 +138,7 @@ test_code_that_takes_turns_at_one_address_keeps_its_names() {
 	record "${COUNTED[@]}" -- remap 10
 	# There a move counts as a lost record, after which names may be missing but never wrong.
 	if [[ $KERNEL == 5.10 ]]; then
-		assert_contains "$(sep info run.tb)" "may have been lost"
+		assert_contains "$(sep info run.tb)" "mappings were lost"
 		least=0
 	fi
 	for function in by_mmap after_munmap by_mremap by_mprotect from_memfd; do
