@@ -10,7 +10,6 @@
 #include "collect/supervisor.h"
 #include "output/plain.h"
 #include "util/parse.h"
-#include "util/text.h"
 
 #define STEPS_MAX 32
 

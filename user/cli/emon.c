@@ -4,20 +4,20 @@
 #include <string.h>
 
 #include "cli/commands.h"
+#include "cli/options.h"
 #include "compat/banner.h"
 #include "compat/event_text.h"
 #include "compat/requests.h"
 #include "util/parse.h"
 
 #define SEE_HELP "'emon -h' lists the flags that it takes."
-#define TIME_MAX_NS (NS_PER_S * 3600 * 24 * 366)
 #define DEFAULT_INTERVAL_NS NS_PER_S
 
 struct emon {
 	struct words events, program, file;
 	char *output;
 	uint64_t interval_ns, delay_ns, loops;
-	bool has_interval, has_loops, has_settings, is_in_file;
+	bool has_interval, has_loops, has_settings;
 	bool help, stop, versions, map;
 };
 
@@ -61,7 +61,7 @@ static bool takes_value(const char *word)
 
 static struct error *file_take(struct emon *emon, const char *path)
 {
-	if (emon->is_in_file || emon->file.count)
+	if (emon->file.count)
 		return error_remedy(error_usage("-i is given twice"),
 				    "Put all the flags in one file.");
 	return words_read(&emon->file, path);
@@ -80,16 +80,16 @@ static struct error *value_apply(struct emon *emon, char letter, const char *val
 		return error;
 	case 't':
 		emon->has_interval = true;
-		error = parse_duration("-t", value, 0, TIME_MAX_NS, &emon->interval_ns);
+		error = parse_duration("-t", value, 0, DURATION_MAX_NS, &emon->interval_ns);
 		if (!error && emon->interval_ns)
-			error = parse_duration("-t", value, NS_PER_MS, TIME_MAX_NS,
+			error = parse_duration("-t", value, NS_PER_MS, DURATION_MAX_NS,
 					       &emon->interval_ns);
 		return error;
 	case 'l':
 		emon->has_loops = true;
 		return parse_count("-l", value, 0, INT64_MAX, &emon->loops);
 	case 's':
-		return parse_duration("-s", value, 0, TIME_MAX_NS, &emon->delay_ns);
+		return parse_duration("-s", value, 0, DURATION_MAX_NS, &emon->delay_ns);
 	case 'f':
 		free(emon->output);
 		emon->output = xstrdup(value);
@@ -141,7 +141,7 @@ static struct error *words_take(struct emon *emon, char **words)
 		error = word_take(emon, &words);
 		if (has_read_file || !emon->file.count)
 			continue;
-		has_read_file = emon->is_in_file = true;
+		has_read_file = true;
 		for (char **inner = emon->file.items; !error && *inner;)
 			error = word_take(emon, &inner);
 	}

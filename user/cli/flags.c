@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cli/commands.h"
+#include "cli/options.h"
 #include "compat/banner.h"
 #include "compat/event_text.h"
 #include "compat/requests.h"
@@ -10,7 +11,6 @@
 #include "util/parse.h"
 
 #define SEE_PAGE "docs/from-sep.md lists the flags that sep takes."
-#define TIME_MAX_NS (NS_PER_S * 3600 * 24 * 366)
 
 enum flag {
 	/* One of these says what to do. */
@@ -143,7 +143,7 @@ static struct error *time_translate(struct words *line, const struct flags *flag
 	uint64_t ns = 0;
 	struct error *error = flags->given[flag] ?
 				      parse_duration(flags->given[flag], flags->values[flag], 0,
-						     TIME_MAX_NS, &ns) :
+						     DURATION_MAX_NS, &ns) :
 				      NULL;
 
 	if (ns)

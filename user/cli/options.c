@@ -8,7 +8,6 @@
 #include "util/parse.h"
 
 #define HELP_COLUMN 27
-#define DURATION_MAX_NS (NS_PER_S * 3600 * 24 * 366)
 
 static const struct option_spec help_option = { 'h', "help", NULL, "Show this text" };
 

@@ -10,6 +10,9 @@
 /* The first key for options that have no letter. */
 #define OPTION_LONG_ONLY 256
 
+/* The longest time that any option takes. */
+#define DURATION_MAX_NS (NS_PER_S * 3600 * 24 * 366)
+
 struct option_spec {
 	int key; /* its letter, or from OPTION_LONG_ONLY up */
 	const char *name; /* without the dashes */

@@ -16,7 +16,6 @@
 #define FILE_SIZE_MIN (16U << 10)
 #define FILE_SIZE_MAX (UINT64_C(1) << 50)
 #define SPAN_MIN_NS (100 * NS_PER_MS)
-#define SPAN_MAX_NS (NS_PER_S * 366 * 24 * 3600)
 
 enum {
 	OPTION_BACKEND = OPTION_LONG_ONLY,
@@ -110,7 +109,7 @@ static struct error *rotate_parse(const char *text, struct recording_plan *plan)
 		error = parse_size("--rotate", text, FILE_SIZE_MIN, FILE_SIZE_MAX,
 				   &plan->rotate_bytes);
 	else
-		error = parse_duration("--rotate", text, SPAN_MIN_NS, SPAN_MAX_NS,
+		error = parse_duration("--rotate", text, SPAN_MIN_NS, DURATION_MAX_NS,
 				       &plan->rotate_ns);
 	return error ? error_remedy(error,
 				    "Give a time such as 30s or 5m, or a size such as 100M.") :
@@ -162,7 +161,7 @@ static struct error *record_apply(void *context, int key, const char *value)
 		return parse_size("--max-size", value, FILE_SIZE_MIN, FILE_SIZE_MAX,
 				  &plan->max_bytes);
 	case OPTION_KEEP_LAST:
-		return parse_duration("--keep-last", value, SPAN_MIN_NS, SPAN_MAX_NS,
+		return parse_duration("--keep-last", value, SPAN_MIN_NS, DURATION_MAX_NS,
 				      &plan->keep_ns);
 	case OPTION_ROTATE:
 		return rotate_parse(value, plan);
