@@ -114,105 +114,6 @@ static bool counter_moves(const struct sep_box *box, u32 counter, u64 from, u32 
 	       value != from;
 }
 
-/*
- * Tells a box that has nothing to count from one that cannot count, by lending a seated counter
- * to the clock for a moment. True if it was counting. Brings *raw, the counter's value, up to date.
- *
- * The freeze bit may be write-only, so a box that stands still is thawed whatever that reads. It
- * stays thawed: its clock may merely have rested, and a freeze would then be our doing.
- */
-static bool meter_try_clock(struct sep_meter *meter, struct survey *survey, u32 counter, u64 *raw)
-{
-	const struct sep_box *box = meter->box;
-	u32 control = sep_box_control(box, counter), bits = box->layout.control_bits;
-	bool was_counting, counts;
-
-	if (!box->type->clock || !sep_box_write(box, control, bits, box->type->clock))
-		return true;
-	was_counting = counter_moves(box, counter, *raw, CLOCK_TRIAL_US) ||
-		       counter_moves(box, counter, *raw, CLOCK_RETRIAL_US);
-	counts = was_counting || (!meter->foreign && box_set_frozen(box, survey, false) &&
-				  counter_moves(box, counter, *raw, CLOCK_RETRIAL_US));
-	meter->stands_still = !counts;
-	sep_box_write(box, control, bits, meter->seats[counter].control.set);
-	return sep_box_read(box, sep_box_counter(box, counter), box->layout.counter_bits, raw) &&
-	       was_counting;
-}
-
-static struct sep_tally *seat_tally(struct sep_meter *meter, u32 counter)
-{
-	return &meter->tallies[meter->seats[counter].job];
-}
-
-/* Those of the seated counters whose glances can be believed. */
-static u32 meter_vouch(struct sep_meter *meter, const struct survey *survey, unsigned long counters)
-{
-	u32 i;
-
-	if (!meter->answers || survey_is_frozen(meter, survey))
-		return 0;
-	for_each_set_bit(i, &counters, SEP_BOX_MAX_COUNTERS)
-		if (!seat_tally(meter, i)->counting ||
-		    (meter->duty->jobs[meter->seats[i].job].filtered && !meter->holds_filter))
-			counters &= ~BIT(i);
-	return counters & meter->held;
-}
-
-/* The values come before the survey, which then vouches for all of the time up to them. */
-static void meter_collect(struct sep_meter *meter, struct survey *survey)
-{
-	struct sep_glance glances[SEP_BOX_MAX_COUNTERS];
-	const struct sep_box *box = meter->box;
-	unsigned long seated = meter->seated;
-	u32 i, sound = 0, moved = 0;
-	u64 after_trial = 0;
-
-	for_each_set_bit(i, &seated, SEP_BOX_MAX_COUNTERS) {
-		if (!counter_glance(box, i, &glances[i]) || counter_is_full(box, glances[i].raw))
-			continue;
-		sound |= BIT(i);
-		if (glances[i].raw != seat_tally(meter, i)->last.raw)
-			moved |= BIT(i);
-	}
-	meter->answers = meter_survey(meter, survey);
-	sound = meter_vouch(meter, survey, sound);
-	if (sound & moved) {
-		meter->stands_still = false;
-	} else if (sound) {
-		after_trial = glances[__ffs(sound)].raw;
-		if (!meter_try_clock(meter, survey, __ffs(sound), &after_trial))
-			sound = 0;
-	}
-
-	for_each_set_bit(i, &seated, SEP_BOX_MAX_COUNTERS) {
-		if (!(sound & BIT(i))) {
-			sep_tally_spoil(meter, meter->seats[i].job);
-			meter->seated &= ~BIT(i);
-			continue;
-		}
-		sep_tally_add(meter, meter->seats[i].job, &glances[i], box->layout.counter_bits);
-		if (!(sound & moved) && i == __ffs(sound))
-			seat_tally(meter, i)->last.raw = after_trial;
-		if (counter_is_half_full(box, glances[i].raw))
-			meter->seated &= ~BIT(i);
-	}
-}
-
-/* All of a box's counters share the filter, so it may change only while no other is enabled. */
-static bool filter_take(struct sep_meter *meter, struct survey *survey, u64 wanted)
-{
-	if (!meter->holds_filter)
-		meter->filter.found = survey->filter;
-	if (survey->filter != wanted) {
-		if (meter->foreign || !filter_write(meter->box, wanted))
-			return false;
-		survey->filter = wanted;
-	}
-	meter->filter.set = wanted;
-	meter->holds_filter = true;
-	return true;
-}
-
 /* False if the counter does not answer, or does not keep what is written to it. */
 static bool counter_take(struct sep_meter *meter, const struct survey *survey, u32 counter,
 			 u64 code, struct sep_glance *glance)
@@ -258,6 +159,128 @@ static void counters_restore(struct sep_meter *meter, unsigned long counters)
 			      seat->found_count);
 	}
 	meter->held &= ~counters;
+}
+
+/*
+ * Tells a box that has nothing to count from one that cannot count, by lending a held counter,
+ * whose value is raw, to the clock for a moment. True if it was counting.
+ *
+ * The freeze bit may be write-only, so a box that stands still is thawed whatever that reads. It
+ * stays thawed: its clock may merely have rested, and a freeze would then be our doing.
+ */
+static bool meter_try_clock(struct sep_meter *meter, struct survey *survey, u32 counter, u64 raw)
+{
+	const struct sep_box *box = meter->box;
+	u32 control = sep_box_control(box, counter), bits = box->layout.control_bits;
+	bool was_counting, counts;
+
+	if (!box->type->clock || !sep_box_write(box, control, bits, box->type->clock))
+		return true;
+	was_counting = counter_moves(box, counter, raw, CLOCK_TRIAL_US) ||
+		       counter_moves(box, counter, raw, CLOCK_RETRIAL_US);
+	counts = was_counting || (!meter->foreign && box_set_frozen(box, survey, false) &&
+				  counter_moves(box, counter, raw, CLOCK_RETRIAL_US));
+	meter->stands_still = !counts;
+	sep_box_write(box, control, bits, meter->seats[counter].control.set);
+	return was_counting;
+}
+
+static u32 meter_spare_counters(const struct sep_meter *meter)
+{
+	return meter->box->unit.counters & ~(meter->foreign | meter->held);
+}
+
+/* The same on the last spare counter, so that the seated ones miss nothing. */
+static bool meter_try_spare(struct sep_meter *meter, struct survey *survey)
+{
+	u32 counter = __fls(meter_spare_counters(meter));
+	struct sep_glance glance;
+	bool was_counting;
+
+	meter->answers = counter_take(meter, survey, counter, meter->duty->jobs[0].code, &glance);
+	was_counting = meter->answers && meter_try_clock(meter, survey, counter, glance.raw);
+	counters_restore(meter, meter->held & BIT(counter));
+	return was_counting;
+}
+
+static struct sep_tally *seat_tally(struct sep_meter *meter, u32 counter)
+{
+	return &meter->tallies[meter->seats[counter].job];
+}
+
+/* Those of the seated counters whose glances can be believed. */
+static u32 meter_vouch(struct sep_meter *meter, const struct survey *survey, unsigned long counters)
+{
+	u32 i;
+
+	if (!meter->answers || survey_is_frozen(meter, survey))
+		return 0;
+	for_each_set_bit(i, &counters, SEP_BOX_MAX_COUNTERS)
+		if (!seat_tally(meter, i)->counting ||
+		    (meter->duty->jobs[meter->seats[i].job].filtered && !meter->holds_filter))
+			counters &= ~BIT(i);
+	return counters & meter->held;
+}
+
+/* The values come before the survey, which then vouches for all of the time up to them. */
+static void meter_collect(struct sep_meter *meter, struct survey *survey)
+{
+	struct sep_glance glances[SEP_BOX_MAX_COUNTERS];
+	const struct sep_box *box = meter->box;
+	unsigned long seated = meter->seated;
+	u32 i, sound = 0, moved = 0, lent = 0;
+	struct sep_glance after_loan;
+
+	for_each_set_bit(i, &seated, SEP_BOX_MAX_COUNTERS) {
+		if (!counter_glance(box, i, &glances[i]) || counter_is_full(box, glances[i].raw))
+			continue;
+		sound |= BIT(i);
+		if (glances[i].raw != seat_tally(meter, i)->last.raw)
+			moved |= BIT(i);
+	}
+	meter->answers = meter_survey(meter, survey);
+	sound = meter_vouch(meter, survey, sound);
+	if (sound & moved) {
+		meter->stands_still = false;
+	} else if (sound && box->type->clock && meter_spare_counters(meter)) {
+		if (!meter_try_spare(meter, survey))
+			sound = 0;
+	} else if (sound && box->type->clock) {
+		i = __ffs(sound);
+		lent = BIT(i);
+		if (!meter_try_clock(meter, survey, i, glances[i].raw) ||
+		    !counter_glance(box, i, &after_loan))
+			sound = 0;
+	}
+
+	for_each_set_bit(i, &seated, SEP_BOX_MAX_COUNTERS) {
+		if (!(sound & BIT(i))) {
+			sep_tally_spoil(meter, meter->seats[i].job);
+			meter->seated &= ~BIT(i);
+			continue;
+		}
+		sep_tally_add(meter, meter->seats[i].job, &glances[i], box->layout.counter_bits);
+		/* Its event was not counted meanwhile, and its running time says so. */
+		if (lent & BIT(i))
+			sep_tally_begin(meter, meter->seats[i].job, &after_loan);
+		if (counter_is_half_full(box, glances[i].raw))
+			meter->seated &= ~BIT(i);
+	}
+}
+
+/* All of a box's counters share the filter, so it may change only while no other is enabled. */
+static bool filter_take(struct sep_meter *meter, struct survey *survey, u64 wanted)
+{
+	if (!meter->holds_filter)
+		meter->filter.found = survey->filter;
+	if (survey->filter != wanted) {
+		if (meter->foreign || !filter_write(meter->box, wanted))
+			return false;
+		survey->filter = wanted;
+	}
+	meter->filter.set = wanted;
+	meter->holds_filter = true;
+	return true;
 }
 
 /* Puts the events of this turn on their counters. Those that are there already run on. */
@@ -306,16 +329,8 @@ static void meter_seat(struct sep_meter *meter, struct survey *survey)
 /* An empty place can look like an idle box, as the third channel of Ice Lake's controllers does. */
 static void meter_try(struct sep_meter *meter, struct survey *survey)
 {
-	u32 counter, free = meter->box->unit.counters & ~meter->foreign;
-	struct sep_glance glance;
-
-	if (!meter->answers || !free || survey_is_frozen(meter, survey))
-		return;
-	counter = __fls(free);
-	meter->answers = counter_take(meter, survey, counter, meter->duty->jobs[0].code, &glance);
-	if (meter->answers)
-		meter_try_clock(meter, survey, counter, &glance.raw);
-	counters_restore(meter, meter->held);
+	if (meter->answers && meter_spare_counters(meter) && !survey_is_frozen(meter, survey))
+		meter_try_spare(meter, survey);
 }
 
 /* A box that does not answer cannot show that its counters are still ours. It is left as it is. */

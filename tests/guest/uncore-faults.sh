@@ -74,6 +74,24 @@ test_a_counter_that_jumps_marks_its_interval() {
 	assert_disturbed_only_first
 }
 
+# The driver tries the clock of a unit whose counts stand still. Traffic may start at that moment.
+test_traffic_that_starts_while_the_clock_is_tried_is_counted() {
+	local before
+	knob_set traffic-paused 1
+	before=$(channels_moved)
+	count -i 1 -s "${MEMORY[@]}" -- taskset -c 1 bash -ec \
+		'for _ in {1..30}; do msr -c 1 knob traffic-paused 0; msr -c 1 knob traffic-paused 1; done' >counts
+	assert_equal "$(tail -n 2 counts | awk '{ lines += $2; bad += $6 } END { printf "%.0f %d", lines, bad }')" \
+		"$(($(channels_moved) - before)) 0" "lines and disturbances"
+}
+
+test_with_no_spare_counter_the_clocks_trial_is_no_running_time() {
+	knob_set traffic-paused 1
+	count -i 1 -s "${MEMORY[@]}" "${MEMORY[@]}" -- sleep 0.3 >counts
+	assert_equal "$(tail -n 4 counts | awk '{ lines += $2; bad += $6; lent += $4 > $5 }
+		END { print lines, bad, lent }')" "0 0 1" "lines, disturbances and events that lent a counter"
+}
+
 test_a_stopped_collector_misses_no_wrap() {
 	assert_wraps_while_stopped 0.5
 	[[ $MACHINE == cascadelake ]] || return 0
