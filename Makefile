@@ -80,7 +80,7 @@ help:
 	@echo 'make demo-lab    Load the driver and profile with it, in a guest'
 	@echo 'make test-quick  Run the host tests'
 	@echo 'make test        Run the host and guest tests'
-	@echo 'make test-full   The same, with the longer runs and a debug kernel'
+	@echo 'make test-full   The same, with the longer runs and a debug kernel; LEDGER=FILE resumes'
 	@echo 'make test-hardware  Test the driver on this machine, beside perf; needs root'
 	@echo 'make fuzz        Fuzz each parser for FUZZ_SECONDS ($(FUZZ_SECONDS))'
 	@echo 'make bench       Measure the cost of a sample, beside perf'
@@ -106,6 +106,7 @@ test-quick:
 	@tests/run unit cli fuzz
 
 test-full: export SEP_TEST_FULL = 1
+test-full: export SEP_TEST_LEDGER = $(LEDGER)
 test test-full:
 	@scripts/install-deps test package lab
 	+@$(REMAKE) -s test-programs fuzz-programs
