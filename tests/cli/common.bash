@@ -79,6 +79,13 @@ await() {
 	fail "never true: $*"
 }
 
+# await_collector: waits for $reader, or else $collector, which wrote its messages to log.
+await_collector() {
+	status=0
+	wait "${reader:-$collector}" || status=$?
+	output=$(<log)
+}
+
 # preload CODE: commands that begin with "${PRELOADED[@]}" get its functions in place of the C library's.
 preload() {
 	command -v cc >/dev/null || skip "cc is not installed"

@@ -60,12 +60,6 @@ blocked() {
 	await is_waiting
 }
 
-await_collector() {
-	status=0
-	wait "${reader:-$collector}" || status=$?
-	output=$(<log)
-}
-
 expect_a_late_reader_gets_all() {
 	await grep -q "$WAITS standard output. Another signal" log
 	touch read

@@ -28,12 +28,6 @@ start_recording() {
 	await has_names
 }
 
-await_collector() {
-	status=0
-	wait "$collector" || status=$?
-	output=$(<log)
-}
-
 report_json() {
 	run --separate-stderr "$SEP" report --format json
 }

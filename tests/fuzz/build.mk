@@ -8,8 +8,8 @@ FUZZ_FLAGS := -fsanitize=address,undefined -fno-sanitize-recover=all -gline-tabl
 	$(if $(FUZZ_GUIDED),-O1 -fsanitize=fuzzer-no-link,-O0)
 
 # What these need beside each other comes from the ordinary build.
-FUZZ_SOURCES := $(wildcard $(addprefix user/,analyze/*.c events/*.c symbols/*.c trace/*.c \
-	unwind/*.c util/*.c output/*.c cli/report*.c cli/info.c cli/trace_*.c \
+FUZZ_SOURCES := $(wildcard $(addprefix user/,analyze/*.c compat/*.c events/*.c symbols/*.c \
+	trace/*.c unwind/*.c util/*.c output/*.c cli/report*.c cli/info.c cli/trace_*.c \
 	jit/code.c jit/jitdump.c jit/perf_map.c))
 FUZZ_OBJECTS := $(patsubst %.c,$(FUZZ_BUILD)/obj/%.o,$(FUZZ_SOURCES))
 FUZZ_TARGETS := $(patsubst tests/fuzz/%.c,$(FUZZ_BUILD)/%,$(wildcard tests/fuzz/*.c))

@@ -13,8 +13,6 @@ enum verdict {
 	VERDICT_FAILED,
 };
 
-#define CLEANUP_JSON CLEANUP(json_decrefp)
-
 struct trial {
 	const char *backend; /* as --backend takes it */
 

@@ -15,10 +15,12 @@ const char *output_title(const struct output *output)
 	return strcmp(output->name, OUTPUT_STDOUT) ? output->name : "standard output";
 }
 
+#define OUTPUT_REMEDY "Choose another place with -o FILE."
+
 static struct error *output_error(const struct output *output, int number)
 {
 	return error_remedy(error_system(number, "cannot write %s", output_title(output)),
-			    "Choose another place with -o FILE.");
+			    OUTPUT_REMEDY);
 }
 
 struct error *output_connect(struct output *output)
@@ -204,7 +206,7 @@ struct error *output_sync_error(const struct output *output)
 		return NULL;
 	return error_remedy(error_system(output->sync_errno, "cannot write %s: fdatasync",
 					 output_title(output)),
-			    "Choose another place with -o FILE.");
+			    OUTPUT_REMEDY);
 }
 
 struct error *output_close(struct output *output)

@@ -15,8 +15,6 @@
 /* Where an entry keeps the path of its file. No key from a file has a capital. */
 #define ORIGIN "Origin"
 
-#define CLEANUP_JSON CLEANUP(json_decrefp)
-
 /* Objects from shelf_key() to entries. The second is NULL until it is needed. */
 static json_t *shelves[2];
 

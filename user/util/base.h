@@ -27,6 +27,7 @@
 #define CLEANUP_FREE CLEANUP(free_pointer)
 #define CLEANUP_CLOSE CLEANUP(close_pointer)
 #define CLEANUP_FCLOSE CLEANUP(fclose_pointer)
+#define CLEANUP_JSON CLEANUP(json_decrefp) /* with jansson.h */
 
 /* Moves a pointer out of a variable that would free it. */
 #define TAKE(pointer)                               \
