@@ -284,29 +284,31 @@ static int hook_mremap_entry(struct kretprobe_instance *instance, struct pt_regs
 	return !(vma->vm_flags & VM_EXEC);
 }
 
-/* The collector lists the tasks again after a loss. A session hears of none that it may not see. */
-static void hooks_lose_mapping(const struct sep_hooks *hooks)
+static void hooks_consider_move(struct kretprobe_instance *instance, struct vm_area_struct *vma)
 {
-	if (!sep_targets_want_count(hooks->targets, current))
-		return;
-	sep_ring_count_loss(hooks_get_ring(hooks), ktime_get_ns());
-	hooks_put_ring();
+	struct kretprobe *probe = get_kretprobe(instance);
+
+	if (probe)
+		hooks_consider_mapping(container_of(probe, struct sep_hooks, mremap_probe),
+				       mapping_if_own(vma));
 }
 
 /* copy_vma() returns the mapping to which mremap() is about to move memory, with its mm locked. */
 static int hook_mremap(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
-	struct kretprobe *probe = get_kretprobe(instance);
-	struct sep_hooks *hooks;
-
-	if (!probe)
-		return 0;
-	hooks = container_of(probe, struct sep_hooks, mremap_probe);
-	if (KRETPROBE_MAY_LOCK)
-		hooks_consider_mapping(hooks, mapping_if_own((void *)regs_return_value(regs)));
-	else
-		hooks_lose_mapping(hooks);
+	hooks_consider_move(instance, (void *)regs_return_value(regs));
 	return 0;
+}
+
+/*
+ * Where no return can be followed, move_page_tables() is given that mapping next, as its third
+ * argument. An exec calls it too, for the stack.
+ */
+static int hook_move_entry(struct kretprobe_instance *instance, struct pt_regs *regs)
+{
+	if (!current->in_execve)
+		hooks_consider_move(instance, (void *)regs_get_kernel_argument(regs, 2));
+	return 1;
 }
 
 static int hook_module(struct notifier_block *notifier, unsigned long state, void *data)
@@ -349,8 +351,9 @@ static int hooks_attach(struct sep_hooks *hooks)
 	err = register_kprobe(&hooks->mmap_probe);
 	if (err)
 		goto detach_tracepoints;
-	hooks->mremap_probe.kp.symbol_name = "copy_vma";
-	hooks->mremap_probe.entry_handler = hook_mremap_entry;
+	hooks->mremap_probe.kp.symbol_name = KRETPROBE_MAY_LOCK ? "copy_vma" : "move_page_tables";
+	hooks->mremap_probe.entry_handler =
+		KRETPROBE_MAY_LOCK ? hook_mremap_entry : hook_move_entry;
 	hooks->mremap_probe.handler = hook_mremap;
 	hooks->mremap_probe.maxactive = MAX_MREMAPS;
 	err = register_kretprobe(&hooks->mremap_probe);

@@ -134,15 +134,11 @@ test_the_collector_works_from_inside_a_container() {
 }
 
 test_code_that_takes_turns_at_one_address_keeps_its_names() {
-	local function least=88
+	local function
 	record "${COUNTED[@]}" -- remap 10
-	# There a move counts as a lost record, after which names may be missing but never wrong.
-	if [[ $KERNEL == 5.10 ]]; then
-		assert_contains "$(sep info run.tb)" "mappings were lost"
-		least=0
-	fi
+	assert_lacks "$(sep info run.tb)" "mappings were lost"
 	for function in by_mmap after_munmap by_mremap by_mprotect from_memfd; do
-		assert_between "$(samples_of "$function")" $least 112 "$function"
+		assert_between "$(samples_of "$function")" 88 112 "$function"
 	done
 }
 
