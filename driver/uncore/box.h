@@ -97,7 +97,7 @@ struct sep_box_type {
 	u32 filter; /* the offset of its low half; the high half follows */
 	u64 filter_fields;
 	bool saturates;
-	u64 clock; /* a control register's value that counts its clock, or 0; needs a freeze */
+	u64 clock; /* a control register's value that counts its clock, or 0 */
 
 	/* Free running: by enum sep_free_counter */
 	const struct sep_free_register *free;

@@ -40,6 +40,17 @@ static bool filter_write(const struct sep_box *box, u64 filter)
 	       sep_box_write(box, box->type->filter + 1, 32, upper_32_bits(filter));
 }
 
+static bool control_is_enabled(const struct sep_box *box, u64 control)
+{
+	return control & (box->type->enable ?: SEP_EVENT_NUMBER);
+}
+
+/* A model may lack some bits of the other fields. */
+static bool control_has_code(const struct sep_box *box, u64 control, u64 code)
+{
+	return !((control ^ code) & (SEP_EVENT_NUMBER | box->type->enable));
+}
+
 /* Learns what is still ours, and what others have. False if the box does not answer. */
 static bool meter_survey(struct sep_meter *meter, struct survey *survey)
 {
@@ -62,8 +73,7 @@ static bool meter_survey(struct sep_meter *meter, struct survey *survey)
 	for (i = 0; i < box->layout.nr_counters; i++) {
 		if (survey->controls[i] != meter->seats[i].control.set)
 			meter->held &= ~BIT(i);
-		if (!(meter->held & BIT(i)) &&
-		    survey->controls[i] & (box->type->enable ?: SEP_EVENT_NUMBER))
+		if (!(meter->held & BIT(i)) && control_is_enabled(box, survey->controls[i]))
 			meter->foreign |= BIT(i);
 	}
 	if (survey->filter != meter->filter.set)
@@ -114,6 +124,16 @@ static bool counter_moves(const struct sep_box *box, u32 counter, u64 from, u32 
 	       value != from;
 }
 
+/* Gives up a counter that reads as another tool's, just after we wrote code to its control. */
+static bool counter_cede(struct sep_meter *meter, u32 counter, u64 control, u64 code)
+{
+	if (!control_is_enabled(meter->box, control) || control_has_code(meter->box, control, code))
+		return false;
+	meter->held &= ~BIT(counter);
+	meter->foreign |= BIT(counter);
+	return true;
+}
+
 /* False if the counter does not answer, or does not keep what is written to it. */
 static bool counter_take(struct sep_meter *meter, const struct survey *survey, u32 counter,
 			 u64 code, struct sep_glance *glance)
@@ -131,9 +151,10 @@ static bool counter_take(struct sep_meter *meter, const struct survey *survey, u
 		return false;
 	meter->held |= BIT(counter);
 
-	/* A model may lack some bits of a field, so later surveys expect what it reads now. */
+	/* Later surveys expect what it reads now. */
 	if (!sep_box_read(box, control, box->layout.control_bits, &seat->control.set) ||
-	    (seat->control.set ^ code) & (SEP_EVENT_NUMBER | box->type->enable)) {
+	    counter_cede(meter, counter, seat->control.set, code) ||
+	    !control_has_code(box, seat->control.set, code)) {
 		seat->control.set = code;
 		return false;
 	}
@@ -173,13 +194,18 @@ static bool meter_try_clock(struct sep_meter *meter, struct survey *survey, u32 
 	const struct sep_box *box = meter->box;
 	u32 control = sep_box_control(box, counter), bits = box->layout.control_bits;
 	bool was_counting, counts;
+	u64 after;
 
 	if (!box->type->clock || !sep_box_write(box, control, bits, box->type->clock))
 		return true;
 	was_counting = counter_moves(box, counter, raw, CLOCK_TRIAL_US) ||
 		       counter_moves(box, counter, raw, CLOCK_RETRIAL_US);
-	counts = was_counting || (!meter->foreign && box_set_frozen(box, survey, false) &&
-				  counter_moves(box, counter, raw, CLOCK_RETRIAL_US));
+	counts = was_counting ||
+		 (box->type->freeze && !meter->foreign && box_set_frozen(box, survey, false) &&
+		  counter_moves(box, counter, raw, CLOCK_RETRIAL_US));
+	if (sep_box_read(box, control, bits, &after) &&
+	    counter_cede(meter, counter, after, box->type->clock))
+		return false;
 	meter->stands_still = !counts;
 	sep_box_write(box, control, bits, meter->seats[counter].control.set);
 	return was_counting;
@@ -190,15 +216,18 @@ static u32 meter_spare_counters(const struct sep_meter *meter)
 	return meter->box->unit.counters & ~(meter->foreign | meter->held);
 }
 
-/* The same on the last spare counter, so that the seated ones miss nothing. */
-static bool meter_try_spare(struct sep_meter *meter, struct survey *survey)
+/*
+ * The same on the last spare counter, so that the seated ones miss nothing. Sets *answers to
+ * whether that counter takes a code, ours or another tool's.
+ */
+static bool meter_try_spare(struct sep_meter *meter, struct survey *survey, bool *answers)
 {
 	u32 counter = __fls(meter_spare_counters(meter));
 	struct sep_glance glance;
-	bool was_counting;
+	bool taken = counter_take(meter, survey, counter, meter->duty->jobs[0].code, &glance);
+	bool was_counting = taken && meter_try_clock(meter, survey, counter, glance.raw);
 
-	meter->answers = counter_take(meter, survey, counter, meter->duty->jobs[0].code, &glance);
-	was_counting = meter->answers && meter_try_clock(meter, survey, counter, glance.raw);
+	*answers = taken || meter->foreign & BIT(counter);
 	counters_restore(meter, meter->held & BIT(counter));
 	return was_counting;
 }
@@ -230,6 +259,7 @@ static void meter_collect(struct sep_meter *meter, struct survey *survey)
 	unsigned long seated = meter->seated;
 	u32 i, sound = 0, moved = 0, lent = 0;
 	struct sep_glance after_loan;
+	bool spare_answers;
 
 	for_each_set_bit(i, &seated, SEP_BOX_MAX_COUNTERS) {
 		if (!counter_glance(box, i, &glances[i]) || counter_is_full(box, glances[i].raw))
@@ -243,8 +273,9 @@ static void meter_collect(struct sep_meter *meter, struct survey *survey)
 	if (sound & moved) {
 		meter->stands_still = false;
 	} else if (sound && box->type->clock && meter_spare_counters(meter)) {
-		if (!meter_try_spare(meter, survey))
+		if (!meter_try_spare(meter, survey, &spare_answers))
 			sound = 0;
+		meter->stands_still |= !spare_answers;
 	} else if (sound && box->type->clock) {
 		i = __ffs(sound);
 		lent = BIT(i);
@@ -316,7 +347,7 @@ static void meter_seat(struct sep_meter *meter, struct survey *survey)
 			seated |= BIT(counter);
 		} else {
 			sep_tally_spoil(meter, i);
-			failed |= BIT(counter);
+			failed |= BIT(counter) & ~meter->foreign;
 		}
 	}
 	meter->seated = seated;
@@ -330,7 +361,7 @@ static void meter_seat(struct sep_meter *meter, struct survey *survey)
 static void meter_try(struct sep_meter *meter, struct survey *survey)
 {
 	if (meter->answers && meter_spare_counters(meter) && !survey_is_frozen(meter, survey))
-		meter_try_spare(meter, survey);
+		meter_try_spare(meter, survey, &meter->answers);
 }
 
 /* A box that does not answer cannot show that its counters are still ours. It is left as it is. */
