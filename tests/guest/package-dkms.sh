@@ -12,7 +12,7 @@
 
 # The packages' own programs, and no others.
 setup() {
-	PATH=/usr/sbin:/usr/bin:$BUILD/workloads
+	PATH=$BUILD/workloads:/usr/sbin:/usr/bin
 	packages=("$BUILD"/sep_*.deb "$BUILD"/sep-dkms_*.deb)
 	unset BUILD
 }
