@@ -145,6 +145,7 @@ static void counters_cpu_start(struct sep_sampler *sampler)
 		return;
 	}
 
+	sep_registers_forget_overflows();
 	set->saved_lvt = apic->read(APIC_LVTPC);
 	apic->write(APIC_LVTPC, APIC_DM_NMI);
 	for_each_set_bit(slot, &slots, BITS_PER_LONG) {

@@ -135,6 +135,14 @@ struct sep_slots sep_registers_busy(void)
 	return busy;
 }
 
+void sep_registers_forget_overflows(void)
+{
+	u64 idle = sep_pmu.slots[sep_pmu_this_type()] & ~sep_registers_busy().counters;
+
+	if (sep_pmu.global_clear_msr)
+		wrmsrq_safe(sep_pmu.global_clear_msr, idle);
+}
+
 bool sep_registers_take(const struct sep_rota *rota, struct sep_saved_registers *saved)
 {
 	unsigned long counters = rota->used.counters, extras = rota->used.extras;

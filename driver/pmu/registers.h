@@ -32,6 +32,12 @@ bool sep_registers_answer(void);
 /* What RDPMC faults on, and what is enabled: under the lease, only firmware can have done that. */
 struct sep_slots sep_registers_busy(void);
 
+/*
+ * Acknowledges the overflows that earlier users left on the idle counters. The handler sees only
+ * its own, and another's would raise an interrupt each time that it unmasks the APIC's entry.
+ */
+void sep_registers_forget_overflows(void);
+
 /* Fails, and writes nothing, if one is busy or faults: the CPU may have been offline till now. */
 bool sep_registers_take(const struct sep_rota *rota, struct sep_saved_registers *saved);
 void sep_registers_restore(const struct sep_rota *rota, const struct sep_saved_registers *saved);

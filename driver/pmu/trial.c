@@ -157,6 +157,7 @@ static void cpu_begin(void *data)
 	trial->saved_value = native_rdmsrq(trial->at.msr);
 	if (sep_pmu.global_control_msr)
 		trial->saved_control = native_rdmsrq(sep_pmu.global_control_msr);
+	sep_registers_forget_overflows();
 	trial->saved_lvt = apic->read(APIC_LVTPC);
 	trial->began = true;
 }

@@ -39,6 +39,25 @@ test_a_counter_that_someone_clears_is_restarted_and_the_gap_is_told() {
 	assert_contains "$(objects kind '{ print f["kind"] }')" stalled
 }
 
+# Another user of counter 1 has gone, and its last interrupt never came.
+test_an_overflow_that_nobody_acknowledged_raises_no_interrupt() {
+	only_on cascadelake
+	local control
+	sysctl_set kernel.nmi_watchdog 0
+	knob_set broken 3
+	control=$(msr -c 0 read 0x38f)
+	msr write 0x4c2 0xfffffffffc00
+	msr write 0x38f $((control | 2))
+	msr write 0x187 0x5300c0
+	msr write 0x187 0
+	msr write 0x38f "$control"
+	msr knob broken 0
+	defer msr write 0x390 2
+	assert_equal $(($(msr -c 0 read 0x38e) & 2)) 2 "counter 1's status"
+	truth_during spurious record -a -e instructions:u -c 200003 -- split 500
+	assert_equal "$grown" 0 "spurious interrupts"
+}
+
 test_late_and_doubled_interrupts_are_claimed() {
 	sysctl_set kernel.nmi_watchdog 0
 	knob_set late-every 2
