@@ -17,7 +17,7 @@
 #define SHARE_DEVIATIONS 5
 #define SHARE_SLACK 0.01
 #define WHOLE_STACKS_MIN 0.95
-/* The rest are interrupts, and the workload's start and its looks at the clock. */
+/* The rest are interrupts, and the workload's looks at the clock. */
 #define UNDER_READ_MIN 0.6
 
 #define CLEANUP_SAMPLING CLEANUP(sampling_free)
@@ -25,7 +25,6 @@
 struct sampling {
 	struct child collector;
 	json_t *report;
-	size_t tries;
 	double samples; /* of the functions in question */
 };
 
@@ -67,9 +66,9 @@ static bool sampling_run(struct trial *trial, struct sampling *sampling, const c
 	CLEANUP_FREE char *command = xasprintf("record -q%s", options);
 	CLEANUP_CHILD struct child reporter = { 0 };
 
-	while (sampling->tries < TRIES && sampling->samples < SAMPLES_MIN) {
+	for (size_t i = 0; i < TRIES && sampling->samples < SAMPLES_MIN; i++) {
 		if (!trial_collect(trial, &sampling->collector, command, workload,
-				   durations_ns[sampling->tries++]) ||
+				   durations_ns[i]) ||
 		    !trial_report(trial, &reporter, &sampling->collector, "json"))
 			return false;
 		json_decref(sampling->report);
@@ -178,13 +177,9 @@ void step_kernel_names(struct trial *trial)
 	struct error *hidden;
 	double share;
 
-	/* On a slow machine the workload's start can be much of a short run. */
-	do {
-		sampling.samples = 0;
-		if (!sampling_run(trial, &sampling, " -g -e cycles:k", "read", NULL))
-			return;
-		share = function_figure(&sampling, "sys_read", "total_percent") / 100;
-	} while (share < UNDER_READ_MIN && sampling.tries < TRIES);
+	if (!sampling_run(trial, &sampling, " -g -e cycles:k", "read", NULL))
+		return;
+	share = function_figure(&sampling, "sys_read", "total_percent") / 100;
 	hidden =
 		share < UNDER_READ_MIN && !strcmp(trial->through, "perf") ? kallsyms_check() : NULL;
 	if (hidden)

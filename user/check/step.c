@@ -173,6 +173,7 @@ bool trial_report(struct trial *trial, struct child *reporter, const struct chil
 
 	words_add(&line, "report");
 	words_add(&line, "--format=%s", format);
+	words_add(&line, "--thread=%s", WORKLOAD_THREAD);
 	words_add(&line, "-");
 	return child_start(trial, reporter, &line, collector->output) &&
 	       child_check(trial, reporter, "report");

@@ -51,7 +51,7 @@ void trial_free(struct trial *trial);
 /* Runs a command, such as "stat -f json", on a workload. A refusal to start it is "unavailable". */
 bool trial_collect(struct trial *trial, struct child *collector, const char *command,
 		   const char *workload, uint64_t duration_ns);
-/* Runs a report on what the collector wrote. */
+/* Runs a report on the workload's thread, from what the collector wrote. */
 bool trial_report(struct trial *trial, struct child *reporter, const struct child *collector,
 		  const char *format);
 /* Parses the child's output, and notes the back end that it names. */

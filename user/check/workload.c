@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 
 #define LOOP_INSTRUCTIONS 4
 #define COUNTED_LOOPS 100000000
@@ -153,7 +154,9 @@ struct error *check_workload_run(const char *kind, uint64_t duration_ns)
 	struct error *error;
 
 	fputs(WORKLOAD_BEGAN "\n", stderr);
+	prctl(PR_SET_NAME, WORKLOAD_THREAD);
 	error = kind_run(kind, duration_ns, &figure);
+	prctl(PR_SET_NAME, "sep");
 	if (!error)
 		fprintf(stderr, WORKLOAD_FIGURE "%" PRIu64 "\n", figure);
 	return error;

@@ -9,6 +9,9 @@
 #define WORKLOAD_BEGAN "sep-check: began"
 #define WORKLOAD_FIGURE "sep-check: figure "
 
+/* Its thread has this name during the work itself. On a slow machine the start can take far longer. */
+#define WORKLOAD_THREAD "sep-check"
+
 /* What the kind "split" runs, and the share of the first. */
 #define WORKLOAD_LARGER "sep_check_seventy"
 #define WORKLOAD_SMALLER "sep_check_thirty"
