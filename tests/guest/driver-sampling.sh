@@ -26,28 +26,33 @@ test_70_30_holds_run_after_run_at_half_the_loops_length() {
 }
 
 # The workload reads the truth itself, which leaves out what runs before and after the session.
-# assert_weight_is_true EVENT PERIOD ROUNDS
-assert_weight_is_true() {
+# weigh EVENT PERIOD ROUNDS: sets $weight to samples times period, and $true to the truth.
+weigh() {
 	local before after
 	sep record -q --force -o run.tb -a -e "$1" -c "$2" -- \
 		truth "$1" -- sh -c "split $3; exec truth $1" >truths
 	{ read -r before && read -r after; } <truths
 	report
 	assert_equal "$(field throttles)" 0 throttles
-	assert_near "$(($(field samples) * $2))" "$((after - before))" 1 "samples times period"
+	weight=$(($(field samples) * $2)) true=$((after - before))
 }
 
 test_samples_times_period_is_the_true_count() {
-	local modes=''
-	assert_weight_is_true instructions:u "$HALF_A_ROUND" 4500
-	# The debug kernel's work between the session's ends and the readings is 4% of all cycles.
+	local weight true ends modes=''
+	weigh instructions:u "$HALF_A_ROUND" 4500
+	assert_near "$weight" "$true" 1 "samples times period"
+	# The kernel works between the session's ends and the readings; the debug kernel by fits.
 	[[ $KERNEL != debug ]] || modes=:u
-	assert_weight_is_true "cycles$modes" 300000 7500
+	weigh "cycles$modes" 300000 1
+	ends=$((weight - true))
+	weigh "cycles$modes" 300000 7500
+	assert_near $((weight - ends)) "$true" 1 "samples times period"
 }
 
 # The skid is a tenth of this period: a driver that drops it is far off.
 test_events_during_the_skid_are_not_dropped() {
 	only_on zen2
 	knob_set skid 20000
-	assert_weight_is_true instructions:u "$HALF_A_ROUND" 4500
+	weigh instructions:u "$HALF_A_ROUND" 4500
+	assert_near "$weight" "$true" 1 "samples times period"
 }
