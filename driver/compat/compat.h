@@ -79,6 +79,20 @@ int vfs_path_lookup(struct dentry *dentry, struct vfsmount *mnt, const char *nam
 		    unsigned int flags, struct path *path);
 #endif
 
+#ifdef PG_kmemcg
+/*
+ * Here a page that is charged to a cgroup has that mark in the place of its count of mappings, and
+ * vm_insert_page() refuses it. This takes no reference, so the page must outlive the mapping.
+ */
+static inline int sep_vm_insert_page(struct vm_area_struct *vma, unsigned long address,
+				     struct page *page)
+{
+	return remap_pfn_range(vma, address, page_to_pfn(page), PAGE_SIZE, vma->vm_page_prot);
+}
+
+#define vm_insert_page sep_vm_insert_page
+#endif
+
 #ifndef HAVE_VM_FLAGS_SET
 static inline void vm_flags_set(struct vm_area_struct *vma, vm_flags_t flags)
 {

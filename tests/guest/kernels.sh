@@ -10,6 +10,7 @@
 test_the_modules_load_sample_and_unload() {
 	assert_status 0 insmod-sep -r -g vtune
 	assert_lacks "$output" lacks
+	[[ $MACHINE == hardware ]] || memory_group_enter
 	record -a "${STEADILY[@]}" -g -- split 3000
 	assert_equal "$(field backend source complete lost)" "driver pmu true 0"
 	assert_between "$(share seventy thirty)" 65.5 74.5

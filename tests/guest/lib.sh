@@ -21,6 +21,35 @@ only_on() { [[ " $* " == *" $MACHINE "* ]] || skip "only on $*"; }
 has_pmu() { [[ $MACHINE != nopmu ]]; }
 needs_pmu() { has_pmu || skip "no PMU"; }
 
+# Linux's own perf has no driver for a part that is newer than the kernel.
+perf_knows_cores() { [[ " alderlake/5.10 lunarlake/5.10 lunarlake/6.1 " != *" $MACHINE/$KERNEL "* ]]; }
+needs_perf_cores() { perf_knows_cores || skip "Linux $KERNEL does not know these cores"; }
+
+needs_perf_uncore() {
+	case $MACHINE/$KERNEL in
+	raptorlake/5.10 | *rapids/5.10 | zen4/5.10 | graniterapids/6.1 | zen4/6.1)
+		skip "Linux $KERNEL does not know this uncore"
+		;;
+	esac
+}
+
+# backends_list: those that can use the cores' PMU here.
+backends_list() { if perf_knows_cores; then echo driver perf; else echo driver; fi; }
+
+# memory_group_enter: moves the test into a cgroup of its own, in $group, as systemd would.
+memory_group_enter() {
+	group=$SCRATCH/cgroups/rings
+	mkdir cgroups
+	mount -t cgroup2 none cgroups
+	defer umount "$SCRATCH/cgroups"
+	echo +memory >cgroups/cgroup.subtree_control
+	defer file_write "$SCRATCH/cgroups/cgroup.subtree_control" -memory
+	mkdir "$group"
+	defer rmdir "$group"
+	echo $$ >"$group/cgroup.procs"
+	defer file_write "$SCRATCH/cgroups/cgroup.procs" $$
+}
+
 # defer COMMAND...: runs when the test ends in any way, last first. Its failure fails the test.
 deferred=()
 defer() { deferred=("${*@Q}" "${deferred[@]}"); }

@@ -9,19 +9,19 @@
 # shellcheck source=tests/guest/stress-lib.sh
 . "$TREE/tests/guest/stress-lib.sh"
 
-# assert_unwinds CASE FUNCTION...: those are among the functions that were made to fail.
+# assert_unwinds CASE FUNCTION...: each pattern matches a function that was made to fail.
 assert_unwinds() {
 	local function
 	faults "$1" >failed
 	echo "$1: $(wc -l <failed) failures"
-	for function in "${@:2}"; do assert_contains "$(<failed)" "$function" "what failed"; done
+	for function in "${@:2}"; do assert_matches "$(<failed)" "$function" "what failed"; done
 }
 
 test_full_each_failure_in_setting_up_sampling_is_unwound() {
 	ledger_open
 	driver_load
-	assert_unwinds sampling kmalloc kvmalloc alloc_pages vmap vm_insert_page register_kprobe \
-		register_kretprobe register_module_notifier tracepoint_probe_register \
+	assert_unwinds sampling kmalloc kvmalloc alloc_pages vmap 'vm_insert_page|remap_pfn_range' \
+		register_kprobe register_kretprobe register_module_notifier tracepoint_probe_register \
 		register_nmi_handler cpuhp_state_add_instance reserve_evntsel_nmi bitmap_zalloc
 	assert_equal "$(grep -c '^register_kprobe' failed)" 1 "probes that a session must have"
 	ledger_close
@@ -41,7 +41,7 @@ test_full_each_failure_in_setting_up_a_users_own_session_is_unwound() {
 test_full_each_failure_in_setting_up_counting_is_unwound() {
 	ledger_open
 	driver_load
-	assert_unwinds lease kmalloc reserve_evntsel_nmi
+	assert_unwinds lease 'kmalloc|kmem_cache_alloc' reserve_evntsel_nmi
 	assert_unwinds counting kmalloc cpuhp_setup_state tracepoint_probe_register
 	assert_unwinds uncore alloc_workqueue
 	ledger_close

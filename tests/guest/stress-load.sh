@@ -63,25 +63,12 @@ test_full_names_are_right_again_after_both_rings_were_full() {
 
 test_full_all_rings_together_have_an_eighth_of_memory() { as_member rings bound; }
 
-# Moves the test into a cgroup of its own, in $group.
-memory_group_enter() {
-	group=$SCRATCH/cgroups/rings
-	mkdir cgroups
-	mount -t cgroup2 none cgroups
-	defer umount "$SCRATCH/cgroups"
-	echo +memory >cgroups/cgroup.subtree_control
-	defer file_write "$SCRATCH/cgroups/cgroup.subtree_control" -memory
-	mkdir "$group"
-	defer rmdir "$group"
-	echo $$ >"$group/cgroup.procs"
-	defer file_write "$SCRATCH/cgroups/cgroup.procs" $$
-}
-
 test_full_rings_are_charged_to_the_callers_cgroup_and_kill_nothing() {
 	memory_group_enter
 	as_member sep record -q -C 0 --ring-size 16M "${STEADILY[@]}" -o run.tb -- \
-		grep '^kernel ' "$group/memory.stat" >charged
-	assert_between "$(cut -d ' ' -f 2 charged)" $((24 << 20)) $((32 << 20)) "kernel memory"
+		awk 'NR == 1 { rest = $1 } $1 == "anon" || $1 == "file" { rest -= $2 } END { print rest }' \
+		"$group"/memory.{current,stat} >charged
+	assert_between "$(<charged)" $((24 << 20)) $((32 << 20)) "kernel memory"
 
 	mount --bind cgroups /sys/fs/cgroup
 	defer umount /sys/fs/cgroup

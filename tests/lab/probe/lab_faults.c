@@ -111,6 +111,7 @@ static struct taker takers[] = {
 	ALLOCATOR("alloc_workqueue", WORKQUEUE),
 	ALLOCATOR("alloc_workqueue_noprof", WORKQUEUE),
 	REGISTRAR("vm_insert_page", NOT_KEPT, 0),
+	REGISTRAR("remap_pfn_range", NOT_KEPT, 0),
 	REGISTRAR("register_kprobe", KPROBE, 0),
 	REGISTRAR("register_kretprobe", KRETPROBE, 0),
 	REGISTRAR("register_module_notifier", NOTIFIER, 0),
