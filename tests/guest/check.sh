@@ -66,7 +66,7 @@ test_full_each_broken_pmu_fails_the_whole_check() {
 
 test_full_a_pmu_that_is_left_to_perf_passes_through_it() {
 	only_on lunarlake
-	[[ $KERNEL != 5.10 && $KERNEL != 6.1 ]] || skip "Linux $KERNEL does not know Lunar Lake"
+	needs_perf_cores
 	assert_status 0 sep check counting sampling
 	assert_step sampling 'ok: .*\(perf\)$'
 }

@@ -108,8 +108,8 @@ test_full_a_group_need_not_fit_a_type_that_is_not_chosen() {
 test_full_events_that_take_turns_are_scaled_only_within_a_type() {
 	local backend
 	sysctl_set kernel.perf_event_paranoid 2
-	for backend in driver perf; do
-		record --backend $backend -e "$(repeated 7 r00c4:u | paste -sd,)" -c 100003 -- \
+	for backend in $(backends_list); do
+		record --backend "$backend" -e "$(repeated 7 r00c4:u | paste -sd,)" -c 100003 -- \
 			taskset -c 0 sh -c 'split 200; exec taskset -c 1 split 200'
 		assert_contains "$(<run.json)" uneven-turns "the warnings through $backend"
 	done

@@ -38,7 +38,7 @@ counts_each_core_type() {
 	assert_near "$(total cpu_core/r00c4/u raw)" 25060000 2 "a raw code of core"
 }
 
-test_perf_counts_each_core_type() { counts_each_core_type perf; }
+test_perf_counts_each_core_type() { needs_perf_cores && counts_each_core_type perf; }
 test_the_driver_counts_each_core_type() { counts_each_core_type driver; }
 
 # samples_of EVENT CORE_TYPE
@@ -59,13 +59,13 @@ samples_each_core_type() {
 	assert_contains "$(<run.json)" '{"name": "atom", "cpu_list": "1"}'
 }
 
-test_perf_samples_each_core_type() { samples_each_core_type perf; }
+test_perf_samples_each_core_type() { needs_perf_cores && samples_each_core_type perf; }
 test_the_driver_samples_each_core_type() { samples_each_core_type driver; }
 
 test_full_time_on_the_other_core_type_is_no_missed_turn() {
 	local backend
-	for backend in driver perf; do
-		sep record -q --force --backend $backend -o run.tb -e cpu_atom/instructions/u \
+	for backend in $(backends_list); do
+		sep record -q --force --backend "$backend" -o run.tb -e cpu_atom/instructions/u \
 			-c 323639 -- "${WORK[@]}"
 		report --by core-type
 		assert_between "$(rows_sum counted_percent 1)" 75 100 "$backend's share"

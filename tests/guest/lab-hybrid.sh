@@ -9,7 +9,7 @@
 . "$TREE/tests/guest/perf-lib.sh"
 
 setup() {
-	[[ $MACHINE/$KERNEL != lunarlake/6.1 ]] || skip "Linux 6.1 does not know Lunar Lake"
+	needs_perf_cores
 	export PERF_CPUID=GenuineIntel-6-1-0 # spares perf seconds with its lists of events
 }
 

@@ -81,6 +81,7 @@ test_perf_reads_zen2s_fabric_l3_and_energy() {
 
 test_perf_reads_zen4s_controllers_fabric_l3_and_energy() {
 	only_on zen4
+	needs_perf_uncore
 	local s umcs=(/sys/bus/event_source/devices/amd_umc_*) events=()
 	assert_equal ${#umcs[@]} 22 "active controllers"
 	module_load rapl
@@ -145,6 +146,7 @@ test_perf_reads_intels_caches_energy_and_residency() {
 
 test_perf_reads_the_later_servers_caches() {
 	only_on icelake sapphirerapids graniterapids
+	needs_perf_uncore
 	local s
 	module_load intel-uncore
 	count uncore_cha_0/event=0x50,umask=0x3,name=reads/ uncore_cha_2/event=0x50,umask=0xc,name=writes/

@@ -11,6 +11,7 @@
 
 test_perf_reads_each_controller() {
 	local events=() way
+	needs_perf_uncore
 	for way in read write; do
 		if [[ $MACHINE == skylake ]]; then
 			events+=("uncore_imc/data_${way}s,name=memory_0_$way/")

@@ -12,10 +12,10 @@
 
 test_perf_reads_each_channel_and_link() {
 	local events=() path number way suffix suffixes=('') except=''
+	needs_perf_uncore
 	case $MACHINE/$KERNEL in
-	graniterapids/6.1) skip "Linux 6.1 does not know this part" ;;
 	sapphirerapids/6.1) except='^memory ' ;; # it has no names for their events
-	*/6.1) except='^memory . 4 ' ;; # it refuses a channel that one socket lacks
+	*/5.10 | */6.1) except='^memory . 4 ' ;; # it refuses a channel that one socket lacks
 	sapphirerapids/6.12) except='^link . 1 ' ;; # it takes every link for the first
 	esac
 	[[ $MACHINE != graniterapids ]] || suffixes=(_sch0 _sch1)

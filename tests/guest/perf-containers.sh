@@ -94,7 +94,8 @@ test_full_a_bpf_program_is_named_whether_it_came_before_or_during_the_session() 
 		collector=$!
 		wait_until 60 is_named samples
 		if [[ $order == during ]]; then
-			filters 4000000 &
+			# On 5.10 a program shares the limit on locked memory with perf's rings.
+			prlimit --memlock=unlimited filters 4000000 &
 			program=$!
 		fi
 		wait_until 60 is_named 'bpf_prog_[0-9a-f]{16}_first'

@@ -12,6 +12,7 @@
 
 test_perf_gives_the_memory_traffic() {
 	local read written
+	needs_perf_uncore
 	module_load intel_uncore
 	stat_burst -b socket -M bandwidth
 	read -r read written < <(traffic_total memory)

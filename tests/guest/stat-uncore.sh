@@ -35,7 +35,7 @@ assert_intel_memory_and_links() {
 test_perf_gives_intels_memory_links_caches_and_power() {
 	only_on cascadelake icelake sapphirerapids graniterapids
 	local socket
-	[[ $KERNEL != 6.1 ]] || skip "Linux 6.1 refuses a channel that one socket lacks"
+	[[ $KERNEL != 5.10 && $KERNEL != 6.1 ]] || skip "Linux $KERNEL refuses a channel that one socket lacks"
 	assert_status 1 sep stat --backend perf -M bandwidth true
 	assert_contains "$output" "sudo modprobe intel_uncore"
 	module_load intel_uncore
@@ -61,7 +61,7 @@ test_perf_gives_intels_memory_links_caches_and_power() {
 test_perf_gives_amds_memory_cache_and_power() {
 	only_on zen2 zen4
 	local socket
-	[[ $MACHINE/$KERNEL != zen4/6.1 ]] || skip "Linux 6.1 does not know the memory controllers"
+	needs_perf_uncore
 	module_load rapl
 	if [[ $MACHINE == zen2 ]]; then
 		stat_burst -b socket -M power -e amd_l3/accesses/,amd_df/dram_channel_7/

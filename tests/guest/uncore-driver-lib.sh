@@ -162,6 +162,7 @@ perf_events() {
 # assert_perf_agrees: perf and the driver count one burst side by side, on the same units.
 # The burst is long enough for the slowest sub-channel, at 1.76 million lines a second, to pass 1e6.
 assert_perf_agrees() {
+	needs_perf_uncore
 	if [[ $MACHINE != zen* && ! -e /sys/module/intel_uncore ]]; then
 		modprobe intel_uncore
 		defer rmmod intel_uncore
