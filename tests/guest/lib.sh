@@ -171,7 +171,6 @@ power_cut() {
 
 # machine_suspend SECONDS: suspends to RAM until the clock's alarm, which is at most 15 s away.
 machine_suspend() {
-	[[ $KERNEL != backports ]] || skip "on this kernel the guest's output does not survive a suspend"
 	file_write /sys/power/mem_sleep deep
 	file_write /sys/class/rtc/rtc0/wakealarm 0
 	file_write /sys/class/rtc/rtc0/wakealarm "+$1"
