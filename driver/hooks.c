@@ -273,6 +273,26 @@ static struct vm_area_struct *mapping_if_own(struct vm_area_struct *vma)
 	return !get_kernel_nofault(mm, &vma->vm_mm) && mm && mm == current->mm ? vma : NULL;
 }
 
+static void hooks_consider_move(struct kretprobe_instance *instance, struct vm_area_struct *vma)
+{
+	struct kretprobe *probe = get_kretprobe(instance);
+
+	if (probe)
+		hooks_consider_mapping(container_of(probe, struct sep_hooks, mremap_probe), vma);
+}
+
+/* Where the return cannot be followed: the new mapping, from the next three arguments. */
+static void hooks_foresee_move(struct kretprobe_instance *instance, struct pt_regs *regs,
+			       const struct vm_area_struct *old)
+{
+	struct vm_area_struct moved = *old;
+
+	moved.vm_start = regs_get_kernel_argument(regs, 1);
+	moved.vm_end = moved.vm_start + regs_get_kernel_argument(regs, 2);
+	moved.vm_pgoff = regs_get_kernel_argument(regs, 3);
+	hooks_consider_move(instance, &moved);
+}
+
 /* copy_vma() is given the address of a pointer to the old mapping. Nonzero skips the return. */
 static int hook_mremap_entry(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
@@ -280,35 +300,19 @@ static int hook_mremap_entry(struct kretprobe_instance *instance, struct pt_regs
 	struct vm_area_struct *vma;
 
 	if (get_kernel_nofault(vma, old) || !mapping_if_own(vma))
-		return 0;
-	return !(vma->vm_flags & VM_EXEC);
-}
-
-static void hooks_consider_move(struct kretprobe_instance *instance, struct vm_area_struct *vma)
-{
-	struct kretprobe *probe = get_kretprobe(instance);
-
-	if (probe)
-		hooks_consider_mapping(container_of(probe, struct sep_hooks, mremap_probe),
-				       mapping_if_own(vma));
+		return !KRETPROBE_MAY_LOCK;
+	if (!(vma->vm_flags & VM_EXEC))
+		return 1;
+	if (!KRETPROBE_MAY_LOCK)
+		hooks_foresee_move(instance, regs, vma);
+	return !KRETPROBE_MAY_LOCK;
 }
 
 /* copy_vma() returns the mapping to which mremap() is about to move memory, with its mm locked. */
 static int hook_mremap(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
-	hooks_consider_move(instance, (void *)regs_return_value(regs));
+	hooks_consider_move(instance, mapping_if_own((void *)regs_return_value(regs)));
 	return 0;
-}
-
-/*
- * Where no return can be followed, move_page_tables() is given that mapping next, as its third
- * argument. An exec calls it too, for the stack.
- */
-static int hook_move_entry(struct kretprobe_instance *instance, struct pt_regs *regs)
-{
-	if (!current->in_execve)
-		hooks_consider_move(instance, (void *)regs_get_kernel_argument(regs, 2));
-	return 1;
 }
 
 static int hook_module(struct notifier_block *notifier, unsigned long state, void *data)
@@ -351,9 +355,8 @@ static int hooks_attach(struct sep_hooks *hooks)
 	err = register_kprobe(&hooks->mmap_probe);
 	if (err)
 		goto detach_tracepoints;
-	hooks->mremap_probe.kp.symbol_name = KRETPROBE_MAY_LOCK ? "copy_vma" : "move_page_tables";
-	hooks->mremap_probe.entry_handler =
-		KRETPROBE_MAY_LOCK ? hook_mremap_entry : hook_move_entry;
+	hooks->mremap_probe.kp.symbol_name = "copy_vma";
+	hooks->mremap_probe.entry_handler = hook_mremap_entry;
 	hooks->mremap_probe.handler = hook_mremap;
 	hooks->mremap_probe.maxactive = MAX_MREMAPS;
 	err = register_kretprobe(&hooks->mremap_probe);
