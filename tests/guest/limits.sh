@@ -156,4 +156,4 @@ test_full_a_suspend_is_marked_with_its_length() {
 }
 
 # In nanoseconds: the offset of the kernel's timers for CLOCK_BOOTTIME.
-time_asleep() { awk '/ktime_get_boottime/ { getline; print $2; exit }' /proc/timer_list; }
+time_asleep() { awk '$1 == ".index:" { base = $2 } base == 2 && $1 == ".offset:" { print $2; exit }' /proc/timer_list; }
