@@ -67,10 +67,15 @@ static bool sampling_run(struct trial *trial, struct sampling *sampling, const c
 	CLEANUP_CHILD struct child reporter = { 0 };
 
 	for (size_t i = 0; i < TRIES && sampling->samples < SAMPLES_MIN; i++) {
-		if (!trial_collect(trial, &sampling->collector, command, workload,
-				   durations_ns[i]) ||
-		    !trial_report(trial, &reporter, &sampling->collector, "json"))
+		if (!trial_collect(trial, &sampling->collector, command, workload, durations_ns[i]))
 			return false;
+		if (!trial_report(trial, &reporter, &sampling->collector, "json")) {
+			/* The report's filter matched nothing: one throttle can outlast the work. */
+			if (reporter.status != STATUS_USAGE || i == TRIES - 1)
+				return false;
+			error_destroy(TAKE(trial->finding));
+			continue;
+		}
 		json_decref(sampling->report);
 		sampling->report = trial_parse(trial, &reporter);
 		if (!sampling->report)
