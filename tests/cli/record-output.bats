@@ -41,6 +41,7 @@ stalled() {
 		        trace.write(source.read()[filler:])
 		sys.exit(child.wait())
 	EOF
+	# shellcheck disable=SC2034 # for await_collector
 	reader=$!
 	await test -s collector
 	collector=$(<collector)

@@ -12,12 +12,19 @@ split_time() {
 	milliseconds=$((10#${user/./} + 10#${system/./}))
 }
 
+# The truth has the instructions of kernel threads too, which only add, and come by fits.
+quietest_split() {
+	read -r grown milliseconds < <(for _ in 1 2 3; do
+		truth_during instructions split_time "$1"
+		echo "$grown $milliseconds"
+	done | sort -n | sed -n 1p)
+}
+
 test_an_instruction_takes_a_nanosecond() {
 	local milliseconds grown idle_ms idle_instructions
-	split 1
-	truth_during instructions split_time 1
+	quietest_split 1
 	idle_ms=$milliseconds idle_instructions=$grown
-	truth_during instructions split_time 5000
+	quietest_split 5000
 	assert_near $((milliseconds - idle_ms)) $(((grown - idle_instructions) / 1000000)) 2 "by the truth"
 	# The debug kernel's ticks add 6%.
 	[[ $KERNEL == debug ]] || assert_near "$milliseconds" 1000 2 milliseconds
