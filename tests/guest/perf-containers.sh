@@ -92,7 +92,8 @@ test_full_a_bpf_program_is_named_whether_it_came_before_or_during_the_session() 
 		rm -f run.tb
 		sep record -q -o run.tb --backend perf -a -F 200 &
 		collector=$!
-		wait_until 60 is_named samples
+		# A program that comes while the collector starts may be named by its hash alone.
+		wait_until 60 is_named '[1-9][0-9]* samples in'
 		if [[ $order == during ]]; then
 			# On 5.10 a program shares the limit on locked memory with perf's rings.
 			prlimit --memlock=unlimited filters 4000000 &
