@@ -2,7 +2,6 @@
 /* Set rates, and what they add up to. */
 #include "traffic.h"
 #include "hw/core/cpu.h"
-#include "qemu/lockable.h"
 #include "qemu/timer.h"
 #include "sysemu/cpu-timers.h"
 
@@ -17,7 +16,6 @@ static struct flow {
 } flows[LAB_FLOWS];
 
 static bool paused;
-static QemuMutex lock; /* of the flows and the pause, which all CPUs share */
 
 static void __attribute__((constructor)) flows_start(void)
 {
@@ -30,7 +28,6 @@ static void __attribute__((constructor)) flows_start(void)
 		[LAB_POWER] = { { 120, 35, 0 }, { 18, 7, 0 } },
 	};
 
-	qemu_mutex_init(&lock);
 	for (unsigned int i = 0; i < LAB_FLOWS; i++) {
 		unsigned int direction = i % LAB_DIRECTION_COUNT;
 		unsigned int unit = i / LAB_FLOW(0, 0, 1, 0) % LAB_UNITS;
@@ -77,32 +74,22 @@ uint64_t lab_ticks(uint32_t mhz, int64_t now_ns)
 	return muldiv64(now_ns, mhz, 1000);
 }
 
-/* Another CPU may have come first with a later time. What it has seen is never taken back. */
-static void flow_advance(struct flow *flow, int64_t now_ns)
+static __uint128_t flow_millibytes(const struct flow *flow, int64_t now_ns)
 {
-	if (now_ns <= flow->changed_ns)
-		return;
-	if (!paused)
-		flow->millibytes += (__uint128_t)flow->mb_s * (now_ns - flow->changed_ns);
-	flow->changed_ns = now_ns;
+	if (paused)
+		return flow->millibytes;
+	return flow->millibytes + (__uint128_t)flow->mb_s * (now_ns - flow->changed_ns);
 }
 
-static __uint128_t flow_millibytes(struct flow *flow, int64_t now_ns)
-{
-	QEMU_LOCK_GUARD(&lock);
-	flow_advance(flow, now_ns);
-	return flow->millibytes;
-}
-
-static uint64_t flow_lines(struct flow *flow, int64_t now_ns)
+static uint64_t flow_lines(const struct flow *flow, int64_t now_ns)
 {
 	return flow_millibytes(flow, now_ns) / MILLIBYTES_PER_LINE;
 }
 
 static void flow_set(struct flow *flow, uint64_t mb_s, int64_t now_ns)
 {
-	QEMU_LOCK_GUARD(&lock);
-	flow_advance(flow, now_ns);
+	flow->millibytes = flow_millibytes(flow, now_ns);
+	flow->changed_ns = now_ns;
 	flow->mb_s = mb_s;
 }
 
@@ -122,7 +109,6 @@ uint64_t lab_energy(unsigned int socket, enum lab_domain domain, unsigned int sh
 
 void lab_traffic_stream(enum lab_direction direction, uint64_t percent)
 {
-	QEMU_LOCK_GUARD(&lock);
 	flows[LAB_FLOW(LAB_MEMORY, 0, 0, direction)].millibytes +=
 		percent * MILLIBYTES_PER_ACCESS / 100;
 }
@@ -131,9 +117,8 @@ void lab_traffic_pause(bool pause)
 {
 	int64_t now_ns = lab_clock_ns();
 
-	QEMU_LOCK_GUARD(&lock);
 	for (unsigned int i = 0; i < LAB_FLOWS; i++)
-		flow_advance(&flows[i], now_ns);
+		flow_set(&flows[i], flows[i].mb_s, now_ns);
 	paused = pause;
 }
 
