@@ -37,6 +37,23 @@ test_perf_reads_each_channel_and_link() {
 	uncore_compare "$except"
 }
 
+# The workload writes 128 MiB past the caches and reads it back, four times.
+test_perf_counts_a_known_stream() {
+	only_on cascadelake
+	local percent way
+	uncore_load
+	traffic_pause
+	for percent in 100 50; do
+		knob_set stream-percent $percent
+		perf stat -x , -o counts -C 0 -e uncore_imc_0/event=4,umask=0x3,name=lines_in/ \
+			-e uncore_imc_0/event=4,umask=0xc,name=lines_out/ -- \
+			sep check --workload=stream --workload-time=1ns
+		for way in lines_in lines_out; do
+			assert_near "$(count_of $way)" $((4 * (128 << 20) * percent / 6400)) 0.01 "$way at $percent%"
+		done
+	done
+}
+
 # lines_read: what the last burst read from socket 0's first channel.
 lines_read() { awk '/^memory 0 0 / { print $4 }' moved; }
 
