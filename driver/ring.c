@@ -5,6 +5,7 @@
 void sep_ring_init(struct sep_ring *ring, u32 size)
 {
 	ring->size = size;
+	ring->mask = size - 1;
 	ring->woken_tail = U64_MAX;
 	ring->loss.header.type = SEP_RECORD_LOST;
 	ring->loss.header.size = sizeof(ring->loss);
@@ -18,7 +19,7 @@ static u64 ring_tail(const struct sep_ring *ring)
 
 static u32 ring_bytes_to_end(const struct sep_ring *ring)
 {
-	return ring->size - (ring->head & (ring->size - 1));
+	return ring->size - (ring->head & ring->mask);
 }
 
 /* Unbroken room for size bytes at the head, after padding out the end if need be; or NULL. */
@@ -36,7 +37,7 @@ static void *ring_make_room(struct sep_ring *ring, u64 tail, u32 size)
 		*pad = (struct sep_record){ .type = SEP_RECORD_PAD, .size = padding };
 		sep_ring_commit(ring, padding);
 	}
-	return ring->data + (ring->head & (ring->size - 1));
+	return sep_ring_at_head(ring);
 }
 
 static bool ring_write_gap(struct sep_ring *ring, u64 tail, const struct sep_gap *gap)

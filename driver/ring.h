@@ -16,6 +16,7 @@ struct sep_ring {
 	struct sep_ring_control *control;
 	u64 head;
 	u64 limit; /* the head may advance this far with no wrap, wake-up or look at the tail */
+	u64 mask; /* size - 1 */
 	u32 size;
 
 	u64 lost;
@@ -35,19 +36,29 @@ void sep_ring_destroy(struct sep_ring *ring);
 void sep_ring_init(struct sep_ring *ring, u32 size);
 void *sep_ring_reserve_slowly(struct sep_ring *ring, u32 size, u64 now_ns);
 
+static __always_inline void *sep_ring_at_head(const struct sep_ring *ring)
+{
+	return ring->data + (ring->head & ring->mask);
+}
+
 /* Room for a record, or NULL with the loss counted. Safe in an NMI. */
 static __always_inline void *sep_ring_reserve(struct sep_ring *ring, u32 size, u64 now_ns)
 {
 	if (likely(ring->head + size <= ring->limit))
-		return ring->data + (ring->head & (ring->size - 1));
+		return sep_ring_at_head(ring);
 	return sep_ring_reserve_slowly(ring, size, now_ns);
+}
+
+static __always_inline void sep_ring_advance(struct sep_ring *ring, u64 head)
+{
+	ring->head = head;
+	/* Pairs with the collector's acquire: bytes before head are whole records. */
+	smp_store_release(&ring->control->head, head);
 }
 
 static __always_inline void sep_ring_commit(struct sep_ring *ring, u32 size)
 {
-	ring->head += size;
-	/* Pairs with the collector's acquire: bytes before head are whole records. */
-	smp_store_release(&ring->control->head, ring->head);
+	sep_ring_advance(ring, ring->head + size);
 }
 
 /* For a record that could not be written. */

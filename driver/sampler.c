@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The rarer paths of one CPU's sampling: set-up, stacks, steering, throttling and times. */
+/* The rarer paths of one CPU's sampling: set-up, steering, throttling and times. */
+#include <linux/math64.h>
 #include <linux/random.h>
 #include <linux/slab.h>
 #include <asm/tsc.h>
 
 #include "pmu/source.h"
 #include "sampler.h"
-#include "stack/stack.h"
 
 /* The mean is judged after this many samples, or the fewer if they come far too fast. */
 #define WINDOW_SAMPLES 32
@@ -35,10 +35,11 @@ static void pace_init(struct sep_pace *pace, const struct sep_plan *plan, u16 in
 {
 	const struct sep_event *event = &plan->events[index];
 
-	pace->event = index;
+	pace->header =
+		(struct sep_record){ SEP_RECORD_SAMPLE, sizeof(struct sep_sample), 0, index };
 	pace->user_ip_mask = event->flags & SEP_EVENT_USER ? U64_MAX : 0;
 	pace->counts_kernel = event->flags & SEP_EVENT_KERNEL;
-	pace->mean = event->period;
+	sep_pace_set_mean(pace, event->period);
 	if (event->frequency_hz)
 		plan->source->set_frequency(pace, NSEC_PER_SEC / event->frequency_hz);
 }
@@ -62,6 +63,7 @@ struct sep_sampler *sep_sampler_create(const struct sep_plan *plan, unsigned int
 		}
 	}
 	sampler->ring = ring;
+	sampler->control = ring->control;
 	sampler->plan = plan;
 	sampler->targets = plan->targets;
 	sampler->random = get_random_u64();
@@ -87,18 +89,15 @@ void sep_sampler_destroy(struct sep_sampler *sampler)
 	kfree(sampler);
 }
 
-void sep_sampler_store_stack(struct sep_sampler *sampler, const struct sep_pace *pace,
-			     struct pt_regs *regs, u64 now_ns)
+void sep_sampler_store_slowly(struct sep_sampler *sampler, const struct sep_pace *pace,
+			      struct pt_regs *regs, u64 now_ns)
 {
-	struct sep_sample sample;
+	struct sep_sample *sample = sep_ring_reserve_slowly(sampler->ring, sizeof(*sample), now_ns);
 
-	sep_sample_fill(&sample, pace, regs, now_ns);
-	sep_stack_store(sampler->stack, sampler->ring, &sample, regs);
-}
-
-u64 sep_sampler_finish_stacks(struct sep_sampler *sampler)
-{
-	return sep_stack_finish(sampler->stack) * sampler->max_step_cost;
+	if (!sample)
+		return;
+	sep_sample_fill(sample, pace, regs, now_ns);
+	sep_ring_commit(sampler->ring, sizeof(*sample));
 }
 
 void sep_sampler_restart(struct sep_sampler *sampler)
@@ -165,7 +164,7 @@ static u64 sampler_rest_ns(const struct sep_sampler *sampler)
 
 void sep_sampler_throttle(struct sep_sampler *sampler)
 {
-	struct sep_ring_control *control = sampler->ring->control;
+	struct sep_ring_control *control = sampler->control;
 	u64 rest_ns = sampler_rest_ns(sampler);
 	u64 now_ns = ktime_get_mono_fast_ns();
 	struct sep_gap gap = {
@@ -194,6 +193,17 @@ void sep_sampler_stalled(struct sep_sampler *sampler, u64 length_ns)
 	sep_ring_note(sampler->ring, &gap);
 }
 
+void sep_pace_set_mean(struct sep_pace *pace, u64 mean)
+{
+	u64 reach = mean / 4, choices = 2 * reach + 1;
+	int power = max(fls64(choices) - 32, 0);
+
+	pace->mean = mean;
+	pace->shortest = mean - reach;
+	pace->choices = choices >> power;
+	pace->choice_shift = 32 - power;
+}
+
 /*
  * The mean depends only on periods that have ended, so the weights stay unbiased. It is left alone
  * while it is nearly right: a weight that does not change costs the trace nothing.
@@ -216,5 +226,5 @@ void sep_pace_steer(struct sep_pace *pace, u64 now_ns)
 	elapsed_ns = clamp(elapsed_ns, wanted_ns / 1024 + 1, wanted_ns * 16);
 	ideal = mul_u64_u64_div_u64(pace->mean, wanted_ns, elapsed_ns);
 	if (abs((s64)(ideal - pace->mean)) > pace->mean / 16)
-		pace->mean = clamp(ideal, pace->min_mean, pace->max_mean);
+		sep_pace_set_mean(pace, clamp(ideal, pace->min_mean, pace->max_mean));
 }

@@ -8,13 +8,13 @@
 #define SEP_SAMPLER_H
 
 #include <linux/hrtimer.h>
-#include <linux/math64.h>
 #include <linux/ptrace.h>
 #include <linux/timekeeping.h>
 #include <asm/msr.h>
 
 #include "plan.h"
 #include "ring.h"
+#include "stack/stack.h"
 #include "targets.h"
 
 /* How long a CPU may run over its budget, and the least that it then rests. */
@@ -23,8 +23,11 @@
 /* One event on one CPU. */
 struct sep_pace {
 	u64 mean;
+	u64 shortest; /* period */
+	u64 choices; /* of periods from there on, divided by a power of two to fit in 32 bits */
+	u8 choice_shift; /* 32, less that power */
 	u64 user_ip_mask; /* all ones if the event counts user mode, else 0 */
-	u16 event;
+	struct sep_record header; /* of its samples in user mode */
 	bool counts_kernel;
 
 	/* Steering towards a frequency, where interval_ns is nonzero. */
@@ -43,6 +46,7 @@ struct sep_pace {
 
 struct sep_sampler {
 	struct sep_ring *ring;
+	struct sep_ring_control *control; /* the ring's */
 	const struct sep_targets *targets;
 	const struct sep_plan *plan;
 	u64 random;
@@ -58,6 +62,7 @@ struct sep_sampler {
 	u64 throttles;
 
 	struct sep_stack *stack; /* NULL in a session without stacks */
+	u64 steps; /* of the walks in this interrupt */
 	u64 max_step_cost;
 	u64 rest_ns; /* of the last throttle */
 	u64 throttled_ns;
@@ -91,49 +96,46 @@ void sep_sampler_throttle(struct sep_sampler *sampler);
 /* Records that the source took no sample for about this long, up to now. */
 void sep_sampler_stalled(struct sep_sampler *sampler, u64 length_ns);
 
-void sep_sampler_store_stack(struct sep_sampler *sampler, const struct sep_pace *pace,
-			     struct pt_regs *regs, u64 now_ns);
+/* Stores a sample that the ring's limit has stopped, or counts its loss. */
+void sep_sampler_store_slowly(struct sep_sampler *sampler, const struct sep_pace *pace,
+			      struct pt_regs *regs, u64 now_ns);
 
-/* Ends an interrupt's work on stacks, and returns the most cycles that it can have needed. */
-u64 sep_sampler_finish_stacks(struct sep_sampler *sampler);
-
+/* Periods lie within a quarter either way of it, so that sampling never locks onto a loop. */
+void sep_pace_set_mean(struct sep_pace *pace, u64 mean);
 void sep_pace_steer(struct sep_pace *pace, u64 now_ns);
 
-/* A period within a quarter either way of the mean, so that sampling never locks onto a loop. */
 static __always_inline u64 sep_sampler_draw(struct sep_sampler *sampler,
 					    const struct sep_pace *pace)
 {
-	u64 reach = pace->mean / 4;
-
 	/* Knuth's 64-bit linear congruential generator, of which the high half is good. */
 	sampler->random = sampler->random * 6364136223846793005ULL + 1;
-	return pace->mean - reach + mul_u64_u32_shr(2 * reach + 1, sampler->random >> 32, 32);
+	return pace->shortest + (pace->choices * (sampler->random >> 32) >> pace->choice_shift);
 }
 
 static __always_inline void sep_sample_fill(struct sep_sample *sample, const struct sep_pace *pace,
 					    struct pt_regs *regs, u64 now_ns)
 {
-	struct sep_record header = { SEP_RECORD_SAMPLE, sizeof(*sample), 0, pace->event };
+	const struct task_struct *task = current;
 	u64 ip = instruction_pointer(regs);
 
-	if (!user_mode(regs)) {
+	sample->header = pace->header;
+	if (likely(user_mode(regs))) {
+		ip &= pace->user_ip_mask;
+	} else {
 		/*
 		 * An interrupt in a virtual machine is handed on from the host's entry code. The
 		 * flag stays set while the host serves interrupts of its own.
 		 */
-		bool guest = current->flags & PF_VCPU && hardirq_count() == HARDIRQ_OFFSET &&
+		bool guest = task->flags & PF_VCPU && hardirq_count() == HARDIRQ_OFFSET &&
 			     !in_serving_softirq();
 
-		header.flags = guest ? SEP_SAMPLE_GUEST : SEP_SAMPLE_KERNEL;
+		sample->header.flags = guest ? SEP_SAMPLE_GUEST : SEP_SAMPLE_KERNEL;
 		if (guest || !pace->counts_kernel)
 			ip = 0;
-	} else {
-		ip &= pace->user_ip_mask;
 	}
-	sample->header = header;
 	sample->time_ns = now_ns;
-	sample->pid = current->tgid;
-	sample->tid = current->pid;
+	sample->pid = task->tgid;
+	sample->tid = task->pid;
 	sample->ip = ip;
 	sample->period = pace->mean;
 }
@@ -142,12 +144,26 @@ static __always_inline void sep_sampler_store(struct sep_sampler *sampler,
 					      const struct sep_pace *pace, struct pt_regs *regs,
 					      u64 now_ns)
 {
-	struct sep_sample *sample = sep_ring_reserve(sampler->ring, sizeof(*sample), now_ns);
+	struct sep_ring *ring = sampler->ring;
+	u64 end = ring->head + sizeof(struct sep_sample);
 
-	if (unlikely(!sample))
+	if (unlikely(end > ring->limit)) {
+		sep_sampler_store_slowly(sampler, pace, regs, now_ns);
 		return;
-	sep_sample_fill(sample, pace, regs, now_ns);
-	sep_ring_commit(sampler->ring, sizeof(*sample));
+	}
+	sep_sample_fill(sep_ring_at_head(ring), pace, regs, now_ns);
+	sep_ring_advance(ring, end);
+}
+
+static __always_inline void sep_sampler_store_stack(struct sep_sampler *sampler,
+						    const struct sep_pace *pace,
+						    struct pt_regs *regs, u64 now_ns)
+{
+	struct sep_sample sample;
+
+	sep_sample_fill(&sample, pace, regs, now_ns);
+	sampler->steps +=
+		sep_stack_store(sampler->stack, sampler->ring, &sample, regs, sampler->steps);
 }
 
 /*
@@ -157,11 +173,11 @@ static __always_inline void sep_sampler_store(struct sep_sampler *sampler,
 static __always_inline void sep_sampler_take(struct sep_sampler *sampler, struct sep_pace *pace,
 					     struct pt_regs *regs, bool wanted, bool stacks)
 {
-	struct sep_ring_control *control = sampler->ring->control;
 	u64 now_ns = ktime_get_mono_fast_ns();
+	struct sep_ring_control *control = sampler->control;
 
 	WRITE_ONCE(control->taken, ++sampler->taken);
-	if (!wanted || !sep_targets_want_sample(sampler->targets))
+	if (unlikely(!wanted || !sep_targets_want_sample(sampler->targets)))
 		WRITE_ONCE(control->filtered, ++sampler->filtered);
 	else if (stacks)
 		sep_sampler_store_stack(sampler, pace, regs, now_ns);
@@ -179,13 +195,18 @@ static __always_inline void sep_sampler_take(struct sep_sampler *sampler, struct
  */
 static __always_inline bool sep_sampler_charge(struct sep_sampler *sampler, u64 began, bool stacks)
 {
-	u64 walks = stacks ? sep_sampler_finish_stacks(sampler) : 0;
+	u64 most = sampler->max_cost + (stacks ? sampler->steps * sampler->max_step_cost : 0);
 	u64 ended = rdtsc();
 	u64 cost = ended - began;
-	u64 charge = max(cost + 3 * min(cost, sampler->max_cost + walks), sampler->min_charge);
+	u64 charge = 4 * cost;
 
+	if (unlikely(cost > most))
+		charge = cost + 3 * most;
+	charge = max(charge, sampler->min_charge);
+	if (stacks)
+		sampler->steps = 0;
 	sampler->handler_cycles += cost;
-	WRITE_ONCE(sampler->ring->control->handler_cycles, sampler->handler_cycles);
+	WRITE_ONCE(sampler->control->handler_cycles, sampler->handler_cycles);
 	sampler->paid_until = max(sampler->paid_until, began) + charge;
 	return sampler->paid_until - ended > sampler->max_debt;
 }

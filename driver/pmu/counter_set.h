@@ -15,8 +15,10 @@ struct counter {
 	struct sep_pace *pace; /* NULL while it is paused: an overflow then only parks it */
 	struct sep_counter_address at;
 	u64 slot_bit;
-	u32 min_distance;
-	u32 grain;
+	u64 value_mask;
+	s64 min_distance;
+	u64 half_grain;
+	u64 grain_mask; /* clears the bits below the grain */
 	bool missed; /* it overflowed while paused */
 };
 
@@ -51,18 +53,23 @@ u64 sep_turns_tick(struct counter_set *set);
 void sep_turns_throttle(struct counter_set *set);
 void sep_turns_throttle_work(struct irq_work *work);
 
+static __always_inline bool counter_has_overflowed(const struct counter *counter)
+{
+	return !(native_read_pmc(counter->at.rdpmc_index) & counter->at.top_bit);
+}
+
 /* Acknowledges before it loads: the other order could wipe out the next overflow's status. */
 static __always_inline void counter_load(const struct counter *counter, u64 distance)
 {
 	if (sep_pmu.global_clear_msr)
 		native_wrmsrq(sep_pmu.global_clear_msr, counter->slot_bit);
-	native_wrmsrq(counter->at.msr, -distance & (2 * counter->at.top_bit - 1));
+	native_wrmsrq(counter->at.msr, -distance & counter->value_mask);
 }
 
 static __always_inline void counter_arm(const struct counter *counter, s64 distance)
 {
-	distance = max_t(s64, distance + counter->grain / 2, counter->min_distance);
-	counter_load(counter, round_down(distance, counter->grain));
+	distance = max_t(s64, distance + counter->half_grain, counter->min_distance);
+	counter_load(counter, distance & counter->grain_mask);
 }
 
 /* Leaves the counter running, but too far from an overflow to interrupt. */

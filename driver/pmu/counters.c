@@ -26,36 +26,41 @@ static DEFINE_PER_CPU(struct counter_set, counter_sets);
 static struct sep_program *program;
 
 /*
- * One round over the counters. Tells whether any had overflowed. The events since an overflow
- * count towards the next period, so that periods add up to all.
+ * Tells whether the counter had overflowed. The events since then count towards the next period, so
+ * that periods add up to all.
  */
-static __always_inline bool counters_service(struct counter_set *set, struct pt_regs *regs,
-					     bool stacks)
+static __always_inline bool counter_service(struct counter *counter, struct sep_sampler *sampler,
+					    struct pt_regs *regs, bool stacks)
 {
-	struct counter *counter = set->counters, *end = counter + set->count;
+	u64 value = native_read_pmc(counter->at.rdpmc_index);
+	struct sep_pace *pace = counter->pace;
+
+	if (value & counter->at.top_bit)
+		return false;
+	if (likely(pace)) {
+		sep_sampler_take(sampler, pace, regs, true, stacks);
+		counter_arm(counter, sep_sampler_draw(sampler, pace) - value);
+	} else {
+		counter->missed = true;
+		counter_park(counter);
+	}
+	return true;
+}
+
+/* One round over the counters. Tells whether any had overflowed. */
+static noinline bool counters_service(struct counter_set *set, struct pt_regs *regs)
+{
+	struct sep_sampler *sampler = set->sampler;
 	bool found = false;
+	u32 i;
 
-	do {
-		u64 value = native_read_pmc(counter->at.rdpmc_index);
-		struct sep_pace *pace;
-
-		if (value & counter->at.top_bit)
-			continue;
-		found = true;
-		pace = counter->pace;
-		if (likely(pace)) {
-			sep_sampler_take(set->sampler, pace, regs, true, stacks);
-			counter_arm(counter, sep_sampler_draw(set->sampler, pace) - value);
-		} else {
-			counter->missed = true;
-			counter_park(counter);
-		}
-	} while (++counter < end);
+	for (i = 0; i < set->count; i++)
+		found |= counter_service(&set->counters[i], sampler, regs, sampler->stack);
 	return found;
 }
 
-/* Whether an NMI that no counter explains is ours, and only came late. Rare, so out of line. */
-static noinline bool counters_own_nmi(const struct counter_set *set)
+/* Whether an NMI that no counter explains is ours, and only came late. */
+static bool counters_own_nmi(const struct counter_set *set)
 {
 	if (sep_trial_owns_nmi())
 		return true;
@@ -64,48 +69,87 @@ static noinline bool counters_own_nmi(const struct counter_set *set)
 	return !sep_pmu.always_masks && time_before64(get_jiffies_64(), set->late_until);
 }
 
-static __always_inline int counters_handle(struct pt_regs *regs, bool stacks)
+/*
+ * Intel masks the entry on each delivery, a late one's too. Unmasking it before the counters are
+ * acknowledged gives spurious interrupts from Haswell on.
+ */
+static __always_inline void counters_unmask(void)
 {
-	struct counter_set *set = this_cpu_ptr(&counter_sets);
-	u64 began = rdtsc();
-	u32 rounds;
-
-	if (unlikely(!set->count))
-		return counters_own_nmi(set);
-	rounds = counters_service(set, regs, stacks);
-	if (unlikely(!rounds) && !counters_own_nmi(set))
-		return NMI_DONE;
-
-	/*
-	 * Intel masks the entry on each delivery, a late one's too. Unmasking it before the
-	 * counters are acknowledged gives spurious interrupts from Haswell on.
-	 */
 	apic->write(APIC_LVTPC, APIC_DM_NMI);
+}
 
-	/*
-	 * Counters run on in here, and one that overflowed behind the mask will never interrupt.
-	 * If they keep doing so, a period is shorter than this handler.
-	 */
-	if (set->counts_kernel)
-		while (rounds < MAX_ROUNDS && counters_service(set, regs, stacks))
-			rounds++;
-	if (unlikely(!rounds))
-		return NMI_HANDLED_WITH_NEXT;
-
+/* Ends an interrupt that found an overflow. */
+static __always_inline int counters_settle(struct counter_set *set, struct sep_sampler *sampler,
+					   u64 began, bool endless, bool stacks)
+{
 	set->late_until = get_jiffies_64() + LATE_NMI_JIFFIES;
-	if (unlikely(sep_sampler_charge(set->sampler, began, stacks) || rounds == MAX_ROUNDS))
+	if (unlikely(sep_sampler_charge(sampler, began, stacks) || endless))
 		sep_turns_throttle(set);
 	return NMI_HANDLED_WITH_NEXT;
 }
 
-static int counters_nmi(unsigned int type, struct pt_regs *regs)
+/*
+ * After the unmasking, and so many rounds that found an overflow. Counters run on in here, and one
+ * that overflowed behind the mask will never interrupt. If they keep doing so, a period is shorter
+ * than this handler.
+ */
+static noinline int counters_finish(struct counter_set *set, struct pt_regs *regs, u64 began,
+				    u32 rounds)
 {
-	return counters_handle(regs, false);
+	if (set->counts_kernel)
+		while (rounds < MAX_ROUNDS && counters_service(set, regs))
+			rounds++;
+	if (!rounds)
+		return NMI_HANDLED_WITH_NEXT;
+	return counters_settle(set, set->sampler, began, rounds == MAX_ROUNDS, true);
 }
 
-static int counters_nmi_with_stacks(unsigned int type, struct pt_regs *regs)
+/* For an NMI in which no counter had overflowed. */
+static noinline int counters_judge(struct counter_set *set, struct pt_regs *regs, u64 began)
 {
-	return counters_handle(regs, true);
+	if (!counters_own_nmi(set))
+		return NMI_DONE;
+	if (!set->count)
+		return NMI_HANDLED;
+	counters_unmask();
+	return counters_finish(set, regs, began, 0);
+}
+
+static int counters_nmi(unsigned int type, struct pt_regs *regs)
+{
+	struct counter_set *set = this_cpu_ptr(&counter_sets);
+	u64 began = rdtsc();
+
+	if (!counters_service(set, regs))
+		return counters_judge(set, regs, began);
+	counters_unmask();
+	return counters_finish(set, regs, began, 1);
+}
+
+/* The same for a session of one event, which has one counter. Most have, so this is all inline. */
+static __always_inline int counter_handle(struct pt_regs *regs, bool stacks)
+{
+	struct counter_set *set = this_cpu_ptr(&counter_sets);
+	struct counter *counter = set->counters;
+	struct sep_sampler *sampler = set->sampler;
+	u64 began = rdtsc();
+
+	if (unlikely(!set->count || !counter_service(counter, sampler, regs, stacks)))
+		return counters_judge(set, regs, began);
+	counters_unmask();
+	if (set->counts_kernel && unlikely(counter_has_overflowed(counter)))
+		return counters_finish(set, regs, began, 1);
+	return counters_settle(set, sampler, began, false, stacks);
+}
+
+static int counter_nmi(unsigned int type, struct pt_regs *regs)
+{
+	return counter_handle(regs, false);
+}
+
+static int counter_nmi_with_stacks(unsigned int type, struct pt_regs *regs)
+{
+	return counter_handle(regs, true);
 }
 
 static enum hrtimer_restart counters_tick(struct hrtimer *timer)
@@ -149,9 +193,12 @@ static void counters_cpu_start(struct sep_sampler *sampler)
 	set->saved_lvt = apic->read(APIC_LVTPC);
 	apic->write(APIC_LVTPC, APIC_DM_NMI);
 	for_each_set_bit(slot, &slots, BITS_PER_LONG) {
+		struct sep_counter_address at = sep_counter_address(slot);
+
 		set->counters[count] = (struct counter){
-			.at = sep_counter_address(slot),
+			.at = at,
 			.slot_bit = BIT_ULL(slot),
+			.value_mask = 2 * at.top_bit - 1,
 		};
 		counter_park(&set->counters[count++]);
 	}
@@ -211,7 +258,7 @@ static void counters_set_frequency(struct sep_pace *pace, u32 interval_ns)
 	pace->max_mean = sep_pmu.max_period;
 }
 
-static int counters_attach(bool stacks)
+static int counters_attach(const struct sep_plan *plan)
 {
 	unsigned int cpu;
 
@@ -223,9 +270,11 @@ static int counters_attach(bool stacks)
 		prandom_seed_state(&set->random, get_random_u64());
 		init_irq_work(&set->throttle_work, sep_turns_throttle_work);
 	}
-	if (stacks)
-		return register_nmi_handler(NMI_LOCAL, counters_nmi_with_stacks, 0, KBUILD_MODNAME);
-	return register_nmi_handler(NMI_LOCAL, counters_nmi, 0, KBUILD_MODNAME);
+	if (plan->nr_events > 1)
+		return register_nmi_handler(NMI_LOCAL, counters_nmi, 0, KBUILD_MODNAME);
+	if (plan->stacks)
+		return register_nmi_handler(NMI_LOCAL, counter_nmi_with_stacks, 0, KBUILD_MODNAME);
+	return register_nmi_handler(NMI_LOCAL, counter_nmi, 0, KBUILD_MODNAME);
 }
 
 static void counters_unclaim(void)
@@ -260,7 +309,7 @@ static int counters_claim(const struct sep_plan *plan, struct sep_config *config
 		return sep_refuse(config, err, sep_program_refusal(err), culprit);
 	}
 	program = claimed;
-	err = counters_attach(plan->stacks);
+	err = counters_attach(plan);
 	if (err) {
 		sep_program_release(claimed);
 		kvfree(claimed);

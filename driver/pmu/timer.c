@@ -34,7 +34,7 @@ static int timer_check(const struct sep_plan *plan, struct sep_config *config)
 /* Time passes at a known rate, so there is nothing to steer. */
 static void timer_set_frequency(struct sep_pace *pace, u32 interval_ns)
 {
-	pace->mean = max_t(u64, pace->mean, interval_ns);
+	sep_pace_set_mean(pace, max_t(u64, pace->mean, interval_ns));
 }
 
 static bool timer_wants(const struct sep_event *event, struct pt_regs *regs)

@@ -55,6 +55,7 @@ static void counters_resume(struct counter_set *set)
 
 	sep_sampler_set_running(set->sampler, set->turn->events);
 	for (seat = set->turn->seats; seat < set->turn->end; seat++) {
+		const struct sep_demands *demands = &set->rota->demands[seat->event];
 		struct sep_pace *pace = &set->sampler->paces[seat->event];
 		struct counter *counter = seat_counter(set, seat);
 		u64 rest;
@@ -63,8 +64,9 @@ static void counters_resume(struct counter_set *set)
 			continue;
 		rest = pace->rest;
 		pace->rest = 0;
-		counter->min_distance = set->rota->demands[seat->event].min_distance;
-		counter->grain = set->rota->demands[seat->event].grain;
+		counter->min_distance = demands->min_distance;
+		counter->half_grain = demands->grain / 2;
+		counter->grain_mask = -(u64)demands->grain;
 		counter->missed = false;
 		/* Before it is armed: an overflow would otherwise park it for good. */
 		barrier();
@@ -136,12 +138,8 @@ static bool counters_have_stalled(struct counter_set *set)
 	set->unchecked_turns = 0;
 	set->checked_taken = READ_ONCE(set->sampler->taken);
 	set->overdue = false;
-	for (seat = set->turn->seats; seat < set->turn->end; seat++) {
-		const struct counter *counter = seat_counter(set, seat);
-
-		if (!(native_read_pmc(counter->at.rdpmc_index) & counter->at.top_bit))
-			set->overdue = true;
-	}
+	for (seat = set->turn->seats; seat < set->turn->end; seat++)
+		set->overdue |= counter_has_overflowed(seat_counter(set, seat));
 	return was_overdue && set->overdue;
 }
 

@@ -6,7 +6,7 @@
 #include <linux/mm.h>
 #include <linux/sched.h>
 #include <linux/sizes.h>
-#include <linux/uaccess.h>
+#include <asm/asm.h>
 
 #include "memory.h"
 
@@ -52,17 +52,42 @@ static struct translation translate(unsigned long address)
 }
 
 /* A device's memory is not cached. Writing cannot be asked for: a fork takes that away. */
-static bool page_may_be_stack(unsigned long address)
+static noinline bool page_may_be_stack(unsigned long address)
 {
 	return (translate(address).flags & (_PAGE_PRESENT | _PAGE_PCD | _PAGE_PWT)) ==
 	       _PAGE_PRESENT;
 }
 
-u32 sep_memory_copy(void *to, unsigned long from, u32 size)
+bool sep_memory_try_stack(struct sep_memory *memory, unsigned long address)
+{
+	const mm_context_t *context = &current->mm->context;
+	/* Before the tables: whoever changes them after that raises it before the page is reused. */
+	u64 generation = atomic64_read_acquire(&context->tlb_gen);
+	unsigned long page = address & PAGE_MASK;
+
+	if (page != memory->checked_page || generation != memory->checked_generation ||
+	    context->ctx_id != memory->checked_context) {
+		if (!page_may_be_stack(address))
+			return false;
+		memory->checked_page = page;
+		memory->checked_context = context->ctx_id;
+		memory->checked_generation = generation;
+	}
+	/*
+	 * This call alone can tell a module that the CPU has the task's own page tables loaded, which
+	 * then holds until the interrupt ends.
+	 */
+	if (copy_from_user_nmi(&memory->probe, (const void __user *)page, sizeof(memory->probe)))
+		return false;
+	memory->stack_page = page;
+	return true;
+}
+
+u32 sep_memory_copy(struct sep_memory *memory, void *to, unsigned long from, u32 size)
 {
 	u32 done = 0;
 
-	while (done < size && page_may_be_stack(from + done)) {
+	while (done < size && sep_memory_is_stack(memory, from + done)) {
 		u32 part = min_t(u32, size - done, PAGE_SIZE - offset_in_page(from + done));
 
 		if (copy_from_user_nmi(to + done, (const void __user *)(from + done), part))
@@ -72,12 +97,33 @@ u32 sep_memory_copy(void *to, unsigned long from, u32 size)
 	return done;
 }
 
+u32 sep_memory_copy_words(struct sep_memory *memory, u64 *to, unsigned long from, u32 size)
+{
+	const void __user *source = (const void __user *)from;
+	unsigned long words, left;
+	u32 sound = 0;
+
+	while (sound < size && sep_memory_is_stack(memory, from + sound))
+		sound += PAGE_SIZE - offset_in_page(from + sound);
+	words = min(sound, size) / sizeof(*to);
+	left = words;
+	if (!words || !sep_memory_open(source, words * sizeof(*to)))
+		return 0;
+	/* Another thread may take a page away meanwhile. */
+	asm volatile("1: rep movsq\n2:\n" _ASM_EXTABLE_UA(1b, 2b)
+		     : "+D"(to), "+S"(source), "+c"(left)
+		     :
+		     : "memory");
+	sep_memory_close();
+	return (words - left) * sizeof(*to);
+}
+
 /*
  * A caller's page need not be in memory: a fork copies no entry of a mapped file. So an absent page
  * passes if it is the program's own, or lies among other mappings. That lets through pointers to
  * absent data, but not the text, keys and small numbers that a wild frame pointer may lead to.
  */
-bool sep_memory_may_be_code(unsigned long address, bool is_32_bit)
+static bool page_may_be_code(unsigned long address, bool is_32_bit)
 {
 	struct translation found = translate(address);
 	const struct mm_struct *mm = current->mm;
@@ -90,4 +136,14 @@ bool sep_memory_may_be_code(unsigned long address, bool is_32_bit)
 		return address >= MMAP_FLOOR_32 && found.level == PG_LEVEL_4K;
 	return address >= MMAP_FLOOR_64 &&
 	       (found.level == PG_LEVEL_4K || found.level == PG_LEVEL_2M);
+}
+
+bool sep_memory_may_be_code(struct sep_memory *memory, unsigned long address, bool is_32_bit)
+{
+	u64 tag = sep_memory_code_tag(memory, address);
+
+	if (!sep_memory_was_code(memory, address) && !page_may_be_code(address, is_32_bit))
+		return false;
+	memory->code_tags[tag % SEP_CODE_PAGES] = tag;
+	return true;
 }

@@ -5,7 +5,6 @@
 #include <linux/slab.h>
 #include <asm/unwind.h>
 
-#include "memory.h"
 #include "stack.h"
 #include "walk.h"
 
@@ -22,13 +21,13 @@
 /* The callers are gathered here first, so that a record takes only the room that it needs. */
 struct sep_stack {
 	const struct sep_plan *plan;
-	u32 steps; /* in this interrupt; 0 until it has walked */
-	u64 ip; /* of the sample that it walked for */
+	u64 ip; /* of the sample that it last walked for */
 	struct pt_regs *user;
 	u16 flags;
 	u16 nr_kernel;
 	u16 nr_user;
 	bool readable; /* the session may see the task's registers and memory */
+	struct sep_memory memory;
 	u64 callers[SEP_STACK_CALLERS_MAX];
 };
 
@@ -142,9 +141,10 @@ static void stack_walk_user(struct sep_stack *stack, struct pt_regs *regs)
 	if (!user_64bit_mode(regs))
 		stack->flags |= SEP_STACK_32_BIT;
 	stack->readable = sep_opener_may_read_stack(plan->opener);
+	sep_memory_begin(&stack->memory);
 	if (plan->frame_pointers)
 		stack->nr_user =
-			sep_walk_frames(regs, stack->callers + stack->nr_kernel,
+			sep_walk_frames(&stack->memory, regs, stack->callers + stack->nr_kernel,
 					SEP_STACK_CALLERS_MAX - stack->nr_kernel, &too_deep);
 	else if (plan->stack_copy_size && !stack->readable)
 		stack->flags |= SEP_STACK_DENIED;
@@ -152,8 +152,9 @@ static void stack_walk_user(struct sep_stack *stack, struct pt_regs *regs)
 		stack->flags |= SEP_STACK_TOO_DEEP;
 }
 
-static void stack_walk(struct sep_stack *stack, const struct sep_sample *sample,
-		       struct pt_regs *regs)
+/* Returns the steps that it took. */
+static u32 stack_walk(struct sep_stack *stack, const struct sep_sample *sample,
+		      struct pt_regs *regs)
 {
 	stack->ip = sample->ip;
 	stack->flags = 0;
@@ -163,26 +164,45 @@ static void stack_walk(struct sep_stack *stack, const struct sep_sample *sample,
 	stack->user = stack_find_user(stack, sample, regs);
 	if (stack->user)
 		stack_walk_user(stack, stack->user);
-	stack->steps += 1 + stack->nr_kernel + stack->nr_user;
+	return 1 + stack->nr_kernel + stack->nr_user;
 }
 
 static void registers_store(const struct sep_stack *stack, u64 *to, const struct pt_regs *regs)
 {
-	const u64 all[SEP_REGISTERS] = {
-		regs->ax,  regs->dx,  regs->cx,	 regs->bx,  regs->si,  regs->di,
-		regs->bp,  regs->sp,  regs->r8,	 regs->r9,  regs->r10, regs->r11,
-		regs->r12, regs->r13, regs->r14, regs->r15, regs->ip,
-	};
-
-	if (stack->readable) {
-		memcpy(to, all, sizeof(all));
+	if (!stack->readable) {
+		memset(to, 0, SEP_REGISTERS * sizeof(*to));
+		if (!regs)
+			return;
+		to[SEP_REGISTER_IP] = regs->ip;
+		to[SEP_REGISTER_SP] = regs->sp;
+		/* Code without frame pointers keeps its data there. */
+		if (stack->nr_user)
+			to[SEP_REGISTER_BP] = regs->bp;
 		return;
 	}
-	to[SEP_REGISTER_IP] = regs->ip;
-	to[SEP_REGISTER_SP] = regs->sp;
-	/* Code without frame pointers keeps its data there. */
-	if (stack->nr_user)
-		to[SEP_REGISTER_BP] = regs->bp;
+	*to++ = regs->ax;
+	*to++ = regs->dx;
+	*to++ = regs->cx;
+	*to++ = regs->bx;
+	*to++ = regs->si;
+	*to++ = regs->di;
+	*to++ = regs->bp;
+	*to++ = regs->sp;
+	*to++ = regs->r8;
+	*to++ = regs->r9;
+	*to++ = regs->r10;
+	*to++ = regs->r11;
+	*to++ = regs->r12;
+	*to++ = regs->r13;
+	*to++ = regs->r14;
+	*to++ = regs->r15;
+	*to = regs->ip;
+}
+
+/* memcpy() may go by bytes. */
+static void words_copy(u64 *to, const u64 *from, unsigned long count)
+{
+	asm volatile("rep movsq" : "+D"(to), "+S"(from), "+c"(count) : : "memory");
 }
 
 /* Above a process's first frame lie only its arguments and its environment. */
@@ -194,48 +214,35 @@ static u32 copy_size_wanted(const struct sep_stack *stack, const struct pt_regs 
 	return to_top < size ? round_up(to_top + 1, sizeof(u64)) : size;
 }
 
-void sep_stack_store(struct sep_stack *stack, struct sep_ring *ring,
-		     const struct sep_sample *sample, struct pt_regs *regs)
+u32 sep_stack_store(struct sep_stack *stack, struct sep_ring *ring, const struct sep_sample *sample,
+		    struct pt_regs *regs, bool again)
 {
+	u32 callers, size, room, steps = 0, copied = 0;
 	struct sep_stack_sample *record;
-	u32 callers, size, room;
 	struct pt_regs *user;
 
 	/* An event that does not count this mode has no address, and is shown less. */
-	if (!stack->steps || stack->ip != sample->ip)
-		stack_walk(stack, sample, regs);
+	if (!again || stack->ip != sample->ip)
+		steps = stack_walk(stack, sample, regs);
 	user = stack->user;
 	callers = stack->nr_kernel + stack->nr_user;
 	size = record_size(callers, 0);
 	room = stack->readable ? record_size(callers, copy_size_wanted(stack, user)) : size;
 	record = sep_ring_reserve(ring, room, sample->time_ns);
 	if (!record)
-		return;
-	*record = (struct sep_stack_sample){
-		.sample = *sample,
-		.flags = stack->flags,
-		.nr_kernel = stack->nr_kernel,
-		.nr_user = stack->nr_user,
-	};
-	memcpy(record->words, stack->callers, callers * sizeof(u64));
-	if (user) {
-		u32 copied = sep_memory_copy(record->words + callers, user->sp, room - size);
-
-		registers_store(stack, record->registers, user);
-		copied = round_down(copied, sizeof(u64));
-		record->copy_size = copied;
-		size += copied;
-		stack->steps += copied / PAGE_SIZE;
-	}
+		return steps;
+	record->sample = *sample;
+	record->flags = stack->flags;
+	record->nr_kernel = stack->nr_kernel;
+	record->nr_user = stack->nr_user;
+	registers_store(stack, record->registers, user);
+	words_copy(record->words, stack->callers, callers);
+	if (room > size)
+		copied = sep_memory_copy_words(&stack->memory, record->words + callers, user->sp,
+					       room - size);
+	record->copy_size = copied;
 	record->sample.header.type = SEP_RECORD_STACK_SAMPLE;
-	record->sample.header.size = size;
-	sep_ring_commit(ring, size);
-}
-
-u32 sep_stack_finish(struct sep_stack *stack)
-{
-	u32 steps = stack->steps;
-
-	stack->steps = 0;
-	return steps;
+	record->sample.header.size = size + copied;
+	sep_ring_commit(ring, size + copied);
+	return steps + copied / PAGE_SIZE;
 }
