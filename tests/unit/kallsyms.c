@@ -7,6 +7,7 @@
 
 #include <cmocka.h>
 #include <errno.h>
+#include <inttypes.h>
 #include <string.h>
 
 #include "symbols/kallsyms.h"
@@ -72,6 +73,31 @@ static void functions_end_where_their_code_does(void **state)
 	kallsyms_destroy(kallsyms);
 }
 
+/* Lines lie across the reads, and the modules are read only in the second step. */
+static void a_long_file_is_read_whole(void **state)
+{
+	const uint64_t text = 0xffffffff81000000, count = 5000;
+	CLEANUP_FREE char *symbols = NULL;
+	struct kallsyms *kallsyms;
+	size_t size;
+	FILE *out = open_memstream(&symbols, &size);
+
+	(void)state;
+	fprintf(out, "%" PRIx64 " T _stext\n", text);
+	for (uint64_t i = 0; i < count; i++)
+		fprintf(out, "%" PRIx64 " t f%0*" PRIu64 "\n", text + i * 10, (int)(i % 99), i);
+	fprintf(out, "%" PRIx64 " T _etext\nffffffffc0000000 t disk_read\t[disk]\n",
+		text + count * 10);
+	assert_int_equal(fclose(out), 0);
+	assert_null(load(symbols, &kallsyms));
+	for (uint64_t i = 0; i < count; i++)
+		assert_int_equal(
+			strtoull(kallsyms_find(kallsyms, text + i * 10 + 9)->name + 1, NULL, 10),
+			i);
+	assert_string_equal(kallsyms_find(kallsyms, 0xffffffffc0000000)->name, "disk_read");
+	kallsyms_destroy(kallsyms);
+}
+
 static void hidden_addresses_are_explained(void **state)
 {
 	struct kallsyms *kallsyms;
@@ -88,6 +114,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(functions_end_where_their_code_does),
+		cmocka_unit_test(a_long_file_is_read_whole),
 		cmocka_unit_test(hidden_addresses_are_explained),
 	};
 

@@ -60,14 +60,34 @@ static void modules_look(struct perf_kernel *kernel)
 	kernel->looked_ns = now_ns;
 }
 
+static void head_start_run(struct job *job)
+{
+	container_of(job, struct perf_kernel, head_start)->reading = kallsyms_begin("/proc");
+}
+
+static void head_start_finish(struct job *job)
+{
+	(void)job;
+}
+
+void perf_kernel_prepare(struct perf_kernel *kernel)
+{
+	kernel->worker = worker_create("sep-kallsyms");
+	kernel->head_start = (struct job){ .run = head_start_run, .finish = head_start_finish };
+	worker_submit(kernel->worker, &kernel->head_start);
+}
+
 static void symbols_load(struct perf_kernel *kernel)
 {
+	struct kallsyms_reading *reading;
 	struct error *error;
 
+	worker_destroy(TAKE(kernel->worker));
+	reading = TAKE(kernel->reading) ?: kallsyms_begin("/proc");
 	kallsyms_destroy(kernel->kallsyms);
 	modules_look(kernel);
 	kernel->is_outdated = false;
-	error = kallsyms_load("/proc", &kernel->kallsyms);
+	error = kallsyms_finish(reading, &kernel->kallsyms);
 	if (!error)
 		return;
 	notice("kernel code stays unnamed: %s. %s", error->cause, error->remedy ?: "");
@@ -123,7 +143,9 @@ int perf_kernel_code(struct perf_kernel *kernel, uint64_t address, struct kernel
 
 void perf_kernel_free(struct perf_kernel *kernel)
 {
-	kallsyms_destroy(kernel->kallsyms);
+	worker_destroy(TAKE(kernel->worker));
+	kallsyms_abandon(TAKE(kernel->reading));
+	kallsyms_destroy(TAKE(kernel->kallsyms));
 	vec_free(&kernel->modules);
 	u64map_free(&kernel->folders);
 }

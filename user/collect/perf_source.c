@@ -7,6 +7,7 @@
 #include "collect/perf_kernel.h"
 #include "collect/perf_proc.h"
 #include "collect/perf_watcher.h"
+#include "events/events.h"
 
 /* The collector asks for a JIT's folder at the first sample in its code, if there is one. */
 #define JIT_PREPARED_NS NS_PER_S
@@ -55,6 +56,13 @@ static struct error *perf_list_tasks(struct source *source, uint32_t only_pid,
 	struct listing_sink listing = { { .task = listed_pass }, sink, &perf->watcher };
 	struct perf_tracked *tracked = &perf->watcher.tracked;
 
+	if (only_pid || !perf->unlisted_targets.count) {
+		perf_proc_list(only_pid, &tracked->files, &listing.sink);
+	} else {
+		vec_for_each(pid, &perf->unlisted_targets)
+			perf_proc_list(*pid, &tracked->files, &listing.sink);
+		vec_free(&perf->unlisted_targets);
+	}
 	if (perf->samples_kernel)
 		perf_kernel_watch(&perf->kernel, sink);
 	if (!only_pid && perf->session.plan.follows_bpf && perf->kernel.kallsyms) {
@@ -62,13 +70,6 @@ static struct error *perf_list_tasks(struct source *source, uint32_t only_pid,
 		perf_bpf_list(&tracked->bpf, perf->kernel.kallsyms);
 		pthread_mutex_unlock(&perf->watcher.lock);
 	}
-	if (only_pid || !perf->unlisted_targets.count) {
-		perf_proc_list(only_pid, &tracked->files, &listing.sink);
-		return NULL;
-	}
-	vec_for_each(pid, &perf->unlisted_targets)
-		perf_proc_list(*pid, &tracked->files, &listing.sink);
-	vec_free(&perf->unlisted_targets);
 	return NULL;
 }
 
@@ -223,9 +224,15 @@ struct error *perf_source_create(const struct source_config *config, struct sour
 {
 	struct perf_source *perf = xcalloc(1, sizeof(*perf));
 	const struct perf_session *session = &perf->session;
-	struct error *error = perf_session_open(&perf->session, config) ?:
-				      perf_watcher_start(&perf->watcher, &perf->session);
+	bool wants_kernel = false;
+	struct error *error;
 
+	for (size_t i = 0; i < config->event_count; i++)
+		wants_kernel |= config->events[i].kernel;
+	if (wants_kernel)
+		perf_kernel_prepare(&perf->kernel);
+	error = perf_session_open(&perf->session, config) ?:
+			perf_watcher_start(&perf->watcher, &perf->session);
 	if (error) {
 		perf_destroy(&perf->source);
 		return error;
@@ -234,6 +241,8 @@ struct error *perf_source_create(const struct source_config *config, struct sour
 		vec_push(&perf->unlisted_targets, (uint32_t)config->pids[i]);
 	for (size_t i = 0; i < session->plan.event_count; i++)
 		perf->samples_kernel |= !session->plan.events[i].exclude_kernel;
+	if (!perf->samples_kernel)
+		perf_kernel_free(&perf->kernel);
 	perf->source = (struct source){
 		.ops = &perf_ops,
 		.poll_fd = session->poll_fd,

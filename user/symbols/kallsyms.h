@@ -13,6 +13,7 @@ struct kallsyms_symbol {
 };
 
 struct kallsyms;
+struct kallsyms_reading;
 
 /*
  * Reads kallsyms and modules in the folder proc ("/proc"). That takes the kernel about a tenth of a
@@ -20,6 +21,14 @@ struct kallsyms;
  */
 struct error *kallsyms_load(const char *proc, struct kallsyms **kallsyms);
 void kallsyms_destroy(struct kallsyms *kallsyms);
+
+/*
+ * The same in two steps. The first is most of the work and reads only what never changes, so another
+ * thread may do it early. Either of the others ends the reading; the last allows NULL.
+ */
+struct kallsyms_reading *kallsyms_begin(const char *proc);
+struct error *kallsyms_finish(struct kallsyms_reading *reading, struct kallsyms **kallsyms);
+void kallsyms_abandon(struct kallsyms_reading *reading);
 
 /* The function that was at an address when the table was loaded, or NULL. */
 const struct kallsyms_symbol *kallsyms_find(const struct kallsyms *kallsyms, uint64_t address);
