@@ -7,6 +7,22 @@
 #define OFFSET_STEP 8
 #define STACK_START 0x7000
 
+/* The short way for a simple rule gives what the long one does. */
+static void ways_compare(const struct rule *rule, const struct stack_memory *stack,
+			 struct registers registers)
+{
+	struct registers others = registers;
+	struct rule any;
+
+	memcpy(&any, rule, rule_size(rule));
+	any.is_simple = false;
+	assert(rule_apply(rule, stack, &registers) == rule_apply(&any, stack, &others));
+	assert(registers.known == others.known);
+	for (size_t i = 0; i < SOURCE_REGISTERS; i++)
+		assert(!(registers.known & REGISTER_BIT(i)) ||
+		       registers.values[i] == others.values[i]);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	const struct stack_memory stack = { data, STACK_START, (uint32_t)size, sizeof(uint64_t) };
@@ -22,7 +38,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		assert(rule->operation_count <= RULE_OPERATIONS_MAX);
 		for (size_t i = 0; i < SOURCE_REGISTERS; i++)
 			registers.values[i] = STACK_START + offset;
-		rule_apply(rule, &stack, &registers);
+		ways_compare(rule, &stack, registers);
 	}
 	cfi_destroy(cfi);
 	return 0;

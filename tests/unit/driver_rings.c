@@ -37,11 +37,12 @@ static void on_samples(struct source_sink *sink, uint32_t cpu, const struct sour
 		seen.sample_times[seen.samples++] = samples[i].time_ns;
 }
 
-static void on_stack_sample(struct source_sink *sink, uint32_t cpu,
+static bool on_stack_sample(struct source_sink *sink, uint32_t cpu,
 			    const struct source_sample *sample, const struct source_stack *stack)
 {
 	on_samples(sink, cpu, sample, 1);
 	seen.stack = *stack;
+	return false;
 }
 
 static void on_gap(struct source_sink *sink, const struct source_gap *gap)

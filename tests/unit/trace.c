@@ -464,8 +464,8 @@ static void alike_samples_are_read_as_any_others(void **state)
 	}
 	on_samples(&written, samples, count);
 	trace_write_alike(writer, &sample,
-			  (struct trace_points){ &samples->time_ns, &samples->address,
-						 sizeof(sample) / sizeof(uint64_t), count });
+			  &(struct trace_points){ &samples->time_ns, &samples->address,
+						  sizeof(sample) / sizeof(uint64_t), count });
 	assert_null(trace_writer_finish(writer, &(struct trace_end){ 0 }));
 	trace_writer_destroy(writer);
 	lseek(fd, 0, SEEK_SET);

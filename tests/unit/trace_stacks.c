@@ -129,7 +129,7 @@ static void pending_write(struct draft *draft, size_t count, size_t per_flush, s
 					     .count = random_next() % 12,
 					     .end = random_next() % TRACE_STACK_PENDING };
 		struct trace_stack first = { whole.frames, random_next() % (whole.count + 1),
-					     TRACE_STACK_PENDING, i * 48, 0 };
+					     TRACE_STACK_PENDING, .ticket = i * 48 };
 		struct later later = { first.ticket, whole };
 		uint64_t fate = random_next() % 8;
 
@@ -183,7 +183,7 @@ static void a_damaged_later_block_leaves_only_its_stacks_pending(void **state)
 	(void)state;
 	DRAFT(draft);
 	for (uint64_t ticket = 0; ticket < 3; ticket++) {
-		struct trace_stack first = { pool, 2, TRACE_STACK_PENDING, ticket, 0 };
+		struct trace_stack first = { pool, 2, TRACE_STACK_PENDING, .ticket = ticket };
 
 		sample_write(&draft, first, ticket == 1 ? first : whole);
 		trace_write_later_stack(draft.writer, ticket, &rest);
@@ -202,7 +202,8 @@ static void a_damaged_later_block_leaves_only_its_stacks_pending(void **state)
 static void a_stack_past_the_limit_is_cut_and_marked(void **state)
 {
 	const struct trace_stack full = { .frames = pool, .count = TRACE_MAX_FRAMES };
-	const struct trace_stack cut = { pool, TRACE_MAX_FRAMES, TRACE_STACK_TOO_DEEP, 0, 0 };
+	const struct trace_stack cut = { pool, TRACE_MAX_FRAMES, TRACE_STACK_TOO_DEEP,
+					 .ticket = 0 };
 
 	(void)state;
 	DRAFT(draft);
@@ -211,7 +212,8 @@ static void a_stack_past_the_limit_is_cut_and_marked(void **state)
 	for (uint32_t over = 0; over < 2; over++) {
 		struct trace_stack rest = { .frames = pool + 9, .count = full.count - 9 + over };
 
-		sample_write(&draft, (struct trace_stack){ pool, 9, TRACE_STACK_PENDING, over, 0 },
+		sample_write(&draft,
+			     (struct trace_stack){ pool, 9, TRACE_STACK_PENDING, .ticket = over },
 			     over ? cut : full);
 		trace_write_later_stack(draft.writer, over, &rest);
 	}

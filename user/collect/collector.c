@@ -36,6 +36,7 @@ struct collector {
 	struct u64map stored, paused; /* samples, by CPU */
 	struct itt_pauses pauses; /* by sep ctl; the workload's are the jit's */
 	struct cap cap;
+	bool may_leave_out; /* samples, in this drain, for any of those */
 	struct trace_event_times base_times[SEP_MAX_EVENTS];
 	struct job round_job;
 	uint64_t rounds, watermark_ns;
@@ -103,17 +104,28 @@ static void collector_on_samples(struct source_sink *sink, uint32_t cpu,
 	}
 }
 
-static void collector_on_stack_sample(struct source_sink *sink, uint32_t cpu,
+static bool collector_on_stack_sample(struct source_sink *sink, uint32_t cpu,
 				      const struct source_sample *sample,
 				      const struct source_stack *stack)
 {
 	struct collector *collector = container_of(sink, struct collector, sink);
-	bool paused;
+	bool paused = false;
 
-	collector_split(collector, sample, 1, &paused);
-	if (!paused)
-		stacks_write(collector->stacks, cpu, sample, stack);
+	if (collector->may_leave_out)
+		collector_split(collector, sample, 1, &paused);
 	collector_count(collector, cpu, 1, paused);
+	return !paused && stacks_write(collector->stacks, cpu, sample, stack) &&
+	       !collector->may_leave_out;
+}
+
+static size_t collector_on_stack_repeats(struct source_sink *sink, uint32_t cpu,
+					 const struct source_series *series)
+{
+	struct collector *collector = container_of(sink, struct collector, sink);
+	size_t count = resolver_repeat(collector->resolver, series);
+
+	collector_count(collector, cpu, count, false);
+	return count;
 }
 
 static void collector_on_gap(struct source_sink *sink, const struct source_gap *gap)
@@ -150,6 +162,10 @@ static struct error *collector_drain(struct collector *collector, uint64_t water
 	jit_advance(collector->jit, watermark_ns);
 	collector->watermark_ns = MIN(watermark_ns, clock_ns(CLOCK_MONOTONIC));
 	itt_pauses_advance(&collector->pauses, collector->watermark_ns, false, collector->writer);
+	collector->may_leave_out = jit_has_pauses(collector->jit) ||
+				   collector->pauses.recent.count || collector->cap.writer;
+	resolver_forget(collector->resolver);
+	stacks_forget(collector->stacks);
 	return source->ops->read_samples(source, watermark_ns, &collector->sink);
 }
 
@@ -409,6 +425,7 @@ struct collector *collector_create(struct source *source, struct trace_writer *w
 	collector->sink.task = collector_on_task;
 	collector->sink.samples = collector_on_samples;
 	collector->sink.stack_sample = collector_on_stack_sample;
+	collector->sink.stack_repeats = collector_on_stack_repeats;
 	collector->sink.gap = collector_on_gap;
 	collector->source = source;
 	collector->writer = writer;

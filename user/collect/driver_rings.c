@@ -4,6 +4,10 @@
 #include <string.h>
 
 #include "collect/driver_tasks.h"
+#include "util/vec.h"
+
+/* Then their room is given back, which a full ring should not have to wait for. */
+#define SAMPLES_AT_ONCE 8192
 
 #define SAME_FIELD(ours, theirs) \
 	(offsetof(struct source_sample, ours) == offsetof(struct sep_sample, theirs))
@@ -151,7 +155,7 @@ static void ring_report_gap(struct driver_ring *ring, const struct sep_gap *reco
 static size_t samples_read(uint32_t cpu, const struct sep_sample *first, size_t available,
 			   uint64_t until_ns, struct source_sink *sink)
 {
-	const struct sep_sample *sample = first + 1, *end = first + available / sizeof(*first);
+	size_t most = MIN(available / sizeof(*first), SAMPLES_AT_ONCE), count = 1;
 
 	if (first->time_ns >= until_ns)
 		return 0;
@@ -159,34 +163,89 @@ static size_t samples_read(uint32_t cpu, const struct sep_sample *first, size_t 
 		sink->samples(sink, cpu, (const void *)first, 1);
 		return first->header.size;
 	}
-	while (sample < end && sample->header.type == SEP_RECORD_SAMPLE &&
-	       sample->header.size == sizeof(*sample) && sample->time_ns < until_ns)
-		sample++;
-	sink->samples(sink, cpu, (const void *)first, (size_t)(sample - first));
-	return (size_t)(sample - first) * sizeof(*first);
+#pragma GCC unroll 8
+	for (; count < most; count++)
+		if (first[count].header.type != SEP_RECORD_SAMPLE ||
+		    first[count].header.size != sizeof(*first))
+			break;
+	count = array_count_upto(first, count, time_ns, until_ns - 1) ?: 1;
+	sink->samples(sink, cpu, (const void *)first, count);
+	return count * sizeof(*first);
 }
 
-/* Returns the record's size in bytes, or 0 if it has to wait. */
-static size_t stack_sample_read(const struct driver_ring *ring,
-				const struct sep_stack_sample *record, uint64_t until_ns,
-				struct source_sink *sink)
+static uint64_t word_at(const void *record, size_t offset)
+{
+	uint64_t word;
+
+	memcpy(&word, (const char *)record + offset, sizeof(word));
+	return word;
+}
+
+/* Where the records end that follow this one, and have its thread, weight and callers. */
+static const uint8_t *repeats_end(const struct sep_stack_sample *model, const uint8_t *end,
+				  uint64_t until_ns)
+{
+	const size_t ids_at = offsetof(struct sep_sample, pid);
+	const size_t counts_at = offsetof(struct sep_stack_sample, flags);
+	const uint64_t header = word_at(model, 0), ids = word_at(model, ids_at);
+	const uint64_t counts = word_at(model, counts_at), period = model->sample.period;
+	const size_t size = model->sample.header.size;
+	const size_t callers_size = (model->nr_kernel + model->nr_user) * sizeof(uint64_t);
+	const uint8_t *at = (const uint8_t *)model + size;
+
+	for (end -= size; at <= end; at += size) {
+		const struct sep_stack_sample *record = (const void *)at;
+
+		if (word_at(at, 0) != header || word_at(at, ids_at) != ids ||
+		    word_at(at, counts_at) != counts || record->sample.period != period ||
+		    record->sample.time_ns >= until_ns ||
+		    memcmp(record->words, model->words, callers_size) != 0)
+			break;
+	}
+	return at;
+}
+
+static bool stack_sample_read(uint32_t cpu, const struct sep_stack_sample *record,
+			      struct source_sink *sink)
 {
 	const uint64_t *words = (const void *)record->words;
-	struct source_stack stack = {
-		.flags = record->flags | SOURCE_STACK_SIGNALS,
-		.kernel_count = record->nr_kernel,
-		.user_count = record->nr_user,
-		.kernel = words,
-		.user = words + record->nr_kernel,
-		.copy = words + record->nr_kernel + record->nr_user,
-		.copy_size = record->copy_size,
-	};
+	struct source_stack stack;
 
-	if (record->sample.time_ns >= until_ns)
-		return 0;
+	stack.flags = record->flags | SOURCE_STACK_SIGNALS;
+	stack.kernel_count = record->nr_kernel;
+	stack.user_count = record->nr_user;
+	stack.kernel = words;
+	stack.user = stack.kernel + record->nr_kernel;
+	stack.copy = stack.user + record->nr_user;
+	stack.copy_size = record->copy_size;
 	memcpy(stack.registers, record->registers, sizeof(stack.registers));
-	sink->stack_sample(sink, ring->cpu, (const void *)&record->sample, &stack);
-	return record->sample.header.size;
+	return sink->stack_sample(sink, cpu, (const void *)&record->sample, &stack);
+}
+
+/* Hands over the record and its repeats. Returns their size in bytes, or 0 if it has to wait. */
+static size_t stack_samples_read(uint32_t cpu, const struct sep_stack_sample *first,
+				 size_t available, uint64_t until_ns, struct source_sink *sink)
+{
+	const uint8_t *start = (const void *)first, *at, *end;
+	size_t size = first->sample.header.size;
+	bool is_invited = true;
+
+	if (first->sample.time_ns >= until_ns)
+		return 0;
+	if (!stack_sample_read(cpu, first, sink))
+		return size;
+	end = repeats_end(first, start + available, until_ns);
+	for (at = start + size; at < end; at += size) {
+		if (is_invited)
+			at += size * sink->stack_repeats(
+					     sink, cpu,
+					     &(struct source_series){ (const void *)at, size,
+								      (size_t)(end - at) / size });
+		if (at == end)
+			break;
+		is_invited = stack_sample_read(cpu, (const void *)at, sink);
+	}
+	return (size_t)(end - start);
 }
 
 struct error *driver_ring_read_samples(struct driver_ring *ring, uint64_t until_ns,
@@ -207,7 +266,8 @@ struct error *driver_ring_read_samples(struct driver_ring *ring, uint64_t until_
 			size = samples_read(ring->cpu, (const void *)record, available, until_ns,
 					    sink);
 		else if (record->type == SEP_RECORD_STACK_SAMPLE)
-			size = stack_sample_read(ring, (const void *)record, until_ns, sink);
+			size = stack_samples_read(ring->cpu, (const void *)record, available,
+						  until_ns, sink);
 		else if (record->type == SEP_RECORD_LOST || record->type == SEP_RECORD_THROTTLE ||
 			 record->type == SEP_RECORD_STALL)
 			ring_report_gap(ring, (const void *)record, sink);

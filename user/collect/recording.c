@@ -11,6 +11,7 @@
 #include "collect/session.h"
 #include "collect/summary.h"
 #include "util/limits.h"
+#include "util/terminal.h"
 #include "util/text.h"
 
 #define PROGRESS_INTERVAL_NS (250 * NS_PER_MS)
@@ -162,7 +163,7 @@ static void recording_tell_of_threads(struct recording *recording, bool shows_pr
 	text = xasprintf("slow work is done in line, for lack of a thread: pthread_create: %s; %s",
 			 strerror(number), limit_on_tasks().text);
 	if (shows_progress)
-		summary_hide_progress();
+		terminal_hide_status();
 	notice("%s. %s", text, remedy);
 	trace_write_note(recording->series.spread.writer,
 			 &(struct trace_note){ TRACE_NOTE_FALLBACK, text, remedy });
@@ -198,7 +199,7 @@ static struct error *recording_loop(struct recording *recording)
 	recording->supervisor.other_fd = 0;
 	recording->sampling_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID) - cpu_ns;
 	if (shown_ns != recording->start_ns)
-		summary_hide_progress();
+		terminal_hide_status();
 	return error;
 }
 

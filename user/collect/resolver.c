@@ -5,7 +5,8 @@
 
 #define BATCH_SAMPLES 64
 #define STREAK_MIN 16
-#define SEEN_OFFSETS (1U << 14)
+#define STREAK_MAX 4096 /* which bounds the work on one that is given up */
+#define SEEN_OFFSETS (1U << 16)
 #define SEEN_MODULE_SHIFT 40
 
 /* Where the last sample was. The next one is most likely there too. */
@@ -29,13 +30,15 @@ struct resolver {
 	struct jit *jit;
 
 	/* The writer knows these by address, so each is kept until its block has been written. */
-	struct u64map threads, mappings;
+	struct u64map threads;
 	VEC(void *) allocations;
 	struct trace_mapping unknown, after_gap, hidden;
 
+	struct trace_thread *thread; /* that the view is of; NULL for none */
 	struct task_view view;
 	struct place user_place, kernel_place;
 	uint64_t seen[SEEN_OFFSETS]; /* offsets that naming has been told of */
+	uint64_t framed[SEEN_OFFSETS]; /* some of those, at which the function has its frame */
 	struct trace_sample batch[BATCH_SAMPLES];
 };
 
@@ -75,7 +78,7 @@ thread_find(struct resolver *resolver, const struct source_sample *sample)
 	entry = u64map_insert(&resolver->threads, key_mix(view->process_id, sample->tid));
 	known = entry->pointer;
 	if (thread_matches(known, sample, view))
-		return &known->thread;
+		return resolver->thread = &known->thread;
 
 	entry->pointer = known = resolver_allocate(resolver, sizeof(*known));
 	memcpy(known->name, view->thread_name, strnlen(view->thread_name, sizeof(known->name) - 1));
@@ -92,45 +95,32 @@ thread_find(struct resolver *resolver, const struct source_sample *sample)
 		.cgroup = view->cgroup,
 		.container = view->container,
 	};
-	return &known->thread;
+	return resolver->thread = &known->thread;
 }
 
-static struct trace_mapping *mapping_get(struct resolver *resolver, uint32_t module, uint64_t start,
-					 uint64_t file_offset)
+static inline struct place place_of_mapping(struct resolver *resolver,
+					    const struct mapping *mapping)
 {
-	uint64_t key = key_mix(key_mix(module, start), file_offset);
-	struct u64map_entry *entry = u64map_insert(&resolver->mappings, key);
-	struct trace_mapping *mapping = entry->pointer;
+	/* That member is ours, and says nothing that the others do not. */
+	struct trace_mapping *traced = (struct trace_mapping *)&mapping->traced;
+	bool is_anonymous = mapping->image->kind == IMAGE_ANONYMOUS;
 
-	if (mapping && mapping->module == module && mapping->start == start &&
-	    mapping->file_offset == file_offset)
-		return mapping;
-	entry->pointer = mapping = resolver_allocate(resolver, sizeof(*mapping));
-	mapping->module = module;
-	mapping->start = start;
-	mapping->file_offset = file_offset;
-	return mapping;
-}
-
-static struct place place_of_mapping(struct resolver *resolver, const struct mapping *mapping)
-{
-	uint32_t module = naming_module(resolver->naming, mapping->image);
-	struct place place = {
+	if (!traced->module)
+		*traced = (struct trace_mapping){
+			.module = naming_module(resolver->naming, mapping->image),
+			.start = is_anonymous ? 0 : mapping->start,
+			.file_offset = is_anonymous ? 0 : mapping->file_offset,
+		};
+	return (struct place){
 		.start = mapping->start,
 		.size = mapping->end - mapping->start,
 		.from_ns = mapping->from_ns,
 		.span_ns = mapping->until_ns - mapping->from_ns,
+		.mapping = traced,
+		.image = is_anonymous ? NULL : mapping->image,
+		.seen_bias = ((uint64_t)traced->module << SEEN_MODULE_SHIFT) + traced->file_offset -
+			     traced->start,
 	};
-
-	if (mapping->image->kind == IMAGE_ANONYMOUS) {
-		place.mapping = mapping_get(resolver, module, 0, 0);
-		return place;
-	}
-	place.mapping = mapping_get(resolver, module, mapping->start, mapping->file_offset);
-	place.image = mapping->image;
-	place.seen_bias =
-		((uint64_t)module << SEEN_MODULE_SHIFT) + mapping->file_offset - mapping->start;
-	return place;
 }
 
 static __attribute__((noinline)) void user_place_find(struct resolver *resolver,
@@ -181,25 +171,29 @@ static inline bool place_has(const struct place *place, const struct source_samp
 	       sample->time_ns - place->from_ns < place->span_ns;
 }
 
-static inline bool place_was_seen(const struct resolver *resolver, const struct place *place,
-				  uint64_t address)
+static inline bool place_is_in(const uint64_t *tags, const struct place *place, uint64_t address)
 {
 	uint64_t tag = address + place->seen_bias;
 
-	return resolver->seen[tag % SEEN_OFFSETS] == tag;
+	return tags[tag % SEEN_OFFSETS] == tag;
+}
+
+static inline void place_put_in(uint64_t *tags, const struct place *place, uint64_t address)
+{
+	uint64_t tag = address + place->seen_bias;
+
+	tags[tag % SEEN_OFFSETS] = tag;
 }
 
 /* Whether naming has yet to be told of the address. It is expected to be, then. */
 static inline bool place_is_news(struct resolver *resolver, const struct place *place,
 				 uint64_t address)
 {
-	uint64_t tag = address + place->seen_bias;
-
-	if (place_was_seen(resolver, place, address) || !place->image)
+	if (place_is_in(resolver->seen, place, address) || !place->image)
 		return false;
 	/* Each process that shares such memory has its own names for it. */
 	if (!place->image->may_be_jit)
-		resolver->seen[tag % SEEN_OFFSETS] = tag;
+		place_put_in(resolver->seen, place, address);
 	return true;
 }
 
@@ -215,7 +209,7 @@ static inline struct trace_mapping *user_resolve(struct resolver *resolver,
 
 	if (!place_has(place, sample))
 		user_place_find(resolver, sample);
-	if (place_was_seen(resolver, place, sample->ip))
+	if (place_is_in(resolver->seen, place, sample->ip))
 		return place->mapping;
 	if (place_is_news(resolver, place, sample->ip))
 		naming_want(resolver->naming, place->image, place_offset(place, sample->ip));
@@ -225,12 +219,13 @@ static inline struct trace_mapping *user_resolve(struct resolver *resolver,
 	return place->mapping;
 }
 
-/* thread is the one that the view is of. */
-static inline __attribute__((always_inline)) void
-batch_resolve(struct resolver *resolver, uint32_t cpu, struct trace_thread *thread,
-	      const struct source_sample *sample, size_t count)
+static inline __attribute__((always_inline)) void batch_resolve(struct resolver *resolver,
+								uint32_t cpu,
+								const struct source_sample *sample,
+								size_t count)
 {
 	const struct task_view *view = &resolver->view;
+	struct trace_thread *thread = resolver->thread ?: thread_find(resolver, sample);
 
 	for (struct trace_sample *out = resolver->batch; count--; out++, sample++) {
 		if (sample->tid != thread->tid || sample->pid != thread->pid ||
@@ -266,6 +261,25 @@ static inline bool samples_alike(const struct source_sample *a, const struct sou
 }
 
 /*
+ * Whether a later sample of the thread that was resolved last still has its names and its mapping.
+ * One event's samples on a CPU are in order of time, so then those between have them too.
+ */
+static inline bool streak_reaches(const struct resolver *resolver,
+				  const struct source_sample *sample)
+{
+	const struct place *place = &resolver->user_place;
+
+	return place->image && sample->time_ns - place->from_ns < place->span_ns &&
+	       sample->time_ns >= resolver->view.from_ns &&
+	       sample->time_ns < resolver->view.until_ns;
+}
+
+static inline bool place_has_in(const uint64_t *tags, const struct place *place, uint64_t address)
+{
+	return address - place->start < place->size && place_is_in(tags, place, address);
+}
+
+/*
  * How many samples after the one that was resolved last differ from it only in time and address,
  * and are at addresses that naming knows. Those of a hot loop are, and need not be copied.
  */
@@ -274,17 +288,25 @@ static __attribute__((noinline)) size_t streak_measure(const struct resolver *re
 						       const struct source_sample *end)
 {
 	const struct source_sample model = *last, *sample = last + 1;
-	struct place place = resolver->user_place;
-	uint64_t until_ns = MIN(place.from_ns + place.span_ns, resolver->view.until_ns);
+	const struct place place = resolver->user_place;
 
-	if (model.flags & (SOURCE_SAMPLE_KERNEL | SOURCE_SAMPLE_GUEST) || !place.image)
+	if (model.flags & (SOURCE_SAMPLE_KERNEL | SOURCE_SAMPLE_GUEST))
 		return 0;
-	place.from_ns = MAX(place.from_ns, resolver->view.from_ns);
-	place.span_ns = until_ns - MIN(place.from_ns, until_ns);
-	while (sample < end && samples_alike(sample, &model) && place_has(&place, sample) &&
-	       place_was_seen(resolver, &place, sample->ip))
-		sample++;
-	return (size_t)(sample - last) - 1;
+#pragma GCC unroll 4
+	for (size_t left = MIN((size_t)(end - sample), STREAK_MAX); left; left--, sample++)
+		if (!samples_alike(sample, &model) ||
+		    !place_has_in(resolver->seen, &place, sample->ip))
+			break;
+	return streak_reaches(resolver, sample - 1) ? (size_t)(sample - last) - 1 : 0;
+}
+
+static void streak_write(struct resolver *resolver, const struct trace_sample *model,
+			 const struct source_sample *first, size_t stride, size_t count)
+{
+	naming_count_alike(resolver->naming, model, count);
+	trace_write_alike(resolver->naming->writer, model,
+			  &(struct trace_points){ &first->time_ns, &first->ip,
+						  stride / sizeof(uint64_t), count });
 }
 
 void resolver_write(struct resolver *resolver, uint32_t cpu, const struct source_sample *samples,
@@ -292,44 +314,60 @@ void resolver_write(struct resolver *resolver, uint32_t cpu, const struct source
 {
 	const struct source_sample *end = samples + count;
 	struct naming *naming = resolver->naming;
-	struct trace_thread *thread;
+	size_t batch = BATCH_SAMPLES;
 
-	if (!count)
-		return;
-	thread = thread_find(resolver, samples);
-	/* A module may have gone since the last call. */
-	resolver->kernel_place.size = 0;
 	while (samples < end) {
-		size_t part = MIN((size_t)(end - samples), BATCH_SAMPLES);
+		size_t part = MIN((size_t)(end - samples), batch);
 		const struct trace_sample *last = &resolver->batch[part - 1];
 
-		batch_resolve(resolver, cpu, thread, samples, part);
+		batch_resolve(resolver, cpu, samples, part);
 		naming_count(naming, resolver->batch, part);
 		trace_write_samples(naming->writer, resolver->batch, part);
-		thread = last->thread;
 		samples += part;
 
 		part = streak_measure(resolver, samples - 1, end);
+		batch = part < STREAK_MIN ? BATCH_SAMPLES : 1;
 		if (part < STREAK_MIN)
 			continue;
-		naming_count_alike(naming, last, part);
-		trace_write_alike(naming->writer, last,
-				  (struct trace_points){ &samples->time_ns, &samples->ip,
-							 sizeof(*samples) / sizeof(uint64_t),
-							 part });
+		streak_write(resolver, last, samples, sizeof(*samples), part);
 		samples += part;
 	}
 }
 
-struct trace_sample resolver_sample(struct resolver *resolver, uint32_t cpu,
-				    const struct source_sample *sample,
-				    const struct task_view **view)
+struct trace_sample *resolver_sample(struct resolver *resolver, uint32_t cpu,
+				     const struct source_sample *sample,
+				     const struct task_view **view)
 {
-	resolver->kernel_place.size = 0;
-	batch_resolve(resolver, cpu, thread_find(resolver, sample), sample, 1);
+	batch_resolve(resolver, cpu, sample, 1);
 	naming_count(resolver->naming, resolver->batch, 1);
 	*view = &resolver->view;
-	return resolver->batch[0];
+	return resolver->batch;
+}
+
+bool resolver_is_framed(const struct resolver *resolver)
+{
+	const struct place *place = &resolver->user_place;
+
+	return place->image && place_is_in(resolver->framed, place, resolver->batch->address);
+}
+
+void resolver_set_framed(struct resolver *resolver)
+{
+	place_put_in(resolver->framed, &resolver->user_place, resolver->batch->address);
+}
+
+size_t resolver_repeat(struct resolver *resolver, const struct source_series *series)
+{
+	const struct source_sample *sample = series->first;
+	const struct place place = resolver->user_place;
+	size_t stride = series->stride, most = MIN(series->count, STREAK_MAX), count = 0;
+
+	for (; count < most && place_has_in(resolver->framed, &place, sample->ip); count++)
+		sample = (const void *)((const char *)sample + stride);
+	if (!count || !streak_reaches(resolver, (const void *)((const char *)sample - stride)))
+		return 0;
+	streak_write(resolver, resolver->batch, series->first, stride, count);
+	return count;
 }
 
 struct trace_frame resolver_kernel_frame(struct resolver *resolver, uint64_t address,
@@ -349,22 +387,29 @@ struct trace_frame resolver_kernel_frame(struct resolver *resolver, uint64_t add
 struct trace_frame resolver_user_frame(struct resolver *resolver, const struct mapping *mapping,
 				       uint64_t address)
 {
-	struct place place = { .mapping = &resolver->hidden };
+	struct place place;
 
-	if (mapping)
-		place = place_of_mapping(resolver, mapping);
+	if (!mapping)
+		return (struct trace_frame){ address, &resolver->hidden, TRACE_MODE_USER };
+	place = place_of_mapping(resolver, mapping);
 	if (place_is_news(resolver, &place, address))
 		naming_want_frame(resolver->naming, place.image, place_offset(&place, address));
 	return (struct trace_frame){ address, place.mapping, TRACE_MODE_USER };
 }
 
+void resolver_forget(struct resolver *resolver)
+{
+	resolver->thread = NULL;
+	resolver->kernel_place.size = 0;
+}
+
 void resolver_reset(struct resolver *resolver)
 {
+	resolver_forget(resolver);
 	vec_for_each(memory, &resolver->allocations)
 		free(*memory);
 	resolver->allocations.count = 0;
 	u64map_clear(&resolver->threads);
-	u64map_clear(&resolver->mappings);
 }
 
 struct resolver *resolver_create(struct tasks *tasks, struct naming *naming,
@@ -387,6 +432,5 @@ void resolver_destroy(struct resolver *resolver)
 	resolver_reset(resolver);
 	vec_free(&resolver->allocations);
 	u64map_free(&resolver->threads);
-	u64map_free(&resolver->mappings);
 	free(resolver);
 }

@@ -13,13 +13,22 @@ struct resolver *resolver_create(struct tasks *tasks, struct naming *naming,
 				 struct kernel_names *kernel, struct jit *jit);
 void resolver_destroy(struct resolver *resolver);
 
+/* Call it after any change to the tasks or the kernel's names, before the next sample. */
+void resolver_forget(struct resolver *resolver);
+
 void resolver_write(struct resolver *resolver, uint32_t cpu, const struct source_sample *samples,
 		    size_t count);
 
-/* For a caller that writes the sample itself. The view holds until the next sample. */
-struct trace_sample resolver_sample(struct resolver *resolver, uint32_t cpu,
-				    const struct source_sample *sample,
-				    const struct task_view **view);
+/* For a caller that adds the stack and writes the sample itself. Both hold until the next one. */
+struct trace_sample *resolver_sample(struct resolver *resolver, uint32_t cpu,
+				     const struct source_sample *sample,
+				     const struct task_view **view);
+/* A note on that sample's code in user mode, which may be forgotten: it has its frame there. */
+bool resolver_is_framed(const struct resolver *resolver);
+void resolver_set_framed(struct resolver *resolver);
+/* Once it is written: writes the first of its repeats that have such a note. Returns how many. */
+size_t resolver_repeat(struct resolver *resolver, const struct source_series *series);
+
 /* The address is a return address, as the kernel's unwinder gave it. */
 struct trace_frame resolver_kernel_frame(struct resolver *resolver, uint64_t address,
 					 uint64_t time_ns);
@@ -27,7 +36,7 @@ struct trace_frame resolver_kernel_frame(struct resolver *resolver, uint64_t add
 struct trace_frame resolver_user_frame(struct resolver *resolver, const struct mapping *mapping,
 				       uint64_t address);
 
-/* Frees the threads and mappings that it keeps for the trace's open block. Call after a flush. */
+/* Frees the threads that it keeps for the trace's open block. Call after a flush. */
 void resolver_reset(struct resolver *resolver);
 
 #endif

@@ -40,13 +40,15 @@ static void file_rules_destroy(struct file_rules *rules)
 	free(rules);
 }
 
-static struct file_rules *file_rules_find(const struct rule_cache *cache, const struct image *image)
+static inline struct file_rules *file_rules_find(const struct rule_cache *cache,
+						 const struct image *image)
 {
 	return image->file_id ? u64map_pointer(&cache->files, image->file_id) :
 				u64map_pointer(&cache->others, image->kind);
 }
 
-static struct file_rules *file_rules_add(struct rule_cache *cache, struct image *image)
+static __attribute__((noinline)) struct file_rules *file_rules_add(struct rule_cache *cache,
+								   struct image *image)
 {
 	struct file_rules *rules = xcalloc(1, sizeof(*rules));
 
@@ -63,25 +65,31 @@ static struct file_rules *file_rules_add(struct rule_cache *cache, struct image 
 	return rules;
 }
 
+static __attribute__((noinline)) bool rule_work_out(struct rule_cache *cache, struct cfi *cfi,
+						    uint64_t offset, const struct rule **rule)
+{
+	uint64_t start_ns, taken_ns;
+
+	if (!cache->budget_ns)
+		return false;
+	start_ns = clock_ns(CLOCK_MONOTONIC);
+	*rule = cfi_rule(cfi, offset);
+	taken_ns = clock_ns(CLOCK_MONOTONIC) - start_ns;
+	cache->budget_ns -= MIN(taken_ns, cache->budget_ns);
+	return true;
+}
+
 bool rule_cache_find(struct rule_cache *cache, struct image *image, uint64_t offset,
 		     const struct rule **rule)
 {
 	struct file_rules *rules = file_rules_find(cache, image) ?: file_rules_add(cache, image);
-	uint64_t start_ns, taken_ns;
 
 	rules->used_ns = cache->now_ns;
 	*rule = NULL;
 	if (rules->image)
 		return false;
-	if (!rules->cfi || cfi_rule_cached(rules->cfi, offset, rule))
-		return true;
-	if (!cache->budget_ns)
-		return false;
-	start_ns = clock_ns(CLOCK_MONOTONIC);
-	*rule = cfi_rule(rules->cfi, offset);
-	taken_ns = clock_ns(CLOCK_MONOTONIC) - start_ns;
-	cache->budget_ns -= MIN(taken_ns, cache->budget_ns);
-	return true;
+	return !rules->cfi || cfi_rule_cached(rules->cfi, offset, rule) ||
+	       rule_work_out(cache, rules->cfi, offset, rule);
 }
 
 bool rule_cache_is_reading(const struct rule_cache *cache, const struct image *image)

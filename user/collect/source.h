@@ -149,14 +149,26 @@ struct task_event {
 	} mapping;
 };
 
+/* Samples in place, so many bytes apart. */
+struct source_series {
+	const struct source_sample *first;
+	size_t stride, count;
+};
+
 /* What a source hands its findings to. Nothing passed needs to outlive the call. */
 struct source_sink {
 	void (*task)(struct source_sink *sink, const struct task_event *event);
 	void (*samples)(struct source_sink *sink, uint32_t cpu, const struct source_sample *samples,
 			size_t count);
-	/* In place of samples, in a session with stacks. */
-	void (*stack_sample)(struct source_sink *sink, uint32_t cpu,
+	/* In place of samples, in a session with stacks. True invites a call of the next. */
+	bool (*stack_sample)(struct source_sink *sink, uint32_t cpu,
 			     const struct source_sample *sample, const struct source_stack *stack);
+	/*
+	 * Samples that differ from that one only in time, address, registers and copy. Returns how
+	 * many of the first it has taken: the one after those needs its stack.
+	 */
+	size_t (*stack_repeats)(struct source_sink *sink, uint32_t cpu,
+				const struct source_series *series);
 	void (*gap)(struct source_sink *sink, const struct source_gap *gap);
 };
 

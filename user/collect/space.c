@@ -27,6 +27,7 @@ static struct mapping mapping_part(const struct mapping *whole, uint64_t start, 
 	part.start = start;
 	part.end = end;
 	part.file_offset += start - whole->start;
+	part.traced = (struct trace_mapping){ 0 };
 	image_get(part.image);
 	return part;
 }

@@ -4,12 +4,14 @@
 #define SEP_COLLECT_SPACE_H
 
 #include "collect/images.h"
+#include "trace/model.h"
 #include "util/vec.h"
 
 struct mapping {
 	uint64_t start, end, file_offset;
 	uint64_t from_ns, until_ns;
 	struct image *image; /* holds a reference */
+	struct trace_mapping traced; /* the resolver's; zeros until it is sampled */
 };
 
 /* All zeros is an empty one. */

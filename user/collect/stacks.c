@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "collect/stacks.h"
 
-#include "collect/backlog.h"
-#include "collect/rule_cache.h"
+#include "collect/chain.h"
 
 /* For working out new rules in one drain, and for pending stacks between two. */
 #define SLICE_NS (10 * NS_PER_MS)
@@ -13,6 +12,8 @@ struct stacks {
 	struct naming *naming;
 	struct jit *jit;
 	struct rule_cache *rules;
+	struct chain chain;
+	bool wrote_chain; /* for the last sample */
 	struct backlog backlog;
 	struct spool_record record;
 	bool by_copy, has_overflowed;
@@ -23,6 +24,7 @@ struct stacks {
 	const struct mapping *mapping; /* the last that was found, or NULL */
 	const struct image *awaited;
 	struct walk_result result;
+	struct trace_stack stack;
 	struct trace_frame frames[TRACE_MAX_FRAMES];
 };
 
@@ -106,18 +108,17 @@ static enum trace_stack_end user_part_add(struct stacks *stacks, const struct st
 	return TRACE_STACK_NO_RULE;
 }
 
-void stacks_write(struct stacks *stacks, uint32_t cpu, const struct source_sample *sample,
-		  const struct source_stack *found)
+static __attribute__((noinline)) struct trace_stack stack_find(struct stacks *stacks,
+							       const struct stack_owner *owner,
+							       enum trace_mode mode,
+							       const struct source_stack *found)
 {
-	const struct task_view *view;
-	struct trace_sample out = resolver_sample(stacks->resolver, cpu, sample, &view);
-	struct stack_owner owner = { view->space, view->process_id, sample->time_ns, sample->pid };
 	struct trace_stack stack = { .frames = stacks->frames };
-	bool is_guest = sample->flags & SOURCE_SAMPLE_GUEST;
+	bool is_guest = mode == TRACE_MODE_GUEST;
 
 	for (; !is_guest && stack.count < MIN(found->kernel_count, TRACE_MAX_FRAMES); stack.count++)
 		stacks->frames[stack.count] = resolver_kernel_frame(
-			stacks->resolver, found->kernel[stack.count], sample->time_ns);
+			stacks->resolver, found->kernel[stack.count], owner->time_ns);
 
 	if (is_guest)
 		stack.end = TRACE_STACK_DENIED;
@@ -127,20 +128,56 @@ void stacks_write(struct stacks *stacks, uint32_t cpu, const struct source_sampl
 		stack.end = found->flags & SOURCE_STACK_TOO_DEEP ? TRACE_STACK_TOO_DEEP :
 								   TRACE_STACK_BROKEN;
 	else if (found->flags & SOURCE_STACK_NO_USER)
-		stack.end = out.mode == TRACE_MODE_KERNEL ? TRACE_STACK_WHOLE : TRACE_STACK_BROKEN;
-	else if (!owner.space)
+		stack.end = mode == TRACE_MODE_KERNEL ? TRACE_STACK_WHOLE : TRACE_STACK_BROKEN;
+	else if (!owner->space)
 		stack.end = TRACE_STACK_NO_RULE;
 	else
-		stack.end = user_part_add(stacks, &owner,
+		stack.end = user_part_add(stacks, owner,
 					  &(struct walk_input){
 						  .stack = *found,
 						  .by_copy = stacks->by_copy,
-						  .in_kernel = out.mode == TRACE_MODE_KERNEL,
+						  .in_kernel = mode == TRACE_MODE_KERNEL,
 						  .limit = TRACE_MAX_FRAMES - stack.count,
 					  },
 					  &stack);
-	out.stack = &stack;
-	trace_write_samples(stacks->naming->writer, &out, 1);
+	return stack;
+}
+
+static bool stack_is_chain(struct stacks *stacks, const struct stack_owner *owner,
+			   const struct trace_sample *sample, const struct source_stack *found)
+{
+	if (!found->user_count || !owner->space || sample->mode != TRACE_MODE_USER ||
+	    found->registers[SOURCE_IP] != sample->address)
+		return false;
+	if (!resolver_is_framed(stacks->resolver)) {
+		if (!chain_starts_at(&stacks->chain, owner, sample->address))
+			return false;
+		resolver_set_framed(stacks->resolver);
+	}
+	return chain_follow(&stacks->chain, owner, found, &stacks->stack);
+}
+
+bool stacks_write(struct stacks *stacks, uint32_t cpu, const struct source_sample *sample,
+		  const struct source_stack *found)
+{
+	const struct task_view *view;
+	struct trace_sample *out = resolver_sample(stacks->resolver, cpu, sample, &view);
+	struct stack_owner owner = { view->space, view->process_id, sample->time_ns, sample->pid };
+	bool is_chain = stack_is_chain(stacks, &owner, out, found);
+
+	if (!is_chain)
+		stacks->stack = stack_find(stacks, &owner, out->mode, found);
+	else if (!stacks->wrote_chain)
+		stacks->stack.kept = 0;
+	stacks->wrote_chain = is_chain;
+	out->stack = &stacks->stack;
+	trace_write_samples(stacks->naming->writer, out, 1);
+	return is_chain && stacks->chain.until_ns == UINT64_MAX;
+}
+
+void stacks_forget(struct stacks *stacks)
+{
+	chain_forget(&stacks->chain);
 }
 
 static void waiting_retry(struct stacks *stacks, struct waiting_stack *waiting)
@@ -218,7 +255,7 @@ void stacks_start(struct stacks *stacks, enum source_stacks kind, const char *tr
 	if (kind == SOURCE_STACKS_NONE)
 		return;
 	stacks->by_copy = kind == SOURCE_STACKS_COPY;
-	stacks->rules = rule_cache_create();
+	stacks->rules = stacks->chain.rules = rule_cache_create();
 	stacks->backlog.spool = spool_create(trace_path, start_ns);
 }
 
@@ -227,7 +264,7 @@ struct stacks *stacks_create(struct resolver *resolver, struct naming *naming, s
 	struct stacks *stacks = xcalloc(1, sizeof(*stacks));
 
 	stacks->code.find = code_find;
-	stacks->resolver = resolver;
+	stacks->resolver = stacks->chain.resolver = resolver;
 	stacks->naming = naming;
 	stacks->jit = jit;
 	return stacks;

@@ -14,8 +14,14 @@ void stacks_destroy(struct stacks *stacks);
 void stacks_start(struct stacks *stacks, enum source_stacks kind, const char *trace_path,
 		  uint64_t start_ns);
 
-/* Writes the sample, with as much of its stack as can be found at once. */
-void stacks_write(struct stacks *stacks, uint32_t cpu, const struct source_sample *sample,
+/* Call it after any change to the tasks. */
+void stacks_forget(struct stacks *stacks);
+
+/*
+ * Writes the sample, with as much of its stack as can be found at once. True if the stack followed
+ * from its frame pointers alone, so that resolver_repeat() may write it again.
+ */
+bool stacks_write(struct stacks *stacks, uint32_t cpu, const struct source_sample *sample,
 		  const struct source_stack *found);
 
 /* After each drain: finishes pending stacks for a short time. True if more are ready. */

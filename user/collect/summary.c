@@ -3,13 +3,12 @@
 
 #include <inttypes.h>
 #include <string.h>
-#include <sys/ioctl.h>
 
 #include "events/events.h"
+#include "util/terminal.h"
 #include "util/text.h"
 
 #define INDENT "     "
-#define ERASE_LINE "\033[K"
 #define CPUS_SHOWN_MAX 8
 
 static double seconds(uint64_t ns)
@@ -27,34 +26,13 @@ static double percent(uint64_t part, uint64_t whole)
 	return whole ? 100 * (double)part / (double)whole : 0;
 }
 
-static bool terminal_is_ours(void)
-{
-	const char *kind = getenv("TERM");
-
-	return tcgetpgrp(STDERR_FILENO) == getpgrp() && !(kind && !strcmp(kind, "dumb"));
-}
-
 void summary_show_progress(const struct summary *summary)
 {
 	const struct collector_counts *counts = collector_counts(summary->collector);
-	CLEANUP_FREE char *line = NULL;
-	struct winsize window = { 0 };
 
-	if (!terminal_is_ours())
-		return;
-	line = xasprintf("sep: %.1f s, %s samples, %s lost, %s. Ctrl-C ends it.",
-			 seconds(summary->elapsed_ns), text_count(counts->stored).text,
-			 text_count(counts->lost).text, text_bytes(summary->bytes).text);
-	ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
-	/* The cursor goes back, so that the workload's next line starts at the margin. */
-	fprintf(stderr, "%.*s" ERASE_LINE "\r", window.ws_col ? window.ws_col - 1 : INT16_MAX,
-		line);
-}
-
-void summary_hide_progress(void)
-{
-	if (terminal_is_ours())
-		fputs("\r" ERASE_LINE, stderr);
+	terminal_show_status("sep: %.1f s, %s samples, %s lost, %s. Ctrl-C ends it.",
+			     seconds(summary->elapsed_ns), text_count(counts->stored).text,
+			     text_count(counts->lost).text, text_bytes(summary->bytes).text);
 }
 
 static void overhead_print(const struct summary *summary)

@@ -18,7 +18,6 @@ struct summary {
 
 /* Redraws one line, if standard error is a terminal and we are in its foreground. */
 void summary_show_progress(const struct summary *summary);
-void summary_hide_progress(void);
 
 /* Samples, size and overhead. */
 void summary_print(const struct summary *summary);

@@ -97,11 +97,9 @@ static bool view_split(struct task_view *view, uint64_t time_ns, uint64_t edge_n
 	return time_ns < edge_ns;
 }
 
-static struct version *version_at(const struct u64map *table, uint32_t key, uint64_t time_ns,
-				  struct task_view *view)
+/* Of a version and those before it. */
+static struct version *version_at(struct version *version, uint64_t time_ns, struct task_view *view)
 {
-	struct version *version = u64map_pointer(table, key);
-
 	while (version && view_split(view, time_ns, version->from_ns))
 		version = version->older;
 	return version;
@@ -459,11 +457,11 @@ void tasks_prune(struct tasks *tasks, uint64_t watermark_ns)
 
 /* Lookups */
 
-static const struct version *thread_at(const struct tasks *tasks, uint32_t pid, uint32_t tid,
-				       uint64_t time_ns, struct task_view *view)
+static const struct version *thread_at(struct version *newest, uint32_t pid, uint64_t time_ns,
+				       struct task_view *view)
 {
 	static const struct version unknown;
-	const struct version *thread = version_at(&tasks->threads, tid, time_ns, view);
+	const struct version *thread = version_at(newest, time_ns, view);
 
 	if (!thread || thread->pid != pid || !view_split(view, time_ns, thread->gap_ns))
 		return &unknown;
@@ -490,34 +488,37 @@ static struct version *process_stand_in(struct tasks *tasks, uint32_t pid, uint6
 	return process;
 }
 
-static void version_note_sample(struct u64map *table, uint32_t key, uint64_t time_ns)
+/* Returns the newest version, or NULL. */
+static struct version *version_note_sample(struct u64map *table, uint32_t key, uint64_t time_ns)
 {
 	struct version *newest = u64map_pointer(table, key);
 
 	if (newest)
 		newest->sampled_ns = MAX(newest->sampled_ns, time_ns);
+	return newest;
 }
 
 void tasks_find(struct tasks *tasks, uint32_t pid, uint32_t tid, uint64_t time_ns,
 		struct task_view *view)
 {
 	const struct version *process, *thread, *leader;
+	struct version *newest;
 
 	*view = (struct task_view){ .until_ns = NEVER, .cgroup = "", .container = "" };
 	if (!pid) {
 		view->thread_name = view->process_name = tasks->idle_name;
 		return;
 	}
-	version_note_sample(&tasks->processes, pid, time_ns);
-	version_note_sample(&tasks->threads, tid, time_ns);
-	process = version_at(&tasks->processes, pid, time_ns, view);
+	newest = version_note_sample(&tasks->threads, tid, time_ns);
+	process = version_at(version_note_sample(&tasks->processes, pid, time_ns), time_ns, view);
 	if (!process)
 		process = process_stand_in(tasks, pid, time_ns);
 	view->process_id = process->id;
 	view->after_gap = !view_split(view, time_ns, process->gap_ns);
 	view->space = process->mapped && !view->after_gap ? &process->space : NULL;
-	thread = thread_at(tasks, pid, tid, time_ns, view);
-	leader = tid == pid ? thread : thread_at(tasks, pid, pid, time_ns, view);
+	thread = thread_at(newest, pid, time_ns, view);
+	leader = tid == pid ? thread :
+			      thread_at(u64map_pointer(&tasks->threads, pid), pid, time_ns, view);
 	view->thread_name = thread->name;
 	view->process_name = leader->name;
 	view->inner_pid = thread->place.inner_pid ?: leader->place.inner_pid;

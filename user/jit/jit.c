@@ -124,6 +124,11 @@ void jit_want(struct jit *jit, uint64_t process_id, uint32_t pid, uint64_t addre
 	}
 }
 
+bool jit_has_pauses(const struct jit *jit)
+{
+	return jit->itt && itt_pauses(jit->itt)->recent.count;
+}
+
 size_t jit_split_paused(const struct jit *jit, const struct source_sample *samples, size_t count,
 			bool *paused)
 {

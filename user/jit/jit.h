@@ -26,6 +26,8 @@ void jit_want(struct jit *jit, uint64_t process_id, uint32_t pid, uint64_t addre
 /* How many of the first samples are, like the very first, *paused or not. At least 1. */
 size_t jit_split_paused(const struct jit *jit, const struct source_sample *samples, size_t count,
 			bool *paused);
+/* If not, no sample behind the watermark is paused. */
+bool jit_has_pauses(const struct jit *jit);
 
 /* Stores an open pause as far as the watermark. */
 void jit_store_pauses(struct jit *jit);

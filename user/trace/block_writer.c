@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+#define ZSTD_STATIC_LINKING_ONLY
 #include "trace/block_writer.h"
 
 #include <errno.h>
@@ -11,15 +12,32 @@
 #define COMPRESSION_LEVEL 1
 /* Far matches are rare in a trace, and all of zstd's buffers grow with its window. */
 #define WINDOW_BITS 15
+#define HASH_BITS 12
+#define NOISE_STRIDE 4096
 /* Below this size, statistics of its own cost a stream more bytes than they save. */
 #define MIN_PART_BYTES 128
 
+/*
+ * Long strides between matches turn Huffman's code off, unless it is asked for by a parameter that
+ * zstd has had since 1.4.0, but may yet drop.
+ */
+static void noise_zstd_tune(ZSTD_CCtx *zstd)
+{
+	ZSTD_CCtx_setParameter(zstd, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
+	ZSTD_CCtx_setParameter(zstd, ZSTD_c_hashLog, ZSTD_HASHLOG_MIN);
+	if (!ZSTD_isError(ZSTD_CCtx_setParameter(zstd, ZSTD_c_literalCompressionMode, 1)))
+		ZSTD_CCtx_setParameter(zstd, ZSTD_c_targetLength, NOISE_STRIDE);
+}
+
 void block_writer_init(struct block_writer *out, int fd, const char *path)
 {
-	*out = (struct block_writer){ .fd = fd, .path = xstrdup(path), .zstd = ZSTD_createCCtx() };
+	*out = (struct block_writer){ .fd = fd,
+				      .path = xstrdup(path),
+				      .zstd = ZSTD_createCCtx(),
+				      .noise_zstd = ZSTD_createCCtx() };
 	if (getrandom(&out->trace_id, sizeof(out->trace_id), GRND_NONBLOCK) < 0)
 		out->trace_id = (uint32_t)clock_ns(CLOCK_REALTIME);
-	if (!out->zstd) {
+	if (!out->zstd || !out->noise_zstd) {
 		out->zstd_failure = "out of memory";
 		return;
 	}
@@ -27,6 +45,8 @@ void block_writer_init(struct block_writer *out, int fd, const char *path)
 	ZSTD_CCtx_setParameter(out->zstd, ZSTD_c_windowLog, WINDOW_BITS);
 	/* In columns of noisy bytes, short matches cost both time and space. */
 	ZSTD_CCtx_setParameter(out->zstd, ZSTD_c_minMatch, 7);
+	ZSTD_CCtx_setParameter(out->zstd, ZSTD_c_hashLog, HASH_BITS);
+	noise_zstd_tune(out->noise_zstd);
 }
 
 void block_writer_resume(struct block_writer *out, const struct trace_seam *seam)
@@ -39,6 +59,7 @@ void block_writer_resume(struct block_writer *out, const struct trace_seam *seam
 void block_writer_free(struct block_writer *out)
 {
 	ZSTD_freeCCtx(out->zstd);
+	ZSTD_freeCCtx(out->noise_zstd);
 	vec_free(&out->payload);
 	free(out->path);
 }
@@ -133,16 +154,16 @@ void block_begin(struct block_writer *out, size_t body_size)
 {
 	out->payload.count = 0;
 	out->body_size = body_size;
-	if (!has_failed(out))
-		ZSTD_CCtx_setPledgedSrcSize(out->zstd, body_size);
 }
 
 static void compress(struct block_writer *out, const void *bytes, size_t size,
 		     ZSTD_EndDirective directive)
 {
 	ZSTD_inBuffer input = { bytes, size, 0 };
-	bool done = false;
+	bool done = !size && !out->is_in_frame;
 
+	if (!done)
+		out->is_in_frame = directive != ZSTD_e_end;
 	while (!done && !has_failed(out)) {
 		size_t pending;
 
@@ -167,6 +188,23 @@ void block_add(struct block_writer *out, const void *bytes, size_t size)
 void block_end_part(struct block_writer *out)
 {
 	compress(out, NULL, 0, ZSTD_e_flush);
+}
+
+void block_add_frame(struct block_writer *out, const void *bytes, size_t size, bool is_noise)
+{
+	struct buffer *payload = &out->payload;
+	size_t room = ZSTD_compressBound(size), result;
+
+	compress(out, NULL, 0, ZSTD_e_end);
+	if (has_failed(out))
+		return;
+	vec_reserve(payload, payload->count + room);
+	result = ZSTD_compress2(is_noise ? out->noise_zstd : out->zstd,
+				payload->items + payload->count, room, bytes, size);
+	if (ZSTD_isError(result))
+		out->zstd_failure = ZSTD_getErrorName(result);
+	else
+		payload->count += result;
 }
 
 static size_t stream_header(uint8_t *header, size_t type, const struct buffer *stream)

@@ -14,7 +14,8 @@ struct block_writer {
 	char *path;
 	uint32_t trace_id, sequence;
 	uint64_t bytes;
-	ZSTD_CCtx *zstd;
+	ZSTD_CCtx *zstd, *noise_zstd;
+	bool is_in_frame;
 	struct buffer payload; /* of the open block, or else the last one */
 	size_t body_size;
 	struct trace_outlet *outlet; /* in place of fd, or NULL */
@@ -35,6 +36,8 @@ void block_writer_free(struct block_writer *out);
 void block_begin(struct block_writer *out, size_t body_size);
 void block_add(struct block_writer *out, const void *bytes, size_t size);
 void block_end_part(struct block_writer *out);
+/* A large part, which is not copied. In noise no repeats are looked for, at a fraction of the cost. */
+void block_add_frame(struct block_writer *out, const void *bytes, size_t size, bool is_noise);
 void block_end(struct block_writer *out, uint32_t kind, const void *bytes, size_t size);
 
 /* Adds records of the types from first on, as parts, and empties the streams. Or only measures. */

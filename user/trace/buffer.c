@@ -30,10 +30,22 @@ void buffer_put_fixed(struct buffer *buffer, uint64_t value, size_t size)
 		vec_push(buffer, (uint8_t)(value >> 8 * i));
 }
 
-void buffer_put_number(struct buffer *buffer, uint64_t value)
+void buffer_put_any_number(struct buffer *buffer, uint64_t value)
 {
 	vec_reserve(buffer, buffer->count + NUMBER_MAX_SIZE);
 	buffer->count += number_encode(buffer->items + buffer->count, value);
+}
+
+void buffer_put_numbers(struct buffer *buffer, uint64_t value, size_t count)
+{
+	if (value >= 0x80) {
+		while (count--)
+			buffer_put_number(buffer, value);
+		return;
+	}
+	vec_reserve(buffer, buffer->count + count);
+	memset(buffer->items + buffer->count, (int)value, count);
+	buffer->count += count;
 }
 
 void buffer_put_string(struct buffer *buffer, const char *text)
@@ -55,6 +67,20 @@ void buffer_put_mapping(struct buffer *buffer, const struct trace_mapping *mappi
 	buffer_put_number(buffer, mapping->unmapped);
 	buffer_put_number(buffer, mapping->start);
 	buffer_put_number(buffer, mapping->file_offset);
+}
+
+void buffer_put_record(struct buffer *buffer, enum record_type type, const uint64_t *numbers,
+		       size_t count)
+{
+	uint8_t *record = vec_reserve(buffer, buffer->count + 2 + count * NUMBER_MAX_SIZE);
+	size_t size = 0;
+
+	record += buffer->count;
+	for (size_t i = 0; i < count; i++)
+		size += number_encode(record + 2 + size, numbers[i]);
+	record[0] = (uint8_t)type;
+	record[1] = (uint8_t)size;
+	buffer->count += 2 + size;
 }
 
 size_t buffer_begin_record(struct buffer *buffer, enum record_type type)

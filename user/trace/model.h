@@ -264,6 +264,8 @@ struct trace_stack {
 	 * by stacks with the same frames and end. Repeats of a stack share it.
 	 */
 	uint32_t index;
+	/* For the writer: so many outermost frames are known to be those of the last sample. */
+	uint32_t kept;
 };
 
 struct trace_sample {

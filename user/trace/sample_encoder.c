@@ -1,18 +1,28 @@
 // SPDX-License-Identifier: MIT
 #include "trace/sample_encoder.h"
 
+#include <emmintrin.h>
 #include <string.h>
 
 #include "trace/stack_encoder.h"
 #include "util/vec.h"
 
 /* A block ends early at either limit, which keeps it well under BLOCK_MAX_SIZE. */
-#define MAX_SITES 4096
+#define MAX_SITES 16384
 #define MAX_TABLE_BYTES (1U << 20)
 
-#define SITE_HASH_BITS 13
+#define SITE_HASH_BITS 15
 /* Below this many samples, statistics for each plane cost more bytes than they save. */
 #define MIN_SAMPLES_TO_SPLIT 128
+/* And below this many, so does a frame of its own. */
+#define MIN_SAMPLES_FOR_FRAME 2048
+#define CALM_PROBES 256
+#define CALM_RUN_LENGTH 16
+#define VECTOR_VALUES (sizeof(__m128i) / sizeof(uint16_t))
+
+/* Divides any 32-bit number of nanoseconds into microseconds, exactly. */
+#define US_RECIPROCAL_SHIFT 38
+#define US_RECIPROCAL ((UINT64_C(1) << US_RECIPROCAL_SHIFT) / NS_PER_US + 1)
 
 #define RARELY(condition) __builtin_expect(!!(condition), 0)
 #define OUT_OF_LINE __attribute__((noinline))
@@ -23,9 +33,8 @@ struct site {
 	uint32_t tag; /* mapping index, mode and event */
 };
 
-/* Sixteen bits for each sample: low bytes apart from high ones, since they compress unalike. */
 struct column {
-	uint8_t low[BLOCK_MAX_SAMPLES], high[BLOCK_MAX_SAMPLES];
+	uint16_t values[BLOCK_MAX_SAMPLES + VECTOR_VALUES];
 };
 
 struct sample_encoder {
@@ -41,6 +50,8 @@ struct sample_encoder {
 	} open;
 	struct site sites[MAX_SITES];
 	struct column time_steps, site_indexes, offsets;
+	uint8_t low[BLOCK_MAX_SAMPLES],
+		high[BLOCK_MAX_SAMPLES]; /* of one of those, as it is written */
 	struct stack_encoder *stacks; /* NULL until the first */
 };
 
@@ -92,24 +103,18 @@ static OUT_OF_LINE void thread_state(struct sample_encoder *encoder, struct trac
 
 static OUT_OF_LINE void mapping_state(struct sample_encoder *encoder, struct trace_mapping *mapping)
 {
-	struct buffer *tables = &encoder->tables;
-	size_t start = buffer_begin_record(tables, RECORD_MAPPING);
+	const uint64_t fields[] = { mapping->module, mapping->unmapped, mapping->start,
+				    mapping->file_offset };
 
-	buffer_put_mapping(tables, mapping);
-	buffer_end_record(tables, start);
+	buffer_put_record(&encoder->tables, RECORD_MAPPING, fields, ARRAY_SIZE(fields));
 	mapping->slot = (struct trace_slot){ encoder->block, encoder->open.nr_mappings++ };
 }
 
 static OUT_OF_LINE uint16_t site_state(struct sample_encoder *encoder, uint64_t page, uint32_t tag)
 {
-	struct buffer *tables = &encoder->tables;
-	size_t start = buffer_begin_record(tables, RECORD_SITE);
+	const uint64_t fields[] = { tag >> 16, tag & 0xff, tag >> 8 & 0xff, page };
 
-	buffer_put_number(tables, tag >> 16);
-	buffer_put_number(tables, tag & 0xff);
-	buffer_put_number(tables, tag >> 8 & 0xff);
-	buffer_put_number(tables, page);
-	buffer_end_record(tables, start);
+	buffer_put_record(&encoder->tables, RECORD_SITE, fields, ARRAY_SIZE(fields));
 	encoder->sites[encoder->open.nr_sites++] = (struct site){ page, tag };
 	return (uint16_t)encoder->open.nr_sites;
 }
@@ -176,8 +181,16 @@ static OUT_OF_LINE void weight_change(struct sample_encoder *encoder,
 
 static inline void column_set(struct column *column, size_t at, uint64_t value)
 {
-	column->low[at] = (uint8_t)value;
-	column->high[at] = (uint8_t)(value >> 8);
+	column->values[at] = (uint16_t)value;
+}
+
+/* Repeats the value before a place. */
+static inline void column_extend(struct column *column, size_t at, size_t count)
+{
+	__m128i values = _mm_set1_epi16((int16_t)column->values[at - 1]);
+
+	for (size_t i = 0; i < count; i += VECTOR_VALUES)
+		_mm_storeu_si128((void *)&column->values[at + i], values);
 }
 
 /* Whether two samples differ in no more than their time and address. */
@@ -246,8 +259,7 @@ static size_t streak_begin(struct sample_encoder *encoder, const struct trace_sa
 	if (most > 1 && sample[1].mapping == sample->mapping &&
 	    !((sample[1].address ^ sample->address) >> PAGE_BITS)) {
 		count = streak_add(encoder, sample, most, step_us);
-		memset(&encoder->site_indexes.low[at], (uint8_t)(site - 1), count);
-		memset(&encoder->site_indexes.high[at], (uint8_t)((site - 1) >> 8), count);
+		column_extend(&encoder->site_indexes, at + 1, count - 1);
 		return count;
 	}
 	column_set(&encoder->offsets, at, trace_sample_offset(sample));
@@ -274,31 +286,47 @@ OUT_OF_LINE size_t sample_encoder_add(struct sample_encoder *encoder,
 	return taken;
 }
 
-size_t sample_encoder_repeat(struct sample_encoder *encoder, const struct trace_sample *sample,
-			     const struct trace_points *points)
+/* Adds the points that lie in the page and soon after each other. Returns the new count. */
+static OUT_OF_LINE size_t points_add(struct sample_encoder *encoder, uint64_t page_address,
+				     const uint64_t *time_ns, ptrdiff_t to_address, size_t stride,
+				     size_t end)
 {
-	uint64_t page_address = sample->address - trace_sample_offset(sample) % (1U << PAGE_BITS);
 	uint64_t last_ns = encoder->open.time_us * NS_PER_US;
-	size_t start = encoder->open.count, at = start, stride = points->stride;
-	size_t end = MIN(start + points->count - 1, BLOCK_MAX_SAMPLES);
-	const uint64_t *time_ns = points->time_ns, *address = points->address;
-	struct column *sites = &encoder->site_indexes;
+	size_t at = encoder->open.count;
 
-	for (size_t word = stride; at < end; at++, word += stride) {
-		uint64_t offset = address[word] - page_address, step_ns = time_ns[word] - last_ns;
-		uint64_t step_us = (uint32_t)step_ns / (uint32_t)NS_PER_US;
+#pragma GCC unroll 4
+	for (; at < end; at++, time_ns += stride) {
+		uint64_t offset = time_ns[to_address] - page_address, step_ns = *time_ns - last_ns;
+		uint64_t step_us;
 
 		if (offset >= 1U << PAGE_BITS || step_ns >= TIME_STEP_LONG * NS_PER_US)
 			break;
+		step_us = step_ns * US_RECIPROCAL >> US_RECIPROCAL_SHIFT;
 		column_set(&encoder->offsets, at, offset);
 		column_set(&encoder->time_steps, at, step_us);
 		last_ns += step_us * NS_PER_US;
 	}
-	memset(sites->low + start, sites->low[start - 1], at - start);
-	memset(sites->high + start, sites->high[start - 1], at - start);
 	encoder->open.time_us = last_ns / NS_PER_US;
-	encoder->open.count = at;
-	return at - start;
+	return at;
+}
+
+size_t sample_encoder_repeat(struct sample_encoder *encoder, const struct trace_sample *last,
+			     const struct trace_points *points, size_t done)
+{
+	uint64_t page_address = last->address - trace_sample_offset(last) % (1U << PAGE_BITS);
+	size_t start = encoder->open.count, count;
+
+	if (!start || done == points->count)
+		return done;
+	encoder->open.count =
+		points_add(encoder, page_address, points->time_ns + done * points->stride,
+			   points->address - points->time_ns, points->stride,
+			   MIN(start + points->count - done, BLOCK_MAX_SAMPLES));
+	count = encoder->open.count - start;
+	column_extend(&encoder->site_indexes, start, count);
+	if (encoder->stacks)
+		stack_encoder_repeat(encoder->stacks, count);
+	return done + count;
 }
 
 size_t sample_encoder_add_stacks(struct sample_encoder *encoder, const struct trace_sample *samples,
@@ -324,8 +352,39 @@ static void stream_move(struct buffer *body, enum record_type type, struct buffe
 	stream->count = 0;
 }
 
-static void plane_write(struct block_writer *out, const uint8_t *plane, size_t count)
+/* Low bytes go apart from high ones, since they compress unalike. */
+static void column_split(struct sample_encoder *encoder, const struct column *column, size_t count)
 {
+	const __m128i mask = _mm_set1_epi16(UINT8_MAX);
+
+	for (size_t i = 0; i < count; i += 2 * VECTOR_VALUES) {
+		__m128i a = _mm_loadu_si128((const void *)&column->values[i]);
+		__m128i b = _mm_loadu_si128((const void *)&column->values[i + VECTOR_VALUES]);
+
+		_mm_storeu_si128((void *)&encoder->low[i],
+				 _mm_packus_epi16(_mm_and_si128(a, mask), _mm_and_si128(b, mask)));
+		_mm_storeu_si128((void *)&encoder->high[i],
+				 _mm_packus_epi16(_mm_srli_epi16(a, 8), _mm_srli_epi16(b, 8)));
+	}
+}
+
+/* Whether it is made of long runs of one byte, judged at some places. */
+static bool plane_is_calm(const uint8_t *plane, size_t count)
+{
+	size_t changes = 0;
+
+	for (size_t i = 1; i < count; i += count / CALM_PROBES)
+		changes += plane[i] != plane[i - 1];
+	return changes < CALM_PROBES / CALM_RUN_LENGTH;
+}
+
+static void plane_write(struct block_writer *out, const uint8_t *plane, size_t count,
+			bool may_be_noise)
+{
+	if (count >= MIN_SAMPLES_FOR_FRAME) {
+		block_add_frame(out, plane, count, may_be_noise && !plane_is_calm(plane, count));
+		return;
+	}
 	if (count >= MIN_SAMPLES_TO_SPLIT)
 		block_end_part(out);
 	block_add(out, plane, count);
@@ -336,11 +395,17 @@ void sample_encoder_write(struct sample_encoder *encoder, struct block_writer *o
 	struct {
 		enum record_type type;
 		const struct column *column;
+		bool low_may_be_noise, high_may_be_noise;
 		struct buffer header;
 	} records[] = {
-		{ .type = RECORD_TIME_STEPS, .column = &encoder->time_steps },
+		{ .type = RECORD_TIME_STEPS,
+		  .column = &encoder->time_steps,
+		  .low_may_be_noise = true },
 		{ .type = RECORD_SITE_INDEXES, .column = &encoder->site_indexes },
-		{ .type = RECORD_OFFSETS, .column = &encoder->offsets },
+		{ .type = RECORD_OFFSETS,
+		  .column = &encoder->offsets,
+		  .low_may_be_noise = true,
+		  .high_may_be_noise = true },
 	};
 	struct buffer *tables = &encoder->tables;
 	size_t count = encoder->open.count, body_size;
@@ -362,8 +427,9 @@ void sample_encoder_write(struct sample_encoder *encoder, struct block_writer *o
 	block_add(out, tables->items, tables->count);
 	for (size_t i = 0; i < ARRAY_SIZE(records); i++) {
 		block_add(out, records[i].header.items, records[i].header.count);
-		plane_write(out, records[i].column->low, count);
-		plane_write(out, records[i].column->high, count);
+		column_split(encoder, records[i].column, count);
+		plane_write(out, encoder->low, count, records[i].low_may_be_noise);
+		plane_write(out, encoder->high, count, records[i].high_may_be_noise);
 		vec_free(&records[i].header);
 	}
 	if (encoder->stacks)

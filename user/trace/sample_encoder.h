@@ -19,11 +19,11 @@ size_t sample_encoder_add_stacks(struct sample_encoder *encoder, const struct tr
 				 size_t count);
 
 /*
- * The first point is the sample that was just added. Adds those after it that need nothing new
- * stated, and returns how many.
+ * Adds the points after the first done, as samples like the last, until one needs anything new stated.
+ * Returns how many are done then.
  */
-size_t sample_encoder_repeat(struct sample_encoder *encoder, const struct trace_sample *sample,
-			     const struct trace_points *points);
+size_t sample_encoder_repeat(struct sample_encoder *encoder, const struct trace_sample *last,
+			     const struct trace_points *points, size_t done);
 
 /* Writes the block, unless it is empty, and begins the next. */
 void sample_encoder_write(struct sample_encoder *encoder, struct block_writer *out);

@@ -29,6 +29,12 @@ struct stack_encoder {
 	struct u64map region_by_hash, frame_by_hash, node_by_edge;
 	size_t count, total_depth;
 	uint64_t ticket;
+
+	/* The last entry's nodes by depth, from its root on. */
+	uint32_t depth;
+	struct step {
+		uint32_t node, frame;
+	} path[TRACE_MAX_FRAMES + 1];
 };
 
 static void encoder_reset(struct stack_encoder *encoder)
@@ -39,6 +45,7 @@ static void encoder_reset(struct stack_encoder *encoder)
 	encoder->regions.count = encoder->frames.count = encoder->node_is_stack.count = 0;
 	encoder->count = encoder->total_depth = 0;
 	encoder->ticket = 0;
+	encoder->depth = 0;
 	vec_push(&encoder->frames, (struct frame){ 0 });
 	while (encoder->node_is_stack.count < STACK_ROOTS)
 		vec_push(&encoder->node_is_stack, false);
@@ -156,11 +163,17 @@ static void call_state(struct stack_encoder *encoder, uint32_t caller, uint32_t 
 }
 
 static void path_add(struct stack_encoder *encoder, const struct trace_frame *frames,
-		     uint32_t depth, uint32_t root)
+		     uint32_t depth, uint32_t root, uint32_t kept)
 {
-	uint32_t node = root, base = root, caller = 0, added = 0;
+	uint32_t node, base, caller, added = 0;
 
-	for (uint32_t i = depth; i--;) {
+	if (root != encoder->path[0].node || kept > MIN(depth, encoder->depth))
+		kept = 0;
+	encoder->path[0].node = root;
+	encoder->depth = depth;
+	base = node = encoder->path[kept].node;
+	caller = encoder->path[kept].frame;
+	for (uint32_t i = depth - kept; i--;) {
 		size_t known_frames = encoder->frames.count;
 		uint32_t frame = frame_find(encoder, &frames[i], caller);
 		struct u64map_entry *edge =
@@ -176,6 +189,7 @@ static void path_add(struct stack_encoder *encoder, const struct trace_frame *fr
 		}
 		node = (uint32_t)edge->value;
 		caller = frame;
+		encoder->path[depth - i] = (struct step){ node, frame };
 	}
 	if (!encoder->node_is_stack.items[node])
 		encoder->total_depth += depth;
@@ -195,15 +209,24 @@ static void ticket_add(struct stack_encoder *encoder, uint64_t ticket)
 void stack_encoder_add(struct stack_encoder *encoder, const struct trace_stack *stack)
 {
 	if (!stack) {
-		path_add(encoder, NULL, 0, STACK_ROOT_NONE);
+		path_add(encoder, NULL, 0, STACK_ROOT_NONE, 0);
 	} else if (stack->count > TRACE_MAX_FRAMES) {
-		path_add(encoder, stack->frames, TRACE_MAX_FRAMES, TRACE_STACK_TOO_DEEP);
+		path_add(encoder, stack->frames, TRACE_MAX_FRAMES, TRACE_STACK_TOO_DEEP, 0);
 	} else {
 		path_add(encoder, stack->frames, stack->count,
-			 stack->end < STACK_ROOT_NONE ? stack->end : TRACE_STACK_BROKEN);
+			 stack->end < STACK_ROOT_NONE ? stack->end : TRACE_STACK_BROKEN,
+			 stack->kept);
 		if (stack->end == TRACE_STACK_PENDING)
 			ticket_add(encoder, stack->ticket);
 	}
+}
+
+void stack_encoder_repeat(struct stack_encoder *encoder, size_t count)
+{
+	buffer_put_numbers(&encoder->streams[STREAM_BASES], encoder->path[encoder->depth].node,
+			   count);
+	buffer_put_numbers(&encoder->streams[STREAM_LENGTHS], 0, count);
+	encoder->count += count;
 }
 
 void stack_encoder_add_later(struct stack_encoder *encoder, uint64_t ticket,

@@ -16,6 +16,8 @@ size_t stack_encoder_count(const struct stack_encoder *encoder);
 
 /* The stack of the next sample, which may be NULL. */
 void stack_encoder_add(struct stack_encoder *encoder, const struct trace_stack *stack);
+/* The last stack, which is not pending, for so many more samples. There is always room. */
+void stack_encoder_repeat(struct stack_encoder *encoder, size_t count);
 /* The next entry of a block of later stacks. */
 void stack_encoder_add_later(struct stack_encoder *encoder, uint64_t ticket,
 			     const struct trace_stack *stack);

@@ -228,24 +228,17 @@ void trace_write_samples(struct trace_writer *writer, const struct trace_sample 
 }
 
 void trace_write_alike(struct trace_writer *writer, const struct trace_sample *model,
-		       struct trace_points points)
+		       const struct trace_points *points)
 {
-	struct trace_sample sample = *model;
+	size_t done = sample_encoder_repeat(writer->samples, model, points, 0);
 
-	sample.stack = NULL;
-	while (points.count) {
-		size_t taken = 1;
+	while (done < points->count) {
+		struct trace_sample sample = *model;
 
-		sample.time_ns = *points.time_ns;
-		sample.address = *points.address;
+		sample.time_ns = points->time_ns[done * points->stride];
+		sample.address = points->address[done * points->stride];
 		trace_write_samples(writer, &sample, 1);
-		if (!writer->has_stacks)
-			taken += sample_encoder_repeat(writer->samples, &sample, &points);
-		points.count -= taken;
-		if (!points.count)
-			break;
-		points.time_ns += taken * points.stride;
-		points.address += taken * points.stride;
+		done = sample_encoder_repeat(writer->samples, &sample, points, done + 1);
 	}
 }
 
@@ -297,20 +290,10 @@ void trace_write_traffic(struct trace_writer *writer, const struct traffic_inter
 		pending_write(writer);
 }
 
-static void numbers_put(struct buffer *out, enum record_type type, const uint64_t *numbers,
-			size_t count)
-{
-	size_t start = buffer_begin_record(out, type);
-
-	for (size_t i = 0; i < count; i++)
-		buffer_put_number(out, numbers[i]);
-	buffer_end_record(out, start);
-}
-
 static void health_put(struct trace_writer *writer, enum record_type type, const uint64_t *numbers,
 		       size_t count)
 {
-	numbers_put(&writer->health, type, numbers, count);
+	buffer_put_record(&writer->health, type, numbers, count);
 	if (writer->health.count >= RECORDS_FULL_BYTES)
 		pending_write(writer);
 }
@@ -372,7 +355,7 @@ struct error *trace_writer_finish(struct trace_writer *writer, const struct trac
 	}
 	spares_write(writer);
 	jit_reuse_move(&writer->jit_reuse, &writer->health);
-	numbers_put(&writer->health, RECORD_END, fields, ARRAY_SIZE(fields));
+	buffer_put_record(&writer->health, RECORD_END, fields, ARRAY_SIZE(fields));
 	records_write(writer, BLOCK_END, &writer->health);
 	return block_writer_error(&writer->out);
 }

@@ -41,9 +41,9 @@ void trace_write_mark(struct trace_writer *writer, const struct trace_mark *mark
  */
 void trace_write_samples(struct trace_writer *writer, const struct trace_sample *samples,
 			 size_t count);
-/* The same for samples without a stack that differ from a model only in time and address. */
+/* The same for samples that differ only in time and address from model, the last one written. */
 void trace_write_alike(struct trace_writer *writer, const struct trace_sample *model,
-		       struct trace_points points);
+		       const struct trace_points *points);
 
 /* The rest of the pending stack that has this ticket, after its sample. It is not pending itself. */
 void trace_write_later_stack(struct trace_writer *writer, uint64_t ticket,

@@ -249,8 +249,10 @@ const struct rule *cfi_rule(struct cfi *cfi, uint64_t offset)
 		return cached;
 	if (cfi->by_offset.count >= OFFSETS_MAX || cfi->by_content.count >= RULES_MAX)
 		rules_forget(cfi);
-	if (elf_layout_address(&cfi->layout, offset, &address) && rule_make(cfi, address, &made))
+	if (elf_layout_address(&cfi->layout, offset, &address) && rule_make(cfi, address, &made)) {
+		made.is_simple = rule_is_simple(&made);
 		kept = rule_keep(cfi, &made);
+	}
 	u64map_insert(&cfi->by_offset, offset)->pointer = kept;
 	return kept;
 }

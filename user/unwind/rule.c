@@ -2,7 +2,6 @@
 #include "unwind/rule.h"
 
 #include <dwarf.h>
-#include <string.h>
 
 #define OPERANDS_MAX 8
 /* What a call keeps. The 32-bit convention adds SI and DI. */
@@ -17,22 +16,6 @@ struct evaluation {
 	const struct registers *registers;
 	uint64_t cfa;
 };
-
-bool stack_memory_read(const struct stack_memory *memory, uint64_t address, uint64_t *word)
-{
-	uint64_t offset = address - memory->start;
-	uint32_t narrow;
-
-	if (offset >= memory->size || memory->size - offset < memory->word_size)
-		return false;
-	if (memory->word_size == sizeof(*word)) {
-		memcpy(word, memory->bytes + offset, sizeof(*word));
-	} else {
-		memcpy(&narrow, memory->bytes + offset, sizeof(narrow));
-		*word = narrow;
-	}
-	return true;
-}
 
 static enum rule_result memory_load(const struct evaluation *at, uint64_t address, uint64_t *value)
 {
@@ -121,8 +104,13 @@ static inline enum rule_result value_find(const struct evaluation *at, const str
 	return result;
 }
 
-enum rule_result rule_apply(const struct rule *rule, const struct stack_memory *memory,
-			    struct registers *registers)
+static uint32_t registers_kept(const struct rule *rule, const struct stack_memory *memory)
+{
+	return (memory->word_size == sizeof(uint64_t) ? KEPT_64 : KEPT_32) & ~rule->changed;
+}
+
+static __attribute__((noinline)) enum rule_result
+any_apply(const struct rule *rule, const struct stack_memory *memory, struct registers *registers)
 {
 	struct evaluation at = { rule, memory, registers, 0 };
 	struct registers caller = *registers;
@@ -131,8 +119,7 @@ enum rule_result rule_apply(const struct rule *rule, const struct stack_memory *
 	if (result != RULE_DONE)
 		return result;
 	at.cfa = caller.values[SOURCE_SP];
-	caller.known &=
-		(memory->word_size == sizeof(uint64_t) ? KEPT_64 : KEPT_32) & ~rule->changed;
+	caller.known &= registers_kept(rule, memory);
 	caller.known |= REGISTER_BIT(SOURCE_SP);
 	for (uint32_t left = rule->changed; left; left &= left - 1) {
 		int number = __builtin_ctz(left);
@@ -144,5 +131,49 @@ enum rule_result rule_apply(const struct rule *rule, const struct stack_memory *
 			return result;
 	}
 	*registers = caller;
+	return RULE_DONE;
+}
+
+bool rule_is_simple(const struct rule *rule)
+{
+	for (uint32_t left = rule->changed; left; left &= left - 1)
+		if (rule->values[__builtin_ctz(left)].kind != VALUE_AT_CFA)
+			return false;
+	return rule->cfa.kind == VALUE_REGISTER && rule->changed & REGISTER_BIT(SOURCE_IP) &&
+	       !(rule->changed & REGISTER_BIT(SOURCE_SP));
+}
+
+static uint64_t offset_add(uint64_t address, const struct value_rule *how)
+{
+	return address + (uint64_t)(int64_t)how->offset;
+}
+
+/* In a simple rule no value depends on another, so they can be replaced where they are. */
+enum rule_result rule_apply(const struct rule *rule, const struct stack_memory *memory,
+			    struct registers *registers)
+{
+	const struct stack_memory copy = *memory;
+	uint64_t *values = registers->values, cfa;
+	uint32_t known;
+
+	if (!rule->is_simple)
+		return any_apply(rule, memory, registers);
+	if (!(registers->known & REGISTER_BIT(rule->cfa.base)))
+		return RULE_FAILED;
+	cfa = offset_add(values[rule->cfa.base], &rule->cfa);
+	if (!stack_memory_read(&copy, offset_add(cfa, &rule->values[SOURCE_IP]),
+			       &values[SOURCE_IP]))
+		return RULE_PAST_COPY;
+	values[SOURCE_SP] = cfa;
+	known = (registers->known & registers_kept(rule, &copy)) | rule->changed |
+		REGISTER_BIT(SOURCE_SP);
+	for (uint32_t left = rule->changed & ~REGISTER_BIT(SOURCE_IP); left; left &= left - 1) {
+		int number = __builtin_ctz(left);
+
+		if (!stack_memory_read(&copy, offset_add(cfa, &rule->values[number]),
+				       &values[number]))
+			known &= ~REGISTER_BIT(number);
+	}
+	registers->known = known;
 	return RULE_DONE;
 }

@@ -3,6 +3,8 @@
 #ifndef SEP_UNWIND_RULE_H
 #define SEP_UNWIND_RULE_H
 
+#include <string.h>
+
 #include "collect/source.h"
 
 #define REGISTER_BIT(number) (1U << (number))
@@ -35,6 +37,7 @@ struct rule {
 	bool is_start_up; /* the C library's caller of main(), or of a thread's function */
 	bool is_signal; /* the caller did not call, but was interrupted */
 	bool is_framed; /* BP points at the caller's BP, and the return address follows it */
+	bool is_simple; /* as rule_is_simple() says; false is always right */
 	uint32_t changed; /* a bit for each value that is not VALUE_SAME */
 	uint32_t operation_count;
 	struct value_rule cfa, values[SOURCE_REGISTERS];
@@ -65,7 +68,25 @@ enum rule_result {
 	RULE_FAILED,
 };
 
-bool stack_memory_read(const struct stack_memory *memory, uint64_t address, uint64_t *word);
+static inline bool stack_memory_read(const struct stack_memory *memory, uint64_t address,
+				     uint64_t *word)
+{
+	uint64_t offset = address - memory->start;
+	uint32_t narrow;
+
+	if (offset >= memory->size || memory->size - offset < memory->word_size)
+		return false;
+	if (memory->word_size == sizeof(*word)) {
+		memcpy(word, memory->bytes + offset, sizeof(*word));
+	} else {
+		memcpy(&narrow, memory->bytes + offset, sizeof(narrow));
+		*word = narrow;
+	}
+	return true;
+}
+
+/* Whether the frame lies at a register plus an offset, and holds IP and all else that changed. */
+bool rule_is_simple(const struct rule *rule);
 
 /* Leaves the caller's registers, with IP and SP known; or changes nothing. */
 enum rule_result rule_apply(const struct rule *rule, const struct stack_memory *memory,

@@ -23,12 +23,10 @@ static void u64map_grow(struct u64map *map)
 	free(old.entries);
 }
 
-struct u64map_entry *u64map_insert(struct u64map *map, uint64_t key)
+struct u64map_entry *u64map_add(struct u64map *map, uint64_t key)
 {
-	struct u64map_entry *entry = u64map_find(map, key);
+	struct u64map_entry *entry;
 
-	if (entry)
-		return entry;
 	if (map->count >= map->capacity / 2)
 		u64map_grow(map);
 	entry = u64map_vacancy(map, key);

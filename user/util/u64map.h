@@ -48,8 +48,15 @@ static inline void *u64map_pointer(const struct u64map *map, uint64_t key)
 	return entry ? entry->pointer : NULL;
 }
 
-/* The key's entry, added with a value of zero if there was none. */
-struct u64map_entry *u64map_insert(struct u64map *map, uint64_t key);
+/* An entry with a value of zero, for a key that has none. */
+struct u64map_entry *u64map_add(struct u64map *map, uint64_t key) __attribute__((returns_nonnull));
+
+/* The key's entry, added if there was none. */
+static inline struct u64map_entry *u64map_insert(struct u64map *map, uint64_t key)
+{
+	return u64map_find(map, key) ?: u64map_add(map, key);
+}
+
 void u64map_remove(struct u64map *map, uint64_t key);
 void u64map_clear(struct u64map *map);
 void u64map_free(struct u64map *map);
