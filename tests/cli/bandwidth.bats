@@ -41,7 +41,8 @@ json() { run --separate-stderr "$SEP" report --bandwidth --format json "$@"; }
 		grep -q 'estimated_traffic_percent\|is an estimate' printed
 	done
 	expect_equal "$(ls)" printed
-	TMPDIR=$PWD/none run -1 "$SEP" report --bandwidth - < <(cat "$KEPT")
+	TMPDIR=$PWD/none "$SEP" report --bandwidth -f json - < <(cat "$KEPT") | cmp - printed
+	run -1 bash -c 'trap "" XFSZ; ulimit -f 0; "$@"' - "$SEP" report --bandwidth - < <(cat "$KEPT")
 	expect_output 'cannot keep a copy' TMPDIR
 }
 

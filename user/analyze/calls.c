@@ -9,14 +9,14 @@ enum relation {
 
 static const struct profile_row *frame_of(const struct profile *profile, size_t node)
 {
-	return &profile->frames.rows.items[profile->tree.nodes.items[node].frame];
+	return &profile->frames.set.rows.items[profile->tree.nodes.items[node].frame];
 }
 
 /* A frame's index. One past the frames is for the function itself, or its lack of a caller. */
 static uint32_t bucket_of(const struct profile *profile, const struct focus *focus,
 			  enum relation relation, const struct call_node *node)
 {
-	uint32_t extra = (uint32_t)profile->frames.rows.count;
+	uint32_t extra = (uint32_t)profile->frames.set.rows.count;
 	uint32_t caller = profile->tree.nodes.items[node->parent].frame;
 
 	if (node->parent == CALL_ROOT)
@@ -38,7 +38,7 @@ static struct call_sum *relation_sum(const struct profile *profile, const struct
 		buckets[i] = frame_of(profile, i)->key.event == event ?
 				     bucket_of(profile, focus, relation, &tree->nodes.items[i]) :
 				     CALL_NO_BUCKET;
-	return call_tree_sum(tree, buckets, profile->frames.rows.count + 1);
+	return call_tree_sum(tree, buckets, profile->frames.set.rows.count + 1);
 }
 
 struct call_sum calls_of_focus(const struct profile *profile, const struct focus *focus,
@@ -46,13 +46,13 @@ struct call_sum calls_of_focus(const struct profile *profile, const struct focus
 {
 	CLEANUP_FREE struct call_sum *sums = relation_sum(profile, focus, RELATION_SELF, event);
 
-	return sums[profile->frames.rows.count];
+	return sums[profile->frames.set.rows.count];
 }
 
 static void sums_list(struct rows *rows, const struct profile *profile, const struct call_sum *sums,
 		      const char *extra_name, uint32_t event)
 {
-	const struct rows *frames = &profile->frames.rows;
+	const struct rows *frames = &profile->frames.set.rows;
 	struct profile_row extra = {
 		.key = { .name = extra_name, .event = (uint8_t)event, .kind = PROFILE_MARK },
 	};
@@ -85,7 +85,7 @@ void calls_list_callees(struct rows *rows, const struct profile *profile, const 
 	CLEANUP_FREE struct call_sum *sums = relation_sum(profile, focus, RELATION_CALLEE, event);
 	struct amount self = calls_of_focus(profile, focus, event).self;
 
-	sums[profile->frames.rows.count] = (struct call_sum){ self, self };
+	sums[profile->frames.set.rows.count] = (struct call_sum){ self, self };
 	sums_list(rows, profile, sums, "[self]", event);
 }
 

@@ -36,7 +36,7 @@ void claims_finish(struct claims *claims)
 		second_end = MAX(second_end, MIN(items[i].end, items[furthest].end));
 		if (items[i].end > items[furthest].end)
 			furthest = i;
-		items[i].furthest = furthest;
+		items[i].furthest = (uint32_t)furthest;
 		items[i].second_end = second_end;
 	}
 }
@@ -45,7 +45,7 @@ struct verdict claims_judge(const struct claims *claims, uint64_t point)
 {
 	size_t begun = vec_count_upto(claims, start, point);
 	struct verdict verdict = { .until = UINT64_MAX };
-	const struct claim *last, *furthest;
+	struct claim *last, *furthest;
 
 	if (begun < claims->count)
 		verdict.until = claims->items[begun].start;

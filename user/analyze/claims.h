@@ -9,8 +9,9 @@ struct claim {
 	uint64_t start, end;
 	const char *name; /* from a pool */
 	/* Of this claim and those before it: which ends last, and where the runner-up ends. */
-	size_t furthest;
 	uint64_t second_end;
+	uint32_t furthest;
+	uint32_t hint; /* for the user of a verdict */
 };
 
 /* Start with zeros, push the claims, then call claims_finish. */
@@ -20,7 +21,7 @@ struct claims {
 };
 
 struct verdict {
-	const struct claim *claim; /* the only one at the point; else NULL */
+	struct claim *claim; /* the only one at the point; else NULL */
 	bool contested;
 	uint64_t from, until; /* the verdict is the same for from <= point < until */
 };

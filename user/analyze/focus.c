@@ -183,7 +183,7 @@ static struct error *unknown_refuse(const struct profile *profile, const char *w
 
 struct error *focus_choose(struct focus *focus, const struct profile *profile, const char *wanted)
 {
-	const struct rows *frames = &profile->frames.rows;
+	const struct rows *frames = &profile->frames.set.rows;
 	struct rows rivals = { 0 };
 	struct error *error = NULL;
 	enum fit best = FIT_TAIL;

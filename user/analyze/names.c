@@ -121,7 +121,7 @@ struct site names_site(struct names *names, const struct trace_frame *frame,
 
 	if (!site.module->addressless)
 		site.offset = trace_frame_offset(frame);
-	if (!names->finished || !site.module->may_be_jit || frame->mode != TRACE_MODE_USER)
+	if (!site.module->may_be_jit || frame->mode != TRACE_MODE_USER)
 		return site;
 	verdict = jit_names_judge(&names->jit, sample->thread->process, frame->address,
 				  sample->time_ns);
@@ -220,11 +220,13 @@ static void on_symbol(void *context, const struct trace_symbol *stated)
 
 static void on_location(void *context, const struct trace_location *stated)
 {
-	struct module *module = module_find(context, stated->module, &undescribed);
+	struct names *names = context;
+	struct module *module = module_find(names, stated->module, &undescribed);
 	struct u64map_entry *entry = u64map_insert(&module->locations, stated->offset);
 	struct location *location =
 		xcalloc(1, sizeof(*location) + stated->count * sizeof(*location->lines));
 
+	location->number = names->nr_locations++;
 	location->count = stated->count;
 	for (uint32_t i = 0; i < stated->count; i++)
 		location->lines[i] = (struct trace_line){
@@ -320,11 +322,10 @@ void names_finish(struct names *names)
 	for (size_t i = STAND_IN_CONTESTED_JIT; i <= STAND_IN_DOUBTED_JIT; i++)
 		stand_in_find(names, i)->canonical = stand_in_find(names, STAND_IN_JIT);
 	task_spans_finish(&names->tasks);
-	names->finished = true;
 }
 
-const struct claim *names_resolve(const struct module *module, uint64_t offset,
-				  const struct unnamed **why)
+struct claim *names_resolve(const struct module *module, uint64_t offset,
+			    const struct unnamed **why)
 {
 	struct verdict verdict = claims_judge(&module->symbols, offset);
 

@@ -15,6 +15,7 @@ struct unnamed {
 
 /* As in struct trace_location, with strings from the pool, and NULL for empty ones. */
 struct location {
+	uint32_t number; /* unique in the trace */
 	uint32_t count;
 	struct trace_line lines[];
 };
@@ -41,12 +42,12 @@ struct names {
 	bool doubts_all_jit;
 	struct task_spans tasks;
 	struct string_pool strings;
-	bool finished;
+	uint32_t nr_locations;
 };
 
 /* What ran at an address. */
 struct site {
-	const struct module *module; /* stays where it is, and is filled in as the trace is read */
+	const struct module *module;
 	uint64_t offset;
 	const char *jit_name; /* or NULL */
 	uint64_t from_ns, until_ns; /* for how long this holds */
@@ -56,13 +57,13 @@ struct trace_visitor names_visitor(struct names *names);
 void names_finish(struct names *names);
 void names_free(struct names *names);
 
-/* For a frame of the sample. It knows of JIT code only after names_finish. */
+/* After names_finish, for a frame of the sample. */
 struct site names_site(struct names *names, const struct trace_frame *frame,
 		       const struct trace_sample *sample);
 
 /* After names_finish: the one symbol that covers the offset; else NULL, and why. */
-const struct claim *names_resolve(const struct module *module, uint64_t offset,
-				  const struct unnamed **why);
+struct claim *names_resolve(const struct module *module, uint64_t offset,
+			    const struct unnamed **why);
 
 /* Whether a user means this module by text: its name, its path, or the start of its identity. */
 bool module_is_called(const struct module *module, const char *text);

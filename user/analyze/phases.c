@@ -10,7 +10,7 @@
  */
 static double row_excess(const struct profile_row *row, const struct timeline *timeline)
 {
-	const struct row_phases *phases = &row->phases;
+	const struct row_phases *phases = row->phases;
 	double high = (double)phases->high_samples, low = (double)phases->low_samples;
 	double ratio, excess, mean_weight, variance;
 
@@ -28,7 +28,7 @@ static int excess_compare(const void *left, const void *right)
 {
 	const struct profile_row *a = left, *b = right;
 
-	return COMPARE(b->phases.excess, a->phases.excess) ?: profile_row_compare(a, b);
+	return COMPARE(b->phases->excess, a->phases->excess) ?: profile_row_compare(a, b);
 }
 
 struct phases phases_rank(struct profile *profile, const struct event_overview *event)
@@ -38,15 +38,15 @@ struct phases phases_rank(struct profile *profile, const struct event_overview *
 
 	all.high.samples = all.high.weight = 0;
 	vec_for_each(row, &profile->rows) {
-		all.low_weight = figure_add(all.low_weight, row->phases.low_weight);
-		if (!row->phases.high_samples)
+		all.low_weight = figure_add(all.low_weight, row->phases->low_weight);
+		if (!row->phases->high_samples)
 			continue;
-		row->self.samples = row->phases.high_samples;
-		row->self.weight = row->phases.high_weight;
-		row->phases.excess = row_excess(row, profile->request.timeline);
+		row->self.samples = row->phases->high_samples;
+		row->self.weight = row->phases->high_weight;
+		row->phases->excess = row_excess(row, profile->request.timeline);
 		all.high.samples += row->self.samples;
 		all.high.weight = figure_add(all.high.weight, row->self.weight);
-		all.excess += row->phases.excess;
+		all.excess += row->phases->excess;
 		profile->rows.items[kept++] = *row;
 	}
 	profile->rows.count = kept;

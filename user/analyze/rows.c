@@ -18,37 +18,57 @@ const char *thread_container(const struct trace_thread *thread)
 	return *thread->cgroup ? "[host]" : "[unknown]";
 }
 
-uint32_t row_set_find(struct row_set *set, const struct row_key *key)
+/* The key's slot, or the empty one where it belongs. */
+static uint32_t *slot_find(const struct row_set *set, const struct row_key *key)
 {
 	uint64_t hash = hash_mix((uintptr_t)key->module + key->event, key->process);
 
 	hash = hash_mix(hash + (uintptr_t)key->name, (uintptr_t)key->file + key->line);
 	for (hash = hash_mix(hash, key->place);; hash++) {
-		struct u64map_entry *entry = u64map_find(&set->by_hash, hash);
+		uint32_t *slot = &set->slots[hash & (set->nr_slots - 1)];
 
-		if (!entry)
-			break;
-		if (!memcmp(&set->rows.items[entry->value].key, key, sizeof(*key)))
-			return (uint32_t)entry->value;
+		if (!*slot || !memcmp(&set->rows.items[*slot - 1].key, key, sizeof(*key)))
+			return slot;
 	}
-	u64map_insert(&set->by_hash, hash)->value = set->rows.count;
-	vec_push(&set->rows, (struct profile_row){ .key = *key });
-	return (uint32_t)set->rows.count - 1;
+}
+
+static void slots_grow(struct row_set *set)
+{
+	free(set->slots);
+	set->nr_slots = MAX(set->nr_slots * 4, 1024);
+	set->slots = xcalloc(set->nr_slots, sizeof(*set->slots));
+	vec_reserve(&set->rows, set->nr_slots / 2);
+	table_advise(set->rows.items, set->rows.capacity * vec_item_size(&set->rows));
+	for (size_t i = 0; i < set->rows.count; i++)
+		*slot_find(set, &set->rows.items[i].key) = (uint32_t)i + 1;
+}
+
+uint32_t row_set_find(struct row_set *set, const struct row_key *key)
+{
+	uint32_t *slot;
+
+	if (set->rows.count >= set->nr_slots / 2)
+		slots_grow(set);
+	slot = slot_find(set, key);
+	if (!*slot) {
+		vec_push(&set->rows, (struct profile_row){ .key = *key });
+		*slot = (uint32_t)set->rows.count;
+	}
+	return *slot - 1;
+}
+
+uint32_t row_set_find_hinted(struct row_set *set, const struct row_key *key, uint32_t *hint)
+{
+	if (*hint >= set->rows.count || memcmp(&set->rows.items[*hint].key, key, sizeof(*key)) != 0)
+		*hint = row_set_find(set, key);
+	return *hint;
 }
 
 void row_set_free(struct row_set *set)
 {
 	vec_free(&set->rows);
-	u64map_free(&set->by_hash);
-}
-
-void row_phases_add(struct row_phases *sum, const struct row_phases *part)
-{
-	sum->high_samples += part->high_samples;
-	sum->low_samples += part->low_samples;
-	sum->high_weight = figure_add(sum->high_weight, part->high_weight);
-	sum->low_weight = figure_add(sum->low_weight, part->low_weight);
-	sum->mb_s_sum += part->mb_s_sum;
+	free(TAKE(set->slots));
+	set->nr_slots = 0;
 }
 
 /* NULL comes last. */

@@ -37,6 +37,8 @@ struct task {
 	uint32_t pid, tid, inner_pid, inner_tid;
 	const char *name, *process_name, *container; /* or NULL */
 	uint64_t named_ns;
+	const void *named_by; /* the thread that gave them, in the batch of this number */
+	uint64_t named_in;
 };
 
 /* A row's samples by the memory bandwidth of their time. */
@@ -66,7 +68,7 @@ struct profile_row {
 	struct task *task; /* the process that it belongs to, or its busiest one; or NULL */
 	struct amount self;
 	struct amount total; /* with what it called; zeros without stacks */
-	struct row_phases phases; /* zeros without a timeline */
+	struct row_phases *phases; /* NULL without a timeline */
 	uint32_t depth; /* in a tree */
 };
 
@@ -79,7 +81,8 @@ struct rows {
 /* Rows with distinct keys. All zeros is an empty set. */
 struct row_set {
 	struct rows rows;
-	struct u64map by_hash;
+	uint32_t *slots; /* a hash table of indexes plus 1 */
+	size_t nr_slots;
 };
 
 static inline uint64_t hash_mix(uint64_t hash, uint64_t value)
@@ -90,9 +93,9 @@ static inline uint64_t hash_mix(uint64_t hash, uint64_t value)
 
 /* The index of the key's row, which is added if it is new. */
 uint32_t row_set_find(struct row_set *set, const struct row_key *key);
+/* The same, and sooner if the hint holds what it last gave for the key. */
+uint32_t row_set_find_hinted(struct row_set *set, const struct row_key *key, uint32_t *hint);
 void row_set_free(struct row_set *set);
-
-void row_phases_add(struct row_phases *sum, const struct row_phases *part);
 
 /* For qsort(): by event, then the heaviest first, by self or by total. */
 int profile_row_compare(const void *left, const void *right);

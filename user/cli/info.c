@@ -57,7 +57,7 @@ int command_info(int argc, char **argv)
 		return error_report(error);
 	error = trace_input_open(&input, &operands);
 	if (!error)
-		error = trace_read(input.fd, input.name, &visitor, 1, &overview.extent);
+		error = trace_input_read(&input, &visitor, 1, &overview.extent);
 	if (!error)
 		error = destination_open(&destination, settings.output, input.fd);
 	if (error)

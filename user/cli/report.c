@@ -26,6 +26,7 @@ static const struct format {
 struct report {
 	struct report_settings settings;
 	struct trace_input input;
+	struct overview preview; /* without the samples */
 	struct overview overview;
 	struct names names;
 	struct timeline timeline;
@@ -96,43 +97,45 @@ static struct error *trace_check(struct report *report)
 	return event_choose(&report->overview, settings->event, &report->view.first_event);
 }
 
-/*
- * Names may come after their samples, and what is high is known only at the end. One reading does
- * unless that decides where a sample counts: else a second one takes the samples.
- */
-static struct error *report_load(struct report *report)
+/* Names may come after their samples, and what is high is known only at the end. */
+static struct error *report_preview(struct report *report)
 {
 	struct report_settings *settings = &report->settings;
-	struct profile_request *request = &report->profile.request;
-	bool twice = request->filter || request->timeline || request->by == PROFILE_BY_TASK;
-	struct trace_visitor samples = profile_visitor(&report->profile);
-	struct trace_visitor visitors[] = {
-		overview_visitor(&report->overview),
+	struct overview *preview = &report->preview;
+	const struct trace_visitor visitors[] = {
+		overview_visitor(preview),
 		names_visitor(&report->names),
-		request->timeline ? timeline_visitor(&report->timeline) : samples,
+		timeline_visitor(&report->timeline),
 	};
-	size_t count = ARRAY_SIZE(visitors) - (twice && !request->timeline);
+	struct error *error = trace_input_preview(&report->input, visitors,
+						  ARRAY_SIZE(visitors) - !settings->bandwidth);
+
+	if (error)
+		return error;
+	names_finish(&report->names);
+	settings->filter.start_ns = preview->session.start_ns;
+	if (settings->bandwidth && preview->has_bandwidth)
+		timeline_finish(&report->timeline, &settings->high,
+				traffic_summary_peak(&preview->traffic).total_mb_s);
+	return NULL;
+}
+
+static struct error *report_load(struct report *report)
+{
+	const struct trace_visitor visitors[] = {
+		overview_visitor(&report->overview),
+		profile_visitor(&report->profile),
+	};
 	struct error *error =
-		trace_input_read(&report->input, visitors, count, &report->overview.extent);
+		report_preview(report) ?:
+			trace_input_read(&report->input, visitors, ARRAY_SIZE(visitors),
+					 &report->overview.extent);
 
 	if (error)
 		return error;
 	overview_finish(&report->overview);
-	names_finish(&report->names);
-	error = trace_check(report);
-	if (error)
-		return error;
-	if (request->timeline)
-		timeline_finish(&report->timeline, &settings->high,
-				traffic_summary_peak(&report->overview.traffic).total_mb_s);
-	if (twice || report->names.jit.processes.count) {
-		profile_free(&report->profile);
-		request->max_samples = report->overview.all.samples;
-		settings->filter.start_ns = report->overview.session.start_ns;
-		error = trace_input_reread(&report->input, &samples);
-	}
 	profile_finish(&report->profile);
-	return error;
+	return trace_check(report);
 }
 
 static struct error *view_prepare(struct report *report)
@@ -203,6 +206,7 @@ static void report_free(struct report *report)
 	timeline_free(&report->timeline);
 	names_free(&report->names);
 	overview_free(&report->overview);
+	overview_free(&report->preview);
 	trace_input_close(&report->input);
 	filter_free(&report->settings.filter);
 }
@@ -221,10 +225,9 @@ int command_report(int argc, char **argv)
 		.as_stacks = settings->shape != SHAPE_FLAT || settings->format == FORMAT_FOLDED,
 		.inlined = settings->inlined,
 		.names = &report.names,
-		.core_types = &report.overview.core_types,
+		.core_types = &report.preview.core_types,
 		.filter = settings->filter.kinds ? &settings->filter : NULL,
 		.timeline = settings->bandwidth ? &report.timeline : NULL,
-		.max_samples = UINT64_MAX,
 	};
 	error = trace_input_open(&report.input, &operands);
 	if (!error)

@@ -37,11 +37,12 @@ static struct error *choices_offer(struct error *error, enum filter_kind kind, s
 {
 	CLEANUP(profile_free)
 	struct profile all = {
-		.request = { .by = groupings[kind].by, .names = names, .max_samples = UINT64_MAX },
+		.request = { .by = groupings[kind].by, .names = names },
 	};
 	CLEANUP(string_pool_free) struct string_pool seen = { 0 };
 	struct trace_visitor visitor = profile_visitor(&all);
-	struct error *failure = trace_input_reread(input, &visitor);
+	struct trace_extent extent;
+	struct error *failure = trace_input_read(input, &visitor, 1, &extent);
 	CLEANUP_FREE char *list = NULL;
 
 	if (failure) {

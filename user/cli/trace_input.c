@@ -4,7 +4,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
 
+#include "cli/progress.h"
 #include "cli/trace_guard.h"
 
 #define DEFAULT_TRACE "sep.tb"
@@ -43,57 +46,77 @@ static const char *copy_folder(void)
 	return folder && *folder ? folder : P_tmpdir;
 }
 
-/* NULL with errno set if there can be none. */
+/* In memory if it cannot be a file. NULL with errno set if there can be none. */
 static FILE *copy_create(void)
 {
 	CLEANUP_FREE char *path = xasprintf("%s/sep-XXXXXX", copy_folder());
 	int fd = mkostemp(path, O_CLOEXEC);
 	FILE *copy;
 
-	if (fd < 0)
-		return NULL;
-	unlink(path);
-	copy = fdopen(fd, "w");
+	if (fd >= 0)
+		unlink(path);
+	else
+		fd = memfd_create("trace", MFD_CLOEXEC);
+	copy = fd < 0 ? NULL : fdopen(fd, "w");
 	if (!copy)
-		close(fd);
+		close_pointer(&fd);
 	return copy;
 }
 
-struct error *trace_input_read(struct trace_input *input, const struct trace_visitor *visitors,
-			       size_t nr_visitors, struct trace_extent *extent)
+static struct error *copy_refuse(const struct trace_input *input, int number)
 {
+	return error_remedy(
+		error_system(number, "cannot keep a copy of %s in %s", input->name, copy_folder()),
+		"It is read twice. Name a file, or set TMPDIR to a folder with room.");
+}
+
+struct error *trace_input_preview(struct trace_input *input, const struct trace_visitor *visitors,
+				  size_t nr_visitors)
+{
+	struct trace_reading reading = { input->fd, input->name, .skips_samples = true };
 	CLEANUP_FCLOSE FILE *copy = NULL;
 	struct error *error;
 
-	trace_guard_start(input->name, &extent->bytes);
+	trace_guard_start(input->name, &input->previewed.bytes);
 	input->start = lseek(input->fd, 0, SEEK_CUR);
 	if (input->start < 0) {
 		input->start = 0;
-		copy = copy_create();
-		input->copy_errno = copy ? 0 : errno;
+		reading.copy = copy = copy_create();
+		if (!copy)
+			return copy_refuse(input, errno);
 	}
-	if (!copy)
-		return trace_read(input->fd, input->name, visitors, nr_visitors, extent);
-	error = trace_read_copying(input->fd, input->name, visitors, nr_visitors, extent, copy);
+	error = trace_read_with(&reading, visitors, nr_visitors, &input->previewed);
 	errno = ENOSPC;
-	if (fflush(copy) || ferror(copy) || dup3(fileno(copy), input->fd, O_CLOEXEC) < 0)
-		input->copy_errno = errno;
+	if (!error && copy &&
+	    (fflush(copy) || ferror(copy) || dup3(fileno(copy), input->fd, O_CLOEXEC) < 0))
+		return copy_refuse(input, errno);
 	return error;
 }
 
-struct error *trace_input_reread(const struct trace_input *input,
-				 const struct trace_visitor *visitor)
+static uint64_t input_size(const struct trace_input *input)
 {
-	struct trace_extent extent;
+	struct stat status;
 
-	if (input->copy_errno)
-		return error_remedy(
-			error_system(input->copy_errno, "cannot keep a copy of %s in %s",
-				     input->name, copy_folder()),
-			"It is read twice. Name a file, or set TMPDIR to a folder with room.");
-	if (lseek(input->fd, input->start, SEEK_SET) < 0)
+	return fstat(input->fd, &status) || !S_ISREG(status.st_mode) ? 0 : (uint64_t)status.st_size;
+}
+
+struct error *trace_input_read(const struct trace_input *input,
+			       const struct trace_visitor *visitors, size_t nr_visitors,
+			       struct trace_extent *extent)
+{
+	const struct trace_extent *previewed = &input->previewed;
+	/* One byte past an end tells that there are more. */
+	struct trace_reading reading = { input->fd, input->name,
+					 .max_bytes = previewed->bytes + previewed->has_end };
+	CLEANUP(progress_hide)
+	struct progress progress = { extent, .total_bytes = input_size(input) };
+	CLEANUP_FREE struct trace_visitor *all = xcalloc(nr_visitors + 1, sizeof(*all));
+
+	if (previewed->bytes && lseek(input->fd, input->start, SEEK_SET) < 0)
 		return error_system(errno, "cannot read %s again", input->name);
-	return trace_read(input->fd, input->name, visitor, 1, &extent);
+	memcpy(all, visitors, nr_visitors * sizeof(*all));
+	all[nr_visitors] = progress_visitor(&progress);
+	return trace_read_with(&reading, all, nr_visitors + 1, extent);
 }
 
 int trace_input_status(const struct trace_input *input, const struct overview *overview,

@@ -10,7 +10,7 @@ struct trace_input {
 	const char *name; /* for messages */
 	int fd;
 	off_t start; /* where a second reading begins */
-	int copy_errno; /* why there can be none */
+	struct trace_extent previewed;
 };
 
 /* The first operand, which is "-" for standard input; without one, sep.tb. */
@@ -18,13 +18,15 @@ struct error *trace_input_open(struct trace_input *input, const struct operands 
 void trace_input_close(struct trace_input *input);
 
 /*
- * As trace_read(), and keeps a temporary copy of a pipe if it can, for trace_input_reread().
- * trace_guard.h holds from here until the input is closed, and extent must last as long.
+ * Reads all but the samples, whose names may come after them, and keeps a temporary copy of a pipe.
+ * trace_guard.h holds from here until the input is closed.
  */
-struct error *trace_input_read(struct trace_input *input, const struct trace_visitor *visitors,
-			       size_t nr_visitors, struct trace_extent *extent);
-struct error *trace_input_reread(const struct trace_input *input,
-				 const struct trace_visitor *visitor);
+struct error *trace_input_preview(struct trace_input *input, const struct trace_visitor *visitors,
+				  size_t nr_visitors);
+/* As trace_read(), with a progress bar. After a preview it reads just what that saw, as often as wanted. */
+struct error *trace_input_read(const struct trace_input *input,
+			       const struct trace_visitor *visitors, size_t nr_visitors,
+			       struct trace_extent *extent);
 
 /* The exit status once the output is done. Says so if the trace's ill health went only to a file. */
 int trace_input_status(const struct trace_input *input, const struct overview *overview,

@@ -53,7 +53,7 @@ static int text_compare(const void *left, const void *right)
 static void tree_merge(struct call_tree *merged, const struct profile *profile, uint32_t event,
 		       const struct frame_text *texts)
 {
-	const struct rows *frames = &profile->frames.rows;
+	const struct rows *frames = &profile->frames.set.rows;
 	CLEANUP_FREE uint32_t *ranks = xcalloc(frames->count + 1, sizeof(*ranks));
 	CLEANUP_FREE uint32_t *nodes = xcalloc(profile->tree.nodes.count + 1, sizeof(*nodes));
 
@@ -96,7 +96,7 @@ static void tree_print(FILE *out, const struct call_tree *tree, const struct fra
 
 void profile_print_folded(FILE *out, const struct profile_view *view)
 {
-	const struct rows *frames = &view->profile->frames.rows;
+	const struct rows *frames = &view->profile->frames.set.rows;
 	CLEANUP_FREE struct frame_text *texts = xcalloc(frames->count + 1, sizeof(*texts));
 	CLEANUP(call_tree_free) struct call_tree tree = { 0 };
 

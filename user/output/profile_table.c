@@ -271,7 +271,7 @@ void profile_table_add_phases(struct table *table, const struct profile_row *row
 		all[SHOWN_BAR].title = NULL;
 	}
 	for (size_t i = 0; i < table_rows(table); i++) {
-		const struct row_phases *own = &rows[i].phases;
+		const struct row_phases *own = rows[i].phases;
 		struct cell *cells = &table->cells.items[i * NR_COLUMNS];
 		double mb_s = own->mb_s_sum / (double)(own->high_samples + own->low_samples);
 

@@ -17,6 +17,7 @@ static void window_fill(struct block_reader *in, size_t size)
 {
 	struct buffer *window = &in->window;
 	size_t held = window->count - in->consumed;
+	size_t wanted = size - held + READ_BYTES;
 	ssize_t got;
 
 	/* Moving no more than was consumed keeps the cost linear. */
@@ -26,7 +27,9 @@ static void window_fill(struct block_reader *in, size_t size)
 		in->consumed = 0;
 	}
 	vec_reserve(window, in->consumed + size + READ_BYTES);
-	got = read(in->fd, window->items + window->count, size - held + READ_BYTES);
+	if (in->max_bytes)
+		wanted = MIN(wanted, in->max_bytes - in->offset - held);
+	got = read(in->fd, window->items + window->count, wanted);
 	if (got > 0) {
 		if (in->copy)
 			fwrite(window->items + window->count, 1, (size_t)got, in->copy);

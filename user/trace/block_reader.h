@@ -13,10 +13,11 @@ struct block {
 	struct cursor payload; /* valid until the next call on the reader */
 };
 
-/* Set fd and maybe copy, and leave the rest zero. */
+/* Set fd and maybe the next two, and leave the rest zero. */
 struct block_reader {
 	int fd;
 	FILE *copy; /* gets every byte that is read */
+	uint64_t max_bytes; /* or 0 */
 	int read_errno;
 	bool at_end;
 	struct buffer window;

@@ -14,6 +14,9 @@
 /* Blocks of samples are joined in groups, so that a later block is read once for many of them. */
 #define GROUP_BYTES (32U << 20)
 #define GROUP_BLOCKS 1024
+/* A small group will do if it needs only a few later blocks for each of its own. */
+#define SMALL_GROUP_BYTES (1U << 20)
+#define FEW_LATER_BLOCKS 4
 
 #define BATCH_SAMPLES 8192
 #define BATCH_FRAMES (1U << 18)
@@ -47,6 +50,7 @@ struct joiner {
 	uint64_t work, work_limit;
 
 	VEC(struct member) group;
+	uint64_t lowest, highest; /* of its tickets */
 	const struct held *loaded; /* the later block that the next three describe */
 	struct buffer later_body;
 	struct stack_decoder rests;
@@ -199,13 +203,31 @@ static void samples_join(struct joiner *joiner, struct sample_decoder *decoded)
 	decoded->samples.count = kept;
 }
 
+/* The later blocks whose tickets may meet the group's begin at *at. Returns where they end. */
+static size_t group_range(const struct joiner *joiner, size_t *at)
+{
+	*at = joiner->lowest ? vec_count_upto(&joiner->later, highest_so_far, joiner->lowest - 1) :
+			       0;
+	return MAX(vec_count_upto(&joiner->later, lowest, joiner->highest), *at);
+}
+
+static bool group_is_full(const struct joiner *joiner, size_t bytes)
+{
+	size_t at, end = group_range(joiner, &at);
+
+	return bytes >= (end - at <= FEW_LATER_BLOCKS * joiner->group.count ? SMALL_GROUP_BYTES :
+									      GROUP_BYTES);
+}
+
 /* Decodes waiting blocks from the first on, until the group is full. Returns how many. */
 static size_t group_load(struct joiner *joiner, size_t first)
 {
 	size_t most = MIN(joiner->waiting.count - first, GROUP_BLOCKS), bytes = 0, count = 0;
 	uint32_t nr_stacks = 0;
 
-	for (; count < most && bytes < GROUP_BYTES; count++) {
+	joiner->lowest = UINT64_MAX;
+	joiner->highest = 0;
+	for (; count < most && !group_is_full(joiner, bytes); count++) {
 		struct member member = { .held = &joiner->waiting.items[first + count] };
 		struct sample_decoder *decoded = &member.decoded;
 
@@ -218,21 +240,16 @@ static size_t group_load(struct joiner *joiner, size_t first)
 		nr_stacks += (uint32_t)decoded->stacks.entries.count;
 		bytes += sizeof(member) + member.body.count + sample_decoder_bytes(decoded);
 		vec_push(&joiner->group, member);
+		joiner->lowest = MIN(joiner->lowest, member.held->lowest);
+		joiner->highest = MAX(joiner->highest, member.held->highest);
 	}
 	return count;
 }
 
 static void group_join(struct joiner *joiner)
 {
-	uint64_t lowest = UINT64_MAX, highest = 0;
-	size_t at, end;
+	size_t at, end = group_range(joiner, &at);
 
-	vec_for_each(member, &joiner->group) {
-		lowest = MIN(lowest, member->held->lowest);
-		highest = MAX(highest, member->held->highest);
-	}
-	at = lowest ? vec_count_upto(&joiner->later, highest_so_far, lowest - 1) : 0;
-	end = vec_count_upto(&joiner->later, lowest, highest);
 	for (; at < end && joiner->work <= joiner->work_limit; at++) {
 		const struct held *later = &joiner->later.items[at];
 

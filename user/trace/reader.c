@@ -6,12 +6,12 @@
 #include <sys/stat.h>
 #include <zstd.h>
 
+#include "trace/block_queue.h"
 #include "trace/jit_reuse.h"
 #include "trace/joiner.h"
 #include "trace/location_codec.h"
 #include "trace/names_log.h"
 #include "trace/records.h"
-#include "trace/sample_decoder.h"
 
 /* How far to look for a block in a file that does not begin as a trace. */
 #define SEARCH_LIMIT_BYTES ((uint64_t)2 * BLOCK_MAX_SIZE)
@@ -31,12 +31,14 @@ struct reader {
 	struct block_reader in;
 	ZSTD_DCtx *zstd;
 	struct buffer body;
-	struct sample_decoder decoder;
+	struct block_queue *queue;
+	struct stack_decoder later;
 	struct joiner *joiner;
 	struct names_log names;
 	struct error *error; /* from joining */
 	char magic[FILE_MAGIC_SIZE];
 	uint64_t unpacked_bytes;
+	bool wants_samples;
 	bool recognised; /* as a trace, by its magic or by a block */
 	bool damaged, lost_blocks, ended;
 	uint32_t trace_id;
@@ -48,7 +50,8 @@ static void reader_free(struct reader *reader)
 {
 	names_log_free(&reader->names);
 	joiner_destroy(reader->joiner);
-	sample_decoder_free(&reader->decoder);
+	block_queue_destroy(reader->queue);
+	stack_decoder_free(&reader->later);
 	vec_free(&reader->body);
 	ZSTD_freeDCtx(reader->zstd);
 	block_reader_free(&reader->in);
@@ -94,40 +97,52 @@ static struct error *file_header_read(struct reader *reader)
 	return NULL;
 }
 
+static bool block_has_samples(const struct block *block)
+{
+	return block->kind == BLOCK_SAMPLES || block->kind == BLOCK_LATER_STACKS;
+}
+
 static bool block_is_wanted(struct reader *reader, const struct block *block)
 {
 	if (block->kind == BLOCK_NAMES_COPY)
 		return (reader->damaged || block->offset > reader->sound_until ||
 			block->sequence > reader->next_sequence) &&
 		       names_log_lacks(&reader->names, block->checksum);
+	if (block_has_samples(block))
+		return reader->wants_samples;
 	return block->kind >= BLOCK_NAMES && block->kind <= BLOCK_LOCATIONS;
 }
 
-static bool block_decode(struct reader *reader, const struct block *block)
+static bool block_decode(struct reader *reader, const struct queued_block *queued)
 {
 	static const struct trace_visitor nobody;
+	const struct block *block = &queued->block;
 	struct cursor body;
 
+	if (queued->samples)
+		return queued->samples->is_sound;
 	if (!payload_decompress(reader->zstd, block->payload, block->body_size, &reader->body))
 		return false;
 	body = cursor_over(&reader->body);
-	if (block->kind == BLOCK_SAMPLES)
-		return sample_decoder_run(&reader->decoder, body);
 	if (block->kind == BLOCK_LATER_STACKS)
-		return stack_decoder_run(&reader->decoder.stacks, body, true);
+		return stack_decoder_run(&reader->later, body, true);
 	if (block->kind == BLOCK_LOCATIONS)
 		return locations_visit(body, &nobody);
 	return records_visit(body, &nobody);
 }
 
-static void block_deliver(struct reader *reader, const struct block *block)
+static void block_deliver(struct reader *reader, const struct queued_block *queued)
 {
-	const struct sample_decoder *decoder = &reader->decoder;
+	const struct block *block = &queued->block;
 
-	if (block->kind == BLOCK_SAMPLES || block->kind == BLOCK_LATER_STACKS) {
-		if (decoder->stacks.nr_tickets)
-			joiner_hold(reader->joiner, block, &decoder->stacks);
-		else if (block->kind == BLOCK_SAMPLES)
+	if (block_has_samples(block)) {
+		const struct sample_decoder *decoder =
+			queued->samples ? &queued->samples->decoder : NULL;
+		const struct stack_decoder *stacks = decoder ? &decoder->stacks : &reader->later;
+
+		if (stacks->nr_tickets)
+			joiner_hold(reader->joiner, block, stacks);
+		else if (decoder)
 			samples_deliver(reader->visitors, reader->nr_visitors,
 					decoder->samples.items, decoder->samples.count);
 		return;
@@ -146,14 +161,15 @@ static void block_deliver(struct reader *reader, const struct block *block)
 }
 
 /* A block that is turned down here becomes part of the damage before the next. */
-static void block_accept(struct reader *reader, const struct block *block)
+static void block_accept(struct reader *reader, const struct queued_block *queued)
 {
+	const struct block *block = &queued->block;
 	bool wanted = block_is_wanted(reader, block);
 
 	if (reader->extent->blocks &&
 	    (block->trace_id != reader->trace_id || block->sequence < reader->next_sequence))
 		return;
-	if (block->version != TRACE_VERSION || (wanted && !block_decode(reader, block)))
+	if (block->version != TRACE_VERSION || (wanted && !block_decode(reader, queued)))
 		return;
 
 	if (block->offset > reader->sound_until)
@@ -162,13 +178,13 @@ static void block_accept(struct reader *reader, const struct block *block)
 		damage_announce(reader, TRACE_DAMAGE_MISSING, block->offset);
 	reader->lost_blocks |= block->sequence > reader->next_sequence;
 	if (wanted)
-		block_deliver(reader, block);
-	else if (block->kind != BLOCK_NAMES_COPY)
+		block_deliver(reader, queued);
+	else if (block->kind < BLOCK_NAMES || block->kind > BLOCK_LOCATIONS)
 		reader->extent->skipped_blocks++;
 	reader->extent->blocks++;
 	reader->trace_id = block->trace_id;
 	reader->next_sequence = (uint64_t)block->sequence + 1;
-	reader->sound_until = reader->in.offset;
+	reader->sound_until = queued->end_offset;
 	reader->ended = block->kind == BLOCK_END;
 	reader->extent->seam = (struct trace_seam){
 		.offset = reader->ended ? block->offset : reader->sound_until,
@@ -180,10 +196,9 @@ static void block_accept(struct reader *reader, const struct block *block)
 /* Before the block is unpacked. */
 static struct error *block_charge(struct reader *reader, const struct block *block)
 {
-	bool has_samples = block->kind == BLOCK_SAMPLES || block->kind == BLOCK_LATER_STACKS;
-
 	reader->extent->bytes = reader->in.offset;
-	reader->unpacked_bytes += block->body_size / (has_samples ? SAMPLES_DISCOUNT : 1);
+	reader->unpacked_bytes +=
+		block->body_size / (block_has_samples(block) ? SAMPLES_DISCOUNT : 1);
 	if (reader->unpacked_bytes <= UNPACKED_BASE_BYTES + UNPACKED_PER_BYTE * reader->in.offset)
 		return NULL;
 	return error_remedy(
@@ -201,6 +216,16 @@ static void jit_doubts_deliver(const struct reader *reader)
 		jit_doubts_visit(end, reader->names.jit_records, &reader->visitors[i]);
 }
 
+/* Accepts the blocks that wait: all of them, or until there is room for another. */
+static void blocks_accept(struct reader *reader, bool all)
+{
+	const struct queued_block *queued;
+
+	while ((all || !block_queue_has_room(reader->queue)) &&
+	       (queued = block_queue_pop(reader->queue)))
+		block_accept(reader, queued);
+}
+
 static struct error *blocks_read(struct reader *reader)
 {
 	struct block block;
@@ -215,8 +240,12 @@ static struct error *blocks_read(struct reader *reader)
 		if (error)
 			return error;
 		reader->recognised = true;
-		block_accept(reader, &block);
+		block_queue_push(reader->queue, &block, reader->in.offset,
+				 block.kind == BLOCK_SAMPLES && reader->wants_samples);
+		/* What comes of these decides whether the next is read. */
+		blocks_accept(reader, block.kind == BLOCK_END || !reader->sound_until);
 	}
+	blocks_accept(reader, true);
 	jit_doubts_deliver(reader);
 	return reader->ended ? reader->error : joiner_deliver(reader->joiner);
 }
@@ -274,19 +303,23 @@ static struct error *file_judge(const struct reader *reader)
 struct error *trace_read(int fd, const char *path, const struct trace_visitor *visitors,
 			 size_t nr_visitors, struct trace_extent *extent)
 {
-	return trace_read_copying(fd, path, visitors, nr_visitors, extent, NULL);
+	return trace_read_with(&(struct trace_reading){ .fd = fd, .path = path }, visitors,
+			       nr_visitors, extent);
 }
 
-struct error *trace_read_copying(int fd, const char *path, const struct trace_visitor *visitors,
-				 size_t nr_visitors, struct trace_extent *extent, FILE *copy)
+struct error *trace_read_with(const struct trace_reading *reading,
+			      const struct trace_visitor *visitors, size_t nr_visitors,
+			      struct trace_extent *extent)
 {
+	const char *path = reading->path;
 	CLEANUP(reader_free)
 	struct reader reader = {
 		.path = path,
 		.visitors = visitors,
 		.nr_visitors = nr_visitors,
 		.extent = extent,
-		.in = { .fd = fd, .copy = copy },
+		.in = { .fd = reading->fd, .copy = reading->copy, .max_bytes = reading->max_bytes },
+		.wants_samples = !reading->skips_samples,
 		.zstd = ZSTD_createDCtx(),
 	};
 	struct error *error;
@@ -294,7 +327,8 @@ struct error *trace_read_copying(int fd, const char *path, const struct trace_vi
 	*extent = (struct trace_extent){ .version = TRACE_VERSION };
 	if (!reader.zstd)
 		return error_system(ENOMEM, "cannot decompress %s", path);
-	reader.joiner = joiner_create(fd, path, reader.zstd, visitors, nr_visitors);
+	reader.queue = block_queue_create(reader.zstd);
+	reader.joiner = joiner_create(reading->fd, path, reader.zstd, visitors, nr_visitors);
 	error = file_header_read(&reader);
 	if (!error)
 		error = blocks_read(&reader);
@@ -304,6 +338,7 @@ struct error *trace_read_copying(int fd, const char *path, const struct trace_vi
 		return error;
 	tail_judge(&reader);
 	extent->bytes = reader.in.offset;
+	extent->has_end = reader.ended;
 	return NULL;
 }
 

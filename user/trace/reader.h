@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Reads a trace from start to end, holding one block at a time. */
+/* Reads a trace from start to end, holding a few blocks at a time. Callbacks are on the caller's thread. */
 #ifndef SEP_TRACE_READER_H
 #define SEP_TRACE_READER_H
 
@@ -59,6 +59,7 @@ struct trace_extent {
 	uint32_t version;
 	uint64_t bytes, blocks;
 	uint64_t skipped_blocks; /* sound, but of a kind that this reader does not know */
+	bool has_end;
 	struct trace_seam seam;
 };
 
@@ -70,9 +71,18 @@ struct trace_extent {
 struct error *trace_read(int fd, const char *path, const struct trace_visitor *visitors,
 			 size_t nr_visitors, struct trace_extent *extent);
 
-/* The same, and writes every byte that it reads to copy, whose errors are the caller's to check. */
-struct error *trace_read_copying(int fd, const char *path, const struct trace_visitor *visitors,
-				 size_t nr_visitors, struct trace_extent *extent, FILE *copy);
+struct trace_reading {
+	int fd;
+	const char *path;
+	FILE *copy; /* or NULL; gets every byte that is read, and the caller checks its errors */
+	uint64_t max_bytes; /* or 0; the file is taken to end there */
+	bool skips_samples; /* their blocks are only held to their checksums, which is quick */
+};
+
+/* The same, with more choices. */
+struct error *trace_read_with(const struct trace_reading *reading,
+			      const struct trace_visitor *visitors, size_t nr_visitors,
+			      struct trace_extent *extent);
 
 /* Whether path is a regular file that begins as a trace does. */
 bool trace_file_exists(const char *path);

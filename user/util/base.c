@@ -3,8 +3,11 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "util/limits.h"
+
+#define HUGE_TABLE_BYTES (16U << 20)
 
 static void *allocated(void *memory)
 {
@@ -46,4 +49,12 @@ char *xasprintf(const char *format, ...)
 	text = xvasprintf(format, arguments);
 	va_end(arguments);
 	return text;
+}
+
+void table_advise(void *table, size_t size)
+{
+	size_t into_page = (uintptr_t)table % (size_t)getpagesize();
+
+	if (size >= HUGE_TABLE_BYTES)
+		madvise((char *)table - into_page, size + into_page, MADV_HUGEPAGE);
 }

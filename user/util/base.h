@@ -72,4 +72,7 @@ char *xstrdup(const char *text) __attribute__((returns_nonnull, malloc));
 char *xvasprintf(const char *format, va_list arguments) PRINTF_LIKE(1, 0);
 char *xasprintf(const char *format, ...) PRINTF_LIKE(1, 2) __attribute__((returns_nonnull));
 
+/* For memory that is read at random: if it is large, asks for huge pages, which the TLB can cover. */
+void table_advise(void *table, size_t size);
+
 #endif
