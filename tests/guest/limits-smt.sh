@@ -12,3 +12,8 @@ test_full_each_thread_of_a_core_has_its_own_samples() {
 	each_cpu_check driver 100 0 1 2 3
 	each_cpu_check perf 100 0 1 2 3
 }
+
+test_each_ring_lies_on_its_cpus_node() {
+	driver_load
+	taskset -c 0 rings nodes
+}

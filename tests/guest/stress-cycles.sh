@@ -71,3 +71,42 @@ test_a_foreign_nmi_is_passed_on() {
 	session_end
 	assert_between "$(field samples)" 15 25 samples
 }
+
+# modules_work COMMAND...: sets $ran to the modules' functions that run meanwhile, on any CPU.
+modules_work() {
+	: >tracing/trace
+	echo 1 >tracing/tracing_on
+	"$@"
+	echo 0 >tracing/tracing_on
+	ran=$(grep -v '^#' tracing/trace || true)
+}
+
+# Forks, execs, mappings, context switches, a foreign NMI and time for any timer.
+machine_exercise() {
+	churn spawn 2
+	churn switch 100
+	echo 1 >/sys/module/lab_nmi/parameters/send
+	sleep 0.3
+}
+
+test_without_a_session_nothing_of_the_modules_runs() {
+	local name
+	driver_load
+	mkdir tracing
+	mount -t tracefs none tracing
+	defer umount "$SCRATCH/tracing"
+	lab_module_load lab_nmi
+	echo 0 >tracing/tracing_on
+	printf '%s\n' :mod:sep :mod:pax >tracing/set_ftrace_filter
+	echo function >tracing/current_tracer
+	defer sh -c "cd $SCRATCH/tracing; echo nop >current_tracer; : >set_ftrace_filter; echo 1 >tracing_on"
+
+	session_begin -a -e instructions -c 1000000000
+	modules_work machine_exercise
+	for name in hook_fork hook_mmap counter_nmi counters_tick; do assert_contains "$ran" " $name "; done
+	modules_work churn switch 2000
+	assert_between "$(wc -l <<<"$ran")" 1 1000 "calls of the modules in 2,000 context switches"
+	session_end
+	modules_work machine_exercise
+	assert_equal "$ran" "" "what ran after the session"
+}

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: MIT
-/* rings CASE: the driver's rings against the lab's truth, and against limits on memory. */
+/* rings CASE: the driver's rings against the lab's truth, against limits on memory, and on their nodes. */
 #include <inttypes.h>
+#include <linux/mempolicy.h>
 #include <signal.h>
+#include <sys/syscall.h>
 #include <sys/sysinfo.h>
 #include <sys/wait.h>
 
@@ -64,11 +66,40 @@ static void case_bound(void)
 	CHECK(!configure());
 }
 
+/* The caller keeps to one node, so a page that followed it would show. */
+static void case_nodes(void)
+{
+	const struct sep_layout *layout;
+	uint64_t nodes = 0;
+
+	session_cpus = (UINT64_C(1) << get_nprocs()) - 1;
+	session_prepare();
+	layout = (void *)area;
+	for (size_t i = 0; i < layout->nr_rings; i++) {
+		const struct sep_ring_layout *ring =
+			(void *)(area + layout->rings_offset + i * layout->ring_stride);
+		char path[64];
+		int node;
+
+		for (uint64_t at = ring->control_offset; at < ring->data_offset + ring->data_size;
+		     at += SEP_RING_SIZE_MIN) {
+			CHECK(!syscall(SYS_get_mempolicy, &node, NULL, 0, area + at,
+				       MPOL_F_NODE | MPOL_F_ADDR));
+			snprintf(path, sizeof(path), "/sys/devices/system/cpu/cpu%u/node%d",
+				 ring->cpu, node);
+			CHECK(!access(path, F_OK));
+			nodes |= UINT64_C(1) << node;
+		}
+	}
+	CHECK(__builtin_popcountll(nodes) > 1);
+}
+
 int main(int argc, char **argv)
 {
 	static const struct check_case cases[] = {
 		{ "truth", case_truth },
 		{ "bound", case_bound },
+		{ "nodes", case_nodes },
 	};
 
 	session_open();
