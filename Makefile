@@ -83,7 +83,7 @@ help:
 	@echo 'make test-full   The same, with the longer runs and a debug kernel; LEDGER=FILE resumes'
 	@echo 'make test-hardware  Test the driver on this machine, beside perf; needs root'
 	@echo 'make fuzz        Fuzz each parser for FUZZ_SECONDS ($(FUZZ_SECONDS))'
-	@echo 'make bench       Measure the cost of a sample, beside perf'
+	@echo 'make bench       Measure the costs, beside perf; BENCH=PART... chooses'
 	@echo 'make lint        Run the linters'
 	@echo 'Those from make deb on install the Debian packages that they lack.'
 
@@ -132,7 +132,7 @@ fuzz:
 bench:
 	@scripts/install-deps build lab
 	+@$(REMAKE) -s all workloads
-	@tests/bench/run
+	@tests/bench/run $(BENCH)
 
 lint:
 	@scripts/install-deps lint lab

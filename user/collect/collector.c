@@ -165,7 +165,7 @@ static struct error *collector_drain(struct collector *collector, uint64_t water
 	collector->may_leave_out = jit_has_pauses(collector->jit) ||
 				   collector->pauses.recent.count || collector->cap.writer;
 	resolver_forget(collector->resolver);
-	stacks_forget(collector->stacks);
+	stacks_begin_drain(collector->stacks);
 	return source->ops->read_samples(source, watermark_ns, &collector->sink);
 }
 

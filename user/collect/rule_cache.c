@@ -92,6 +92,12 @@ bool rule_cache_find(struct rule_cache *cache, struct image *image, uint64_t off
 	       rule_work_out(cache, rules->cfi, offset, rule);
 }
 
+void rule_cache_want(struct rule_cache *cache, struct image *image)
+{
+	if (!file_rules_find(cache, image))
+		file_rules_add(cache, image)->used_ns = cache->now_ns;
+}
+
 bool rule_cache_is_reading(const struct rule_cache *cache, const struct image *image)
 {
 	const struct file_rules *rules = file_rules_find(cache, image);

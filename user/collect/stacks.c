@@ -92,6 +92,17 @@ static void overflow_note(struct stacks *stacks)
 	stacks->has_overflowed = true;
 }
 
+/* The chain says which files the walk will need next, so that it has to wait only once. */
+static void rules_foresee(struct stacks *stacks, const struct source_stack *found)
+{
+	for (uint32_t i = 0; i < found->user_count; i++) {
+		const struct mapping *mapping = mapping_find(stacks, found->user[i] - 1);
+
+		if (mapping && mapping->image->kind != IMAGE_ANONYMOUS)
+			rule_cache_want(stacks->rules, mapping->image);
+	}
+}
+
 static enum trace_stack_end user_part_add(struct stacks *stacks, const struct stack_owner *owner,
 					  const struct walk_input *input, struct trace_stack *stack)
 {
@@ -100,6 +111,7 @@ static enum trace_stack_end user_part_add(struct stacks *stacks, const struct st
 	user_frames_add(stacks, 0, stack);
 	if (end != TRACE_STACK_PENDING)
 		return end;
+	rules_foresee(stacks, &input->stack);
 	stack->ticket =
 		backlog_add(&stacks->backlog, owner, input, stacks->result.count, stacks->awaited);
 	if (stack->ticket)
@@ -175,9 +187,11 @@ bool stacks_write(struct stacks *stacks, uint32_t cpu, const struct source_sampl
 	return is_chain && stacks->chain.until_ns == UINT64_MAX;
 }
 
-void stacks_forget(struct stacks *stacks)
+void stacks_begin_drain(struct stacks *stacks)
 {
 	chain_forget(&stacks->chain);
+	if (stacks->rules)
+		rule_cache_update(stacks->rules, SLICE_NS);
 }
 
 static void waiting_retry(struct stacks *stacks, struct waiting_stack *waiting)
@@ -218,14 +232,10 @@ static bool stacks_retry(struct stacks *stacks, uint64_t deadline_ns)
 
 bool stacks_run(struct stacks *stacks)
 {
-	bool late;
-
 	if (!stacks->rules)
 		return false;
 	rule_cache_update(stacks->rules, UINT64_MAX);
-	late = stacks_retry(stacks, clock_ns(CLOCK_MONOTONIC) + SLICE_NS);
-	rule_cache_update(stacks->rules, SLICE_NS);
-	return late;
+	return stacks_retry(stacks, clock_ns(CLOCK_MONOTONIC) + SLICE_NS);
 }
 
 void stacks_finish(struct stacks *stacks)

@@ -14,8 +14,8 @@ void stacks_destroy(struct stacks *stacks);
 void stacks_start(struct stacks *stacks, enum source_stacks kind, const char *trace_path,
 		  uint64_t start_ns);
 
-/* Call it after any change to the tasks. */
-void stacks_forget(struct stacks *stacks);
+/* Before the samples of each drain, once the tasks have changed. */
+void stacks_begin_drain(struct stacks *stacks);
 
 /*
  * Writes the sample, with as much of its stack as can be found at once. True if the stack followed
