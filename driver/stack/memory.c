@@ -123,27 +123,24 @@ u32 sep_memory_copy_words(struct sep_memory *memory, u64 *to, unsigned long from
  * passes if it is the program's own, or lies among other mappings. That lets through pointers to
  * absent data, but not the text, keys and small numbers that a wild frame pointer may lead to.
  */
-static bool page_may_be_code(unsigned long address, bool is_32_bit)
+bool sep_memory_may_be_code(struct sep_memory *memory, unsigned long address, bool is_32_bit)
 {
-	struct translation found = translate(address);
+	u64 tag = sep_memory_code_tag(memory, address);
 	const struct mm_struct *mm = current->mm;
+	struct translation found;
 
-	if (found.flags & _PAGE_PRESENT)
-		return !(found.flags & _PAGE_NX);
-	if (address >= mm->start_code && address < mm->end_code)
+	if (sep_memory_was_code(memory, address))
 		return true;
+	found = translate(address);
+	if (found.flags & _PAGE_PRESENT && found.flags & _PAGE_NX)
+		return false;
+	/* A guess is not remembered: the page may turn out to be data. */
+	if (found.flags & _PAGE_PRESENT || (address >= mm->start_code && address < mm->end_code)) {
+		memory->code_tags[tag % SEP_CODE_PAGES] = tag;
+		return true;
+	}
 	if (is_32_bit)
 		return address >= MMAP_FLOOR_32 && found.level == PG_LEVEL_4K;
 	return address >= MMAP_FLOOR_64 &&
 	       (found.level == PG_LEVEL_4K || found.level == PG_LEVEL_2M);
-}
-
-bool sep_memory_may_be_code(struct sep_memory *memory, unsigned long address, bool is_32_bit)
-{
-	u64 tag = sep_memory_code_tag(memory, address);
-
-	if (!sep_memory_was_code(memory, address) && !page_may_be_code(address, is_32_bit))
-		return false;
-	memory->code_tags[tag % SEP_CODE_PAGES] = tag;
-	return true;
 }

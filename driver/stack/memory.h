@@ -69,7 +69,7 @@ static __always_inline u64 sep_memory_code_tag(const struct sep_memory *memory,
 	return (address >> PAGE_SHIFT) + memory->salt;
 }
 
-/* Whether sep_memory_may_be_code() has lately passed this page. */
+/* Whether sep_memory_may_be_code() has lately found this page to be code. */
 static __always_inline bool sep_memory_was_code(const struct sep_memory *memory,
 						unsigned long address)
 {

@@ -115,6 +115,11 @@ static void case_wild(void)
 		/* Only a pointer to a page that is not in memory could be one to code. */
 		CHECK(wild[i] == sp + PAGE || sample_on_page()->nr_user == 1);
 	}
+	/* That it once could says nothing when it is in memory. */
+	page[3] = sp - PAGE;
+	CHECK(sample_on_page()->nr_user == 2);
+	page[-1] = 1;
+	CHECK(sample_on_page()->nr_user == 1);
 	record = sample_with(kernel, kernel);
 	CHECK(!record->nr_user && !record->copy_size);
 	CHECK(!sample_with(sp + 8, sp)->nr_user);
