@@ -34,7 +34,7 @@ load common
 
 @test "the collector's memory does not grow, while processes come and go" {
 	local samples middle last
-	read -r samples _ middle last < <("$BUILD/tools/drain-rings" 8 180 10 sep.tb)
+	read -r samples _ _ middle last < <("$BUILD/tools/drain-rings" 8 180 10 sep.tb)
 	# 12,000 processes come and go between the two, so 100 bytes for each would show.
 	((last - middle < 1000))
 	run -0 "$SEP" info -f json

@@ -2,17 +2,17 @@
 /*
  * drain-rings RINGS SECONDS SLICE TRACE: the collector on so many of the driver's rings, which another
  * thread fills at 1 kHz with samples of 5,000 processes. They run this program and its libraries,
- * keep a CPU for SLICE samples on average, and 200 a second are replaced.
- * The clock leaps over the waits, so it takes a fraction of the time.
+ * keep a CPU for SLICE samples on average, and 200 a second are replaced. The clock leaps over the
+ * waits, so it takes a fraction of the time.
  *
  * Prints the samples that were put in the rings, and for the last two thirds of the time: the percent
- * of a core that the collector took, and the most KiB on its heap in the first of them and the last.
+ * of a core that the collector took, the same for the thread that reads names, and the most KiB on
+ * the heap in the first of those thirds and in the last.
  */
 #include <fcntl.h>
 #include <link.h>
 #include <malloc.h>
 #include <pthread.h>
-#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -46,7 +46,7 @@ static uint32_t nr_cpus, slice_samples;
 
 static uint32_t pids[CROWD_PROCESSES], last_pid;
 static uint64_t now_ns, samples;
-static uint64_t own_cpu_ns; /* what the process has spent outside the collector */
+static uint64_t own_cpu_ns, collector_cpu_ns; /* the first is outside the collector */
 static _Atomic uint64_t leapt_ns;
 static struct source_ops ops, driver_ops;
 
@@ -231,6 +231,7 @@ static struct error *step(struct collector *collector, uint64_t *heap_bytes)
 {
 	uint64_t began_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	struct mallinfo2 heap;
+	struct error *error;
 	pthread_t filler;
 	bool busy;
 
@@ -242,7 +243,10 @@ static struct error *step(struct collector *collector, uint64_t *heap_bytes)
 		errx(1, "cannot fill the rings");
 	leapt_ns += now_ns + NS_PER_MS - MIN(clock_ns(CLOCK_MONOTONIC), now_ns + NS_PER_MS);
 	own_cpu_ns += clock_ns(CLOCK_THREAD_CPUTIME_ID) - began_ns;
-	return collector_step(collector, &busy);
+	began_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	error = collector_step(collector, &busy);
+	collector_cpu_ns += clock_ns(CLOCK_THREAD_CPUTIME_ID) - began_ns;
+	return error;
 }
 
 int main(int argc, char **argv)
@@ -271,16 +275,20 @@ int main(int argc, char **argv)
 	collector = collector_create(source, writer, "swapper");
 	error = collector_start(collector, SOURCE_STACKS_NONE, NULL, &start_ns);
 	for (uint64_t i = 0; !error && i < 3 * third; i++) {
-		if (i == third)
+		if (i == third) {
 			cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID) - own_cpu_ns;
+			collector_cpu_ns = 0;
+		}
 		error = step(collector, &heap[i / third]);
 	}
 	cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID) - own_cpu_ns - cpu_ns;
 	leapt_ns = 0;
 	error = error ?: collector_stop(collector);
 	error = error ?: trace_writer_finish(writer, &(struct trace_end){ now_ns, cpu_ns, 0 });
-	printf("%llu %.2f %llu %llu\n", (unsigned long long)samples,
-	       100 * (double)cpu_ns / (double)(2 * third * CROWD_STEP_NS),
+	printf("%llu %.2f %.2f %llu %llu\n", (unsigned long long)samples,
+	       100 * (double)collector_cpu_ns / (double)(2 * third * CROWD_STEP_NS),
+	       100 * ((double)cpu_ns - (double)collector_cpu_ns) /
+		       (double)(2 * third * CROWD_STEP_NS),
 	       (unsigned long long)heap[1] >> 10, (unsigned long long)heap[2] >> 10);
 	collector_destroy(collector);
 	trace_writer_destroy(writer);

@@ -3,20 +3,16 @@
 
 #include <string.h>
 
-/* The index of the first live mapping that ends after address. */
-static size_t space_search(const struct space *space, uint64_t address)
+/* The index of the first live mapping that ends after address. No branch depends on the address. */
+static inline size_t space_search(const struct space *space, uint64_t address)
 {
-	size_t low = 0, high = space->live.count;
+	const struct mapping *first = space->live.items;
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (space->live.items[middle].end <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	if (!space->live.count)
+		return 0;
+	for (size_t count = space->live.count; count > 1; count -= count / 2)
+		first += count / 2 & -(size_t)(first[count / 2 - 1].end <= address);
+	return (size_t)(first - space->live.items) + (first->end <= address);
 }
 
 /* A part of a mapping, with a reference of its own. */

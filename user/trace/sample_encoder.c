@@ -193,96 +193,43 @@ static inline void column_extend(struct column *column, size_t at, size_t count)
 		_mm_storeu_si128((void *)&column->values[at + i], values);
 }
 
-/* Whether two samples differ in no more than their time and address. */
-static inline bool samples_alike(const struct trace_sample *a, const struct trace_sample *b)
+/* States what is new in the sample, and adds it. False if there is no room. */
+static inline bool sample_add(struct sample_encoder *encoder, const struct trace_sample *sample)
 {
-	return a->mapping == b->mapping && a->thread == b->thread && a->weight == b->weight &&
-	       a->cpu == b->cpu && a->event == b->event && a->mode == b->mode;
-}
-
-/*
- * The loop that runs once a sample: it makes no call, so that all it needs stays in registers.
- * Takes the first sample, and those after it that are alike, in its page and soon after each other.
- */
-static OUT_OF_LINE size_t streak_add(struct sample_encoder *encoder,
-				     const struct trace_sample *sample, size_t most,
-				     uint64_t step_us)
-{
-	const struct trace_sample first = *sample;
+	uint64_t time_us = sample->time_ns / NS_PER_US, step_us = time_us - encoder->open.time_us;
 	uint64_t offset = trace_sample_offset(sample);
-	uint64_t page_address = first.address - offset % (1U << PAGE_BITS);
-	uint64_t last_us = first.time_ns / NS_PER_US;
-	size_t start = encoder->open.count, at = start, end = start + most;
-
-	for (;;) {
-		uint64_t time_us;
-
-		column_set(&encoder->offsets, at, offset);
-		column_set(&encoder->time_steps, at, step_us);
-		if (++at == end || !samples_alike(++sample, &first))
-			break;
-		offset = sample->address - page_address;
-		time_us = sample->time_ns / NS_PER_US;
-		step_us = time_us - last_us;
-		if (offset >> PAGE_BITS || step_us >= TIME_STEP_LONG)
-			break;
-		last_us = time_us;
-	}
-	encoder->open.time_us = last_us;
-	encoder->open.count = at;
-	return at - start;
-}
-
-/* States what is new in the first sample, then adds its streak. Returns 0 if there is no room. */
-static size_t streak_begin(struct sample_encoder *encoder, const struct trace_sample *sample,
-			   size_t most)
-{
-	uint64_t step_us = sample->time_ns / NS_PER_US - encoder->open.time_us;
-	size_t at = encoder->open.count, count = 1;
+	size_t at = encoder->open.count;
 	uint32_t site;
 
 	if (!run_enter(encoder, sample))
-		return 0;
+		return false;
 	if (RARELY(sample->mapping->slot.block != encoder->block))
 		mapping_state(encoder, sample->mapping);
-	site = site_find(encoder, sample, trace_sample_offset(sample) >> PAGE_BITS);
+	site = site_find(encoder, sample, offset >> PAGE_BITS);
 	if (RARELY(!site))
-		return 0;
+		return false;
 	if (RARELY(sample->weight != encoder->open.weight[sample->event]))
 		weight_change(encoder, sample, at);
 	if (RARELY(step_us >= TIME_STEP_LONG)) {
 		buffer_put_number(&encoder->long_steps, zigzag_encode(step_us));
 		step_us = TIME_STEP_LONG;
 	}
-
 	column_set(&encoder->site_indexes, at, site - 1);
-	if (most > 1 && sample[1].mapping == sample->mapping &&
-	    !((sample[1].address ^ sample->address) >> PAGE_BITS)) {
-		count = streak_add(encoder, sample, most, step_us);
-		column_extend(&encoder->site_indexes, at + 1, count - 1);
-		return count;
-	}
-	column_set(&encoder->offsets, at, trace_sample_offset(sample));
+	column_set(&encoder->offsets, at, offset);
 	column_set(&encoder->time_steps, at, step_us);
-	encoder->open.time_us = sample->time_ns / NS_PER_US;
-	encoder->open.count++;
-	return count;
+	encoder->open.time_us = time_us;
+	encoder->open.count = at + 1;
+	return true;
 }
 
 /* Out of line, so that it stays the one caller of what it inlines. */
 OUT_OF_LINE size_t sample_encoder_add(struct sample_encoder *encoder,
 				      const struct trace_sample *samples, size_t count)
 {
-	size_t most = MIN(count, BLOCK_MAX_SAMPLES - encoder->open.count);
-	size_t taken = 0;
+	size_t most = MIN(count, BLOCK_MAX_SAMPLES - encoder->open.count), taken = 0;
 
-	while (taken < most) {
-		size_t added = streak_begin(encoder, &samples[taken], most - taken);
-
-		if (!added)
-			break;
-		taken += added;
-	}
+	while (taken < most && sample_add(encoder, &samples[taken]))
+		taken++;
 	return taken;
 }
 
