@@ -61,7 +61,7 @@ static noinline bool page_may_be_stack(unsigned long address)
 bool sep_memory_try_stack(struct sep_memory *memory, unsigned long address)
 {
 	const mm_context_t *context = &current->mm->context;
-	/* Before the tables: whoever changes them after that raises it before the page is reused. */
+	/* Before the tables: whoever changes them later raises it before the page is reused. */
 	u64 generation = atomic64_read_acquire(&context->tlb_gen);
 	unsigned long page = address & PAGE_MASK;
 
@@ -74,8 +74,8 @@ bool sep_memory_try_stack(struct sep_memory *memory, unsigned long address)
 		memory->checked_generation = generation;
 	}
 	/*
-	 * This call alone can tell a module that the CPU has the task's own page tables loaded, which
-	 * then holds until the interrupt ends.
+	 * This call alone can tell a module that the CPU has the task's own page tables loaded,
+	 * which then holds until the interrupt ends.
 	 */
 	if (copy_from_user_nmi(&memory->probe, (const void __user *)page, sizeof(memory->probe)))
 		return false;

@@ -15,7 +15,7 @@ struct sep_memory {
 	unsigned long stack_page; /* the last that could be read in this interrupt */
 	u64 probe; /* and its first word */
 
-	/* What the tables last passed. As in a TLB, that holds until the address space is flushed. */
+	/* What the tables last passed. As in a TLB, it holds until the next flush. */
 	unsigned long checked_page;
 	u64 checked_context, checked_generation;
 

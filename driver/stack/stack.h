@@ -18,8 +18,8 @@ u32 sep_stack_record_size_max(const struct sep_plan *plan);
 
 /*
  * Stores the sample with the stack that regs interrupted. In an NMI, or with interrupts off. The
- * samples of one interrupt share a walk: again is true for all but the first. Returns the steps that
- * it took, in callers found and pages copied: for the first, at least one.
+ * samples of one interrupt share a walk: again is true for all but the first. Returns the steps
+ * that it took, in callers found and pages copied: for the first, at least one.
  */
 u32 sep_stack_store(struct sep_stack *stack, struct sep_ring *ring, const struct sep_sample *sample,
 		    struct pt_regs *regs, bool again);

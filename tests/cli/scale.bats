@@ -28,8 +28,8 @@ load common
 	SHELL=/bin/sh TERM=xterm script -qefc "${SEP@Q} info -o printed slow" screen </dev/null
 	grep -aq $'sep: [0-9,]* samples\e\\[K\r.*\r\e\\[K' screen
 	grep -q 1,000,000 printed
-	run --separate-stderr "$SEP" info - < <(head -c 3000000 sep.tb && sleep 1 && tail -c +3000001 sep.tb)
-	expect_equal "$stderr" ""
+	"$SEP" info - >printed 2>errors < <(head -c 3000000 sep.tb && sleep 1 && tail -c +3000001 sep.tb)
+	expect_equal "$(<errors)" ""
 }
 
 @test "the collector's memory does not grow, while processes come and go" {
