@@ -97,6 +97,11 @@ static struct error *file_header_read(struct reader *reader)
 	return NULL;
 }
 
+static bool block_is_known(const struct block *block)
+{
+	return block->kind >= BLOCK_NAMES && block->kind <= BLOCK_LOCATIONS;
+}
+
 static bool block_has_samples(const struct block *block)
 {
 	return block->kind == BLOCK_SAMPLES || block->kind == BLOCK_LATER_STACKS;
@@ -110,7 +115,7 @@ static bool block_is_wanted(struct reader *reader, const struct block *block)
 		       names_log_lacks(&reader->names, block->checksum);
 	if (block_has_samples(block))
 		return reader->wants_samples;
-	return block->kind >= BLOCK_NAMES && block->kind <= BLOCK_LOCATIONS;
+	return block_is_known(block);
 }
 
 static bool block_decode(struct reader *reader, const struct queued_block *queued)
@@ -179,7 +184,7 @@ static void block_accept(struct reader *reader, const struct queued_block *queue
 	reader->lost_blocks |= block->sequence > reader->next_sequence;
 	if (wanted)
 		block_deliver(reader, queued);
-	else if (block->kind < BLOCK_NAMES || block->kind > BLOCK_LOCATIONS)
+	else if (!block_is_known(block))
 		reader->extent->skipped_blocks++;
 	reader->extent->blocks++;
 	reader->trace_id = block->trace_id;

@@ -103,10 +103,11 @@ static OUT_OF_LINE void thread_state(struct sample_encoder *encoder, struct trac
 
 static OUT_OF_LINE void mapping_state(struct sample_encoder *encoder, struct trace_mapping *mapping)
 {
-	const uint64_t fields[] = { mapping->module, mapping->unmapped, mapping->start,
-				    mapping->file_offset };
+	struct buffer *tables = &encoder->tables;
+	size_t start = buffer_begin_record(tables, RECORD_MAPPING);
 
-	buffer_put_record(&encoder->tables, RECORD_MAPPING, fields, ARRAY_SIZE(fields));
+	buffer_put_mapping(tables, mapping);
+	buffer_end_record(tables, start);
 	mapping->slot = (struct trace_slot){ encoder->block, encoder->open.nr_mappings++ };
 }
 
