@@ -68,3 +68,11 @@ timed() {
 	done | awk '{ for (i = 1; i <= 3; i++) if (NR == 1 || $i < least[i]) least[i] = $i }
 		END { print least[1], least[2], least[3] }'
 }
+
+# starts_compare ROUNDS TRUE RECORDER...: a recording of the machine around that program, beside perf's.
+starts_compare() {
+	local our_seconds their_seconds
+	read -r _ our_seconds _ < <(timed "$1" "${@:3}" -a -- "$2")
+	read -r _ their_seconds _ < <(timed "$1" "${PERF_TUNED[@]}" -o perf.data -a -- "$2")
+	row "Milliseconds for record -a -- true" 0 "$our_seconds * 1000" "$their_seconds * 1000" 0.5x
+}
