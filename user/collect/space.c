@@ -3,10 +3,19 @@
 
 #include <string.h>
 
-/* The index of the first live mapping that ends after address. */
+/*
+ * The index of the first live mapping that ends after address. No branch depends on the address,
+ * which suits a short array. Large tables of symbols are slower so, and use vec_count_upto().
+ */
 static inline size_t space_search(const struct space *space, uint64_t address)
 {
-	return vec_count_upto(&space->live, end, address);
+	const struct mapping *first = space->live.items;
+
+	if (!space->live.count)
+		return 0;
+	for (size_t count = space->live.count; count > 1; count -= count / 2)
+		first += count / 2 & -(size_t)(first[count / 2 - 1].end <= address);
+	return (size_t)(first - space->live.items) + (first->end <= address);
 }
 
 /* A part of a mapping, with a reference of its own. */

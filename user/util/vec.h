@@ -44,16 +44,19 @@ static inline void *vec_grow(void *items, size_t *capacity, size_t wanted, size_
 
 /*
  * In an array that is sorted by the member key, how many items have a key of at most value. So the
- * last range that starts at or before an address is the item before that index. It halves without a
- * branch, since the addresses of samples cannot be predicted.
+ * last range that starts at or before an address is the item before that index.
  */
-#define array_count_upto(items, count, key, value)                                       \
-	({                                                                               \
-		size_t low_ = 0, left_ = (count);                                        \
-		for (; left_ > 1; left_ -= left_ / 2)                                    \
-			low_ += left_ / 2 &                                              \
-				-(size_t)((items)[low_ + left_ / 2 - 1].key <= (value)); \
-		low_ + (left_ && (items)[low_].key <= (value));                          \
+#define array_count_upto(items, count, key, value)                  \
+	({                                                          \
+		size_t low_ = 0, high_ = (count);                   \
+		while (low_ < high_) {                              \
+			size_t middle_ = low_ + (high_ - low_) / 2; \
+			if ((items)[middle_].key <= (value))        \
+				low_ = middle_ + 1;                 \
+			else                                        \
+				high_ = middle_;                    \
+		}                                                   \
+		low_;                                               \
 	})
 
 #define vec_count_upto(vec, key, value) array_count_upto((vec)->items, (vec)->count, key, value)
