@@ -81,9 +81,9 @@ FILL='"$SEP" ctl -p $PPID mark "$(head -c 750 /dev/urandom | base64 -w0)"'
 
 @test "--rotate by size gives each file the names of a program that was named before" {
 	run -0 "${RECORD[@]}" --rotate 16K -o run sh -c '"$WORKLOADS/split" 9000000 & echo $! >>pids
-		until "$SEP" report --by line run.0001 2>&1 | grep -q "workload.h"; do sleep 0.05; done
+		until "$SEP" report -f csv --by line run.0001 2>/dev/null | grep -q "workload.h"; do sleep 0.05; done
 		until [ -e run.0002 ]; do '"$FILL"'; done
-		until "$SEP" report run.0002 2>&1 | grep -q thirty; do sleep 0.05; done; kill $!'
+		until "$SEP" report -f csv run.0002 2>/dev/null | grep -q thirty; do sleep 0.05; done; kill $!'
 	expect_whole run.*
 	expect_json '.[0].bytes >= 16384'
 	run -0 --separate-stderr "$SEP" report -f json --by line --module split run.0002
