@@ -21,7 +21,8 @@
  *	jit|PROCESS|START|SIZE|FROM|UNTIL|NAME	task|PID|TID|START|END|NAME
  *
  *	core-type|NAME|CPUS, cpus|LIST and event|NAME|PERIOD|FLAGS|CORE TYPES (before the session)
- *	mark|TIME|TEXT
+ *	mark|TIME|TEXT				waits|KIND (before the session)
+ *	wait|START|NANOSECONDS|EVENT|ADDRESS|MODE (as a sample, with the event 254 or 255)
  *
  * A place is that of the last thread. A stack is that of the samples after it, until the next; one
  * with no fields is none. A FRAME is MODULE:OFFSET or MODULE:OFFSET:MODE, the nearest caller first.
@@ -51,6 +52,7 @@ struct script {
 	VEC(struct trace_event) events;
 	VEC(struct trace_core_type) core_types;
 	enum trace_stacks stacks;
+	enum trace_waits waits;
 	const char *cgroup, *cpus;
 	struct script_stack stack;
 	bool has_stack;
@@ -130,6 +132,7 @@ static void session_run(struct script *script)
 	session.backend = number_next(script);
 	session.source = number_next(script);
 	session.command = text_next(script);
+	session.waits = script->waits;
 	trace_write_session(script->writer, &session);
 }
 
@@ -300,6 +303,26 @@ static void samples_run(struct script *script)
 	}
 }
 
+static void waits_run(struct script *script)
+{
+	script->waits = number_next(script);
+}
+
+static void wait_run(struct script *script)
+{
+	struct trace_sample wait = { .thread = &script->thread,
+				     .mapping = &script->mapping,
+				     .stack = script->has_stack ? &script->stack.stack : NULL,
+				     .cpu = script->cpu };
+
+	wait.time_ns = number_next(script);
+	wait.weight = number_next(script);
+	wait.event = (uint8_t)number_next(script);
+	wait.address = number_next(script);
+	wait.mode = (uint8_t)number_next(script);
+	trace_write_samples(script->writer, &wait, 1);
+}
+
 static void gap_run(struct script *script)
 {
 	struct trace_gap gap = { .cause = number_next(script) };
@@ -428,6 +451,8 @@ static struct error *line_run(struct script *script)
 		{ "core-type", core_type_run },
 		{ "cpus", cpus_run },
 		{ "mark", mark_run },
+		{ "waits", waits_run },
+		{ "wait", wait_run },
 	};
 	const char *word = text_next(script);
 

@@ -145,7 +145,7 @@ static void samples_write(struct trace_writer *writer, struct content *written, 
 		JUMP(thread, &threads[random_next() % POOL]);
 		JUMP(mapping, &mappings[random_next() % POOL]);
 		JUMP(cpu, (uint32_t)random_number());
-		JUMP(event, (uint8_t)random_number());
+		JUMP(event, (uint8_t)(random_number() % TRACE_WAIT_BLOCKED));
 		JUMP(mode, (uint8_t)(random_next() % 3));
 		if (with_stacks)
 			JUMP(stack, i % 9 ? &stacks[random_next() % POOL] : NULL);

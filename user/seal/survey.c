@@ -71,16 +71,17 @@ void survey_add_frames(struct survey *survey, const struct trace_stack *stack)
 
 static void on_samples(void *context, const struct trace_sample *samples, size_t count)
 {
-	CLEANUP_FREE bool *stack_is_seen = xcalloc(count + 1, sizeof(*stack_is_seen));
+	CLEANUP_FREE bool *stack_is_seen = xcalloc(TRACE_MAX_STACK_INDEX, sizeof(*stack_is_seen));
 	struct survey *survey = context;
 
 	for (const struct trace_sample *sample = samples; count; sample++, count--) {
 		const struct trace_stack *stack = sample->stack;
+		bool is_wait = sample->event >= TRACE_WAIT_BLOCKED;
 
 		if (sample->mapping->module && sample->mode != TRACE_MODE_GUEST)
-			offset_add(survey, sample->mapping->module, trace_sample_offset(sample), 1);
+			offset_add(survey, sample->mapping->module, trace_sample_offset(sample), !is_wait);
 		else
-			survey->unmapped_samples++;
+			survey->unmapped_samples += !is_wait;
 		if (!stack)
 			continue;
 		if (stack->end == TRACE_STACK_PENDING)
@@ -98,7 +99,8 @@ struct trace_visitor survey_visitor(struct survey *survey)
 				       .module = on_module,
 				       .symbol = on_symbol,
 				       .location = on_location,
-				       .samples = on_samples };
+				       .samples = on_samples,
+				       .waits = on_samples };
 }
 
 static int range_compare(const void *left, const void *right)

@@ -103,12 +103,33 @@ void joiner_hold(struct joiner *joiner, const struct block *block,
 		vec_push(&joiner->later, held);
 }
 
-void samples_deliver(const struct trace_visitor *visitors, size_t nr_visitors,
-		     const struct trace_sample *samples, size_t count)
+static void sorted_deliver(const struct trace_visitor *visitors, size_t nr_visitors,
+			   const struct trace_sample *samples, size_t count, size_t nr_waits)
 {
-	for (size_t i = 0; i < nr_visitors; i++)
-		if (visitors[i].samples)
-			visitors[i].samples(visitors[i].context, samples, count);
+	for (const struct trace_visitor *visitor = visitors; nr_visitors--; visitor++) {
+		if (visitor->samples && count > nr_waits)
+			visitor->samples(visitor->context, samples + nr_waits, count - nr_waits);
+		if (visitor->waits && nr_waits)
+			visitor->waits(visitor->context, samples, nr_waits);
+	}
+}
+
+void samples_deliver(const struct trace_visitor *visitors, size_t nr_visitors,
+		     const struct trace_sample *samples, size_t count, bool may_have_waits)
+{
+	CLEANUP_FREE struct trace_sample *sorted = NULL;
+	size_t nr_waits = 0;
+
+	for (size_t i = 0; may_have_waits && i < count; i++)
+		nr_waits += samples[i].event >= TRACE_WAIT_BLOCKED;
+	if (nr_waits && nr_waits < count) {
+		size_t next[2] = { nr_waits, 0 };
+
+		sorted = xreallocarray(NULL, count, sizeof(*sorted));
+		for (size_t i = 0; i < count; i++)
+			sorted[next[samples[i].event >= TRACE_WAIT_BLOCKED]++] = samples[i];
+	}
+	sorted_deliver(visitors, nr_visitors, sorted ?: samples, count, nr_waits);
 }
 
 static void batch_deliver(struct joiner *joiner)
@@ -117,7 +138,7 @@ static void batch_deliver(struct joiner *joiner)
 
 	if (batch->count)
 		samples_deliver(joiner->visitors, joiner->nr_visitors, batch->samples,
-				batch->count);
+				batch->count, true);
 	batch->count = batch->nr_frames = 0;
 	u64map_clear(&joiner->stack_by_parts);
 }

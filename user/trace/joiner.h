@@ -23,8 +23,8 @@ void joiner_hold(struct joiner *joiner, const struct block *block,
 /* Shows the visitors the samples of all the blocks that are held. */
 struct error *joiner_deliver(struct joiner *joiner);
 
-/* Shows samples to every visitor that wants them. */
+/* Shows samples, and waits apart from them, to every visitor that wants them. */
 void samples_deliver(const struct trace_visitor *visitors, size_t nr_visitors,
-		     const struct trace_sample *samples, size_t count);
+		     const struct trace_sample *samples, size_t count, bool may_have_waits);
 
 #endif

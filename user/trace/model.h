@@ -18,6 +18,7 @@
 #define TRACE_MAX_SEGMENTS 8
 #define TRACE_MAX_STRING 65535 /* a longer one is cut, and ends in "..." */
 #define TRACE_MAX_FRAMES 1024 /* in a stack */
+#define TRACE_MAX_STACK_INDEX 65536
 #define TRACE_MAX_INLINED 64 /* functions at one location */
 #define TRACE_MAX_LOCATION_TEXT (4U << 20) /* bytes in all the strings of one location */
 
@@ -57,6 +58,12 @@ enum trace_stacks {
 	TRACE_STACKS_DWARF = 2,
 };
 
+enum trace_waits {
+	TRACE_WAITS_NONE = 0,
+	TRACE_WAITS_SWITCHES = 1, /* wake-ups were not seen, so a thread is blocked until it runs */
+	TRACE_WAITS_WAKE_UPS = 2,
+};
+
 struct trace_session {
 	enum trace_backend backend;
 	enum trace_source source;
@@ -78,6 +85,7 @@ struct trace_session {
 	uint32_t nr_events;
 	const struct trace_core_type *core_types;
 	uint32_t nr_core_types; /* 0 unless the CPU is hybrid */
+	enum trace_waits waits;
 };
 
 /* How memory traffic was counted, in a trace that has it. */
@@ -260,13 +268,21 @@ struct trace_stack {
 	enum trace_stack_end end;
 	uint64_t ticket; /* if pending; unique in the trace, and rising is cheapest */
 	/*
-	 * From the reader, for one call of the visitor: below its count of samples, and shared only
-	 * by stacks with the same frames and end. Repeats of a stack share it.
+	 * From the reader, for one call of the visitor: below TRACE_MAX_STACK_INDEX, and shared
+	 * only by stacks with the same frames and end. Repeats of a stack share it.
 	 */
 	uint32_t index;
 	/* For the writer: so many outermost frames are known to be those of the last sample. */
 	uint32_t kept;
 };
+
+/*
+ * A sample of one of these two events is a wait: a span in which its thread was off the CPU. Its time
+ * is the start, its weight the length in nanoseconds, and its CPU the one that the thread left. Its
+ * address and stack are where that happened. A long wait may come in pieces that follow each other.
+ */
+#define TRACE_WAIT_BLOCKED 254 /* it could not run */
+#define TRACE_WAIT_RUNNABLE 255 /* it waited for a CPU */
 
 struct trace_sample {
 	uint64_t time_ns; /* kept to a microsecond */

@@ -40,6 +40,8 @@ void session_record_put(struct buffer *out, const struct trace_session *session)
 		buffer_put_string(out, session->core_types[i].name);
 		buffer_put_string(out, session->core_types[i].cpus);
 	}
+	if (session->waits)
+		buffer_put_number(out, session->waits);
 	buffer_end_record(out, start);
 }
 

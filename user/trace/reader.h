@@ -47,6 +47,8 @@ struct trace_visitor {
 	 * Blocks that need joining come last, just before the end, and not in their own order.
 	 */
 	void (*samples)(void *context, const struct trace_sample *samples, size_t count);
+	/* Likewise, but the samples that are waits. The callback above gets none of those. */
+	void (*waits)(void *context, const struct trace_sample *waits, size_t count);
 	void (*traffic)(void *context, const struct traffic_interval *interval);
 	void (*gap)(void *context, const struct trace_gap *gap);
 	void (*cpu_totals)(void *context, const struct trace_cpu_totals *totals);

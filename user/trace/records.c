@@ -32,6 +32,8 @@ static void session_visit(struct cursor *fields, const struct trace_visitor *vis
 		core_types[i].name = cursor_string(fields);
 		core_types[i].cpus = cursor_string(fields);
 	}
+	if (fields->left)
+		session.waits = cursor_u32(fields);
 	if (visitor->session)
 		visitor->session(visitor->context, &session);
 }

@@ -49,6 +49,7 @@ static void site_decode(struct sample_decoder *decoder, struct cursor *fields)
 	site.event = (uint8_t)cursor_below(fields, TRACE_MAX_EVENTS);
 	site.mode = (uint8_t)cursor_below(fields, UINT8_MAX + 1);
 	site.page = cursor_below(fields, UINT64_C(1) << (64 - PAGE_BITS));
+	decoder->has_waits |= site.event >= TRACE_WAIT_BLOCKED;
 	vec_push(&decoder->sites, site);
 }
 
@@ -184,6 +185,7 @@ bool sample_decoder_run(struct sample_decoder *decoder, struct cursor body)
 	size_t count;
 
 	decoder->threads.count = decoder->mappings.count = decoder->sites.count = 0;
+	decoder->has_waits = false;
 	if (!records_decode(decoder, body, &columns))
 		return false;
 	count = columns.offsets.left / 2;

@@ -18,6 +18,7 @@ struct sample_decoder {
 	VEC(struct decoded_site) sites;
 	struct stack_decoder stacks;
 	VEC(struct trace_sample) samples; /* their strings point into the body */
+	bool has_waits;
 };
 
 /* False if the body is malformed. */
