@@ -9,7 +9,7 @@ PKG_CONFIG ?= pkg-config
 export BUILD PREFIX DESTDIR
 
 VERSION := $(shell cat VERSION)
-PACKAGES := libdw libelf liblzma libzstd libxxhash jansson
+PACKAGES := libdw libelf liblzma libzstd libxxhash jansson capstone zlib
 
 # Continuous integration sets WERROR=1; a user's build survives a newer compiler's warnings.
 SEP_CPPFLAGS = -D_GNU_SOURCE -DSEP_VERSION='"$(VERSION)"' -Iuser -I. \
@@ -43,6 +43,8 @@ $(BUILD)/libsep-itt.so: $(wildcard user/jit/library/*) user/jit/itt_channel.h us
 	@mkdir -p $(@D)
 	$(CC) -D_GNU_SOURCE -Iuser $(SEP_CFLAGS) -O2 -g -fPIC -fvisibility=hidden -shared \
 		-Wl,-z,nodelete,-z,now,-z,defs -o $@ $(filter %.c,$^) -pthread
+
+$(BUILD)/obj/user/page/assets.o: $(wildcard user/page/assets/*)
 
 # Link-time optimisation does not see what assembly defines.
 $(BUILD)/obj/user/check/workload.o: override CFLAGS += -fno-lto

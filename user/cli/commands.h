@@ -5,10 +5,14 @@
 
 #include "collect/control_protocol.h"
 
+int command_annotate(int argc, char **argv);
 int command_bandwidth(int argc, char **argv);
 int command_check(int argc, char **argv);
 int command_ctl(int argc, char **argv);
+int command_diff(int argc, char **argv);
+int command_dump(int argc, char **argv);
 int command_emon(int argc, char **argv);
+int command_export(int argc, char **argv);
 int command_info(int argc, char **argv);
 int command_list(int argc, char **argv);
 int command_pax(int argc, char **argv);
@@ -16,6 +20,8 @@ int command_record(int argc, char **argv);
 int command_report(int argc, char **argv);
 int command_seal(int argc, char **argv);
 int command_stat(int argc, char **argv);
+int command_top(int argc, char **argv);
+int command_view(int argc, char **argv);
 
 /* SEP's own form, which has no subcommand: argv[0] is its first flag. */
 int command_flags(int argc, char **argv);

@@ -6,6 +6,7 @@
 #include "cli/commands.h"
 #include "cli/report_filters.h"
 #include "cli/report_options.h"
+#include "cli/view.h"
 #include "output/bandwidth_report.h"
 #include "output/destination.h"
 
@@ -220,6 +221,8 @@ int command_report(int argc, char **argv)
 
 	if (error || operands.helped)
 		return error_report(error);
+	if (settings->format == FORMAT_HTML)
+		return report_page(settings, &operands);
 	report.profile.request = (struct profile_request){
 		.by = (enum profile_by)settings->by,
 		.as_stacks = settings->shape != SHAPE_FLAT || settings->format == FORMAT_FOLDED,

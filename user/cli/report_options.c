@@ -24,7 +24,7 @@ enum {
 	OPTION_TIME,
 };
 
-static const char *const format_words[] = { "text", "csv", "json", "folded", NULL };
+static const char *const format_words[] = { "text", "csv", "json", "folded", "html", NULL };
 static const char *const sort_words[] = { "self", "total", NULL };
 static const char *const shape_options[] = { NULL, "--callers", "--callees", "--tree" };
 
@@ -177,7 +177,7 @@ static const struct option_spec options[] = {
 	{ OPTION_HIGH, "high", "RATE",
 	  "What is high: 8000 (MB/s), 8GB/s, or 80% of the peak\n(default: halfway between the quiet and busy levels)" },
 	{ 'n', "limit", "ROWS", "Rows for each event, or 'all' (default: 25 in text, else all)" },
-	{ 'f', "format", "FORMAT", "text (the default), csv, json, or folded for flame graphs" },
+	{ 'f', "format", "FORMAT", "text (the default), csv, json, folded for flame graphs,\nor html: one page with every view" },
 	{ OPTION_WEIGHTS, "weights", NULL, "Give folded stacks their weights, not their samples" },
 	{ OPTION_WIDE, "wide", NULL, "Shorten no name, path or id in text" },
 	{ 'o', "output", "FILE", "Write to FILE instead of standard output" },

@@ -13,6 +13,7 @@ enum {
 	FORMAT_CSV,
 	FORMAT_JSON,
 	FORMAT_FOLDED,
+	FORMAT_HTML,
 };
 
 /* Start with zeros. The caller frees the filter. */
