@@ -30,6 +30,8 @@ static const char *const commands[] = {
 	"report --bandwidth",
 	"report --bandwidth --format json",
 	"report --by core-type",
+	"report --waits --time 0-1",
+	"report --waits --tree --by host",
 };
 
 static void blocks_write(int fd, const uint8_t *at, const uint8_t *end)

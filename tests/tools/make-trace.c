@@ -21,7 +21,7 @@
  *	jit|PROCESS|START|SIZE|FROM|UNTIL|NAME	task|PID|TID|START|END|NAME
  *
  *	core-type|NAME|CPUS, cpus|LIST and event|NAME|PERIOD|FLAGS|CORE TYPES (before the session)
- *	mark|TIME|TEXT				waits|KIND (before the session)
+ *	mark|TIME|TEXT				waits|KIND and host|NAME (before the session)
  *	wait|START|NANOSECONDS|EVENT|ADDRESS|MODE (as a sample, with the event 254 or 255)
  *
  * A place is that of the last thread. A stack is that of the samples after it, until the next; one
@@ -53,7 +53,7 @@ struct script {
 	VEC(struct trace_core_type) core_types;
 	enum trace_stacks stacks;
 	enum trace_waits waits;
-	const char *cgroup, *cpus;
+	const char *cgroup, *cpus, *host;
 	struct script_stack stack;
 	bool has_stack;
 	struct trace_thread thread;
@@ -133,6 +133,7 @@ static void session_run(struct script *script)
 	session.source = number_next(script);
 	session.command = text_next(script);
 	session.waits = script->waits;
+	session.host = script->host ?: session.host;
 	trace_write_session(script->writer, &session);
 }
 
@@ -303,6 +304,11 @@ static void samples_run(struct script *script)
 	}
 }
 
+static void host_run(struct script *script)
+{
+	script->host = text_next(script);
+}
+
 static void waits_run(struct script *script)
 {
 	script->waits = number_next(script);
@@ -451,6 +457,7 @@ static struct error *line_run(struct script *script)
 		{ "core-type", core_type_run },
 		{ "cpus", cpus_run },
 		{ "mark", mark_run },
+		{ "host", host_run },
 		{ "waits", waits_run },
 		{ "wait", wait_run },
 	};

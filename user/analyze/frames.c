@@ -10,6 +10,9 @@
 void frames_begin_batch(struct frames *frames)
 {
 	frames->batch++;
+	if (frames->cache && frames->cached_trace != frames->names->trace)
+		memset(frames->cache, 0, sizeof(*frames->cache) << frames->cache_bits);
+	frames->cached_trace = frames->names->trace;
 	if (frames->cache && (frames->misses >> frames->cache_bits < MISSES_TO_GROW ||
 			      frames->cache_bits == CACHE_BITS_LAST))
 		return;
@@ -54,7 +57,9 @@ void frames_name_task(struct frames *frames, struct profile_row *row,
 
 	if (!task) {
 		task = row->task = frames_allocate(frames, sizeof(*task));
-		*task = (struct task){ .pid = thread->pid, .tid = thread->tid };
+		*task = (struct task){ .pid = thread->pid,
+				       .tid = thread->tid,
+				       .host = frames->host };
 	}
 	if (sample->time_ns < task->named_ns)
 		return;
@@ -134,7 +139,9 @@ static struct address_rows site_find(struct frames *frames, const struct site *s
 	bool one_process = !is_module && module->per_process;
 	struct row_key key = { .module = module->canonical,
 			       .name = is_module ? NULL : site->jit_name,
-			       .process = one_process ? sample->thread->process : 0,
+			       .process = one_process ? names_process_id(frames->names,
+									 sample->thread->process) :
+							0,
 			       .event = sample->event,
 			       .kind = frames->kind,
 			       .placeless = !is_module && site->jit_name };
@@ -150,6 +157,11 @@ static struct address_rows site_find(struct frames *frames, const struct site *s
 		location = u64map_pointer(&module->locations, site->offset);
 		key.name = symbol ? symbol->name : NULL;
 		key.place = symbol ? symbol->start : site->offset;
+		if (module->goes_by_name) {
+			key.module = symbol ? key.module : module;
+			key.place = symbol ? 0 : key.place;
+			key.placeless = symbol;
+		}
 	}
 	if (location)
 		line_set(&key, &location->lines[location->count - 1]);
@@ -175,7 +187,7 @@ struct address_rows frames_resolve(struct frames *frames, const struct trace_fra
 
 	lifetime->from_ns = MAX(lifetime->from_ns, site.from_ns);
 	lifetime->until_ns = MIN(lifetime->until_ns, site.until_ns);
-	if (site.module->id != module || site.module->per_process ||
+	if (site.module->id != names_module_id(frames->names, module) || site.module->per_process ||
 	    (site.module->may_be_jit && frames->names->jit.processes.count))
 		return rows;
 	frames->misses++;

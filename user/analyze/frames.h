@@ -42,6 +42,8 @@ struct frames {
 	/* It forgets, and grows if it does so often. */
 	struct known_address *cache;
 	size_t cache_bits, misses;
+	uint32_t cached_trace;
+	const char *host; /* for new tasks; or NULL */
 };
 
 /* Call it before each batch of samples. */

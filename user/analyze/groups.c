@@ -6,6 +6,13 @@ static bool groups_have_tasks(const struct groups *groups)
 	return groups->by != PROFILE_BY_CPU && groups->by != PROFILE_BY_CORE_TYPE;
 }
 
+static const char *core_type_of(const struct groups *groups, uint32_t cpu)
+{
+	if (!groups->core_types->count)
+		return "[all]";
+	return core_map_find(groups->core_types, cpu) ?: "[unknown]";
+}
+
 static struct row_key key_of(const struct groups *groups, const struct trace_sample *sample)
 {
 	const struct trace_thread *thread = sample->thread;
@@ -15,20 +22,22 @@ static struct row_key key_of(const struct groups *groups, const struct trace_sam
 	switch (groups->by) {
 	case PROFILE_BY_CPU:
 		key.place = sample->cpu;
+		key.name = groups->frames->host;
 		break;
 	case PROFILE_BY_CORE_TYPE:
-		key.name = core_map_find(groups->core_types, sample->cpu) ?:
-				   groups->core_types->count		  ? "[unknown]" :
-									    "[all]";
+		key.name = string_pool_add(&names->strings, core_type_of(groups, sample->cpu));
+		break;
+	case PROFILE_BY_HOST:
+		key.name = groups->host;
 		break;
 	case PROFILE_BY_PROCESS:
 	case PROFILE_BY_THREAD:
 		key.place = (uint64_t)thread->pid << 32 |
 			    (groups->by == PROFILE_BY_THREAD ? thread->tid : 0);
-		key.process = thread->process;
+		key.process = names_process_id(names, thread->process);
 		break;
 	case PROFILE_BY_TASK:
-		key.name = task_spans_find(&names->tasks, sample);
+		key.name = names_task(names, sample);
 		break;
 	case PROFILE_BY_CONTAINER:
 		key.name = string_pool_add(&names->strings, thread_container(thread));
@@ -51,7 +60,7 @@ static void row_look_up(struct groups *groups, const struct trace_sample *sample
 	groups->row = row_set_find(&groups->frames->set, &key);
 	if (!groups_have_tasks(groups))
 		return;
-	key.process = sample->thread->process;
+	key.process = names_process_id(groups->frames->names, sample->thread->process);
 	groups->part = row_set_find(&groups->parts, &key);
 	groups->parts.rows.items[groups->part].depth = groups->row;
 }

@@ -6,10 +6,11 @@
 #include "analyze/core_map.h"
 #include "analyze/frames.h"
 
-/* Set the first three members, and leave the rest zero. */
+/* Set the first four members, and leave the rest zero. */
 struct groups {
 	enum profile_by by;
 	const struct core_map *core_types;
+	const char *host; /* from the pool */
 	struct frames *frames; /* which has the rows */
 
 	/* A row's samples in one process, to find its busiest. Their depth is that row. */

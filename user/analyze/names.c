@@ -5,7 +5,7 @@
 
 #include "analyze/figures.h"
 
-#define STAND_IN_ID (UINT64_C(1) << 32)
+#define STAND_IN_ID (UINT64_C(1) << 62)
 
 enum {
 	STAND_IN_GUEST = TRACE_UNMAPPED_DENIED + 1,
@@ -90,6 +90,11 @@ static struct module *module_find(struct names *names, uint64_t id, const struct
 	return module;
 }
 
+static struct module *module_stated(struct names *names, uint32_t id)
+{
+	return module_find(names, names_module_id(names, id), &undescribed);
+}
+
 static struct module *stand_in_find(struct names *names, size_t which)
 {
 	return module_find(names, STAND_IN_ID + which, &stand_ins[which]);
@@ -102,8 +107,7 @@ static const struct module *module_of(struct names *names, const struct trace_fr
 	if (frame->mode == TRACE_MODE_GUEST)
 		return stand_in_find(names, STAND_IN_GUEST);
 	if (frame->mapping->module)
-		return u64map_pointer(&names->modules, frame->mapping->module) ?:
-			       module_find(names, frame->mapping->module, &undescribed);
+		return module_stated(names, frame->mapping->module);
 	return stand_in_find(names, why > TRACE_UNMAPPED_DENIED ? TRACE_UNMAPPED_UNKNOWN : why);
 }
 
@@ -117,17 +121,17 @@ struct site names_site(struct names *names, const struct trace_frame *frame,
 		       const struct trace_sample *sample)
 {
 	struct site site = { .module = module_of(names, frame), .until_ns = UINT64_MAX };
+	uint64_t process = names_process_id(names, sample->thread->process);
 	struct verdict verdict;
 
 	if (!site.module->addressless)
 		site.offset = trace_frame_offset(frame);
 	if (!site.module->may_be_jit || frame->mode != TRACE_MODE_USER)
 		return site;
-	verdict = jit_names_judge(&names->jit, sample->thread->process, frame->address,
-				  sample->time_ns);
+	verdict = jit_names_judge(&names->jit, process, frame->address, sample->time_ns);
 	site.from_ns = verdict.from;
 	site.until_ns = verdict.until;
-	if (verdict.claim && jit_is_doubted(names, sample->thread->process, frame->address)) {
+	if (verdict.claim && jit_is_doubted(names, process, frame->address)) {
 		site.module = stand_in_find(names, STAND_IN_DOUBTED_JIT);
 		site.offset = frame->address;
 	} else if (verdict.claim) {
@@ -192,7 +196,7 @@ static struct unnamed unnamed_explain(struct names *names, const struct trace_mo
 static void on_module(void *context, const struct trace_module *stated)
 {
 	struct names *names = context;
-	struct module *module = module_find(names, stated->id, &undescribed);
+	struct module *module = module_stated(names, stated->id);
 	bool has_path = stated->kind == TRACE_MODULE_FILE && *stated->path;
 
 	module->kind = stated->kind;
@@ -209,7 +213,7 @@ static void on_module(void *context, const struct trace_module *stated)
 
 static void on_symbol(void *context, const struct trace_symbol *stated)
 {
-	struct module *module = module_find(context, stated->module, &undescribed);
+	struct module *module = module_stated(context, stated->module);
 
 	if (stated->size && *stated->name)
 		vec_push(&module->symbols,
@@ -221,7 +225,7 @@ static void on_symbol(void *context, const struct trace_symbol *stated)
 static void on_location(void *context, const struct trace_location *stated)
 {
 	struct names *names = context;
-	struct module *module = module_find(names, stated->module, &undescribed);
+	struct module *module = module_stated(names, stated->module);
 	struct u64map_entry *entry = u64map_insert(&module->locations, stated->offset);
 	struct location *location =
 		xcalloc(1, sizeof(*location) + stated->count * sizeof(*location->lines));
@@ -243,6 +247,7 @@ static void on_jit_code(void *context, const struct trace_jit_code *stated)
 	struct names *names = context;
 	struct trace_jit_code code = *stated;
 
+	code.process = names_process_id(names, stated->process);
 	code.name = string_pool_add(&names->strings, stated->name);
 	jit_names_add(&names->jit, &code);
 }
@@ -253,8 +258,9 @@ static void on_jit_doubt(void *context, const struct trace_jit_doubt *doubt)
 
 	if (doubt)
 		jit_names_add(&names->jit_doubts,
-			      &(struct trace_jit_code){ doubt->process, doubt->start, doubt->size,
-							0, TRACE_UNKNOWN, "?" });
+			      &(struct trace_jit_code){ names_process_id(names, doubt->process),
+							doubt->start, doubt->size, 0, TRACE_UNKNOWN,
+							"?" });
 	else
 		names->doubts_all_jit = true;
 }
@@ -265,7 +271,9 @@ static void on_task(void *context, const struct trace_task *stated)
 	struct trace_task task = *stated;
 
 	task.name = string_pool_add(&names->strings, stated->name);
-	task_spans_add(&names->tasks, &task);
+	while (names->tasks.count <= names->trace)
+		vec_push(&names->tasks, (struct task_spans){ 0 });
+	task_spans_add(&names->tasks.items[names->trace], &task);
 }
 
 struct trace_visitor names_visitor(struct names *names)
@@ -283,7 +291,7 @@ struct trace_visitor names_visitor(struct names *names)
 
 static int content_compare(const struct module *a, const struct module *b)
 {
-	int order = strcmp(a->identity, b->identity);
+	int order = strcmp(a->identity ?: "", b->identity ?: "");
 
 	if (!order)
 		order = COMPARE(a->kind, b->kind);
@@ -308,7 +316,9 @@ void names_finish(struct names *names)
 		claims_finish(&module->symbols);
 		if (module->symbols.count)
 			module->may_be_jit = false;
-		if (module->identity)
+		module->goes_by_name = names->trace && (module->kind == TRACE_MODULE_KERNEL ||
+							module->kind == TRACE_MODULE_KERNEL_MODULE);
+		if (module->identity || module->goes_by_name)
 			vec_push(&identified, module);
 	}
 	vec_sort(&identified, module_compare);
@@ -321,7 +331,8 @@ void names_finish(struct names *names)
 	vec_free(&identified);
 	for (size_t i = STAND_IN_CONTESTED_JIT; i <= STAND_IN_DOUBTED_JIT; i++)
 		stand_in_find(names, i)->canonical = stand_in_find(names, STAND_IN_JIT);
-	task_spans_finish(&names->tasks);
+	vec_for_each(tasks, &names->tasks)
+		task_spans_finish(tasks);
 }
 
 struct claim *names_resolve(const struct module *module, uint64_t offset,
@@ -334,6 +345,13 @@ struct claim *names_resolve(const struct module *module, uint64_t offset,
 	else
 		*why = verdict.contested ? &contested : &module->unnamed;
 	return verdict.claim;
+}
+
+const char *names_task(const struct names *names, const struct trace_sample *sample)
+{
+	return names->trace < names->tasks.count ?
+		       task_spans_find(&names->tasks.items[names->trace], sample) :
+		       NULL;
 }
 
 bool module_is_called(const struct module *module, const char *text)
@@ -365,6 +383,8 @@ void names_free(struct names *names)
 	u64map_free(&names->modules);
 	jit_names_free(&names->jit);
 	jit_names_free(&names->jit_doubts);
+	vec_for_each(tasks, &names->tasks)
+		vec_free(tasks);
 	vec_free(&names->tasks);
 	string_pool_free(&names->strings);
 }

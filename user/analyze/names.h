@@ -21,7 +21,7 @@ struct location {
 };
 
 struct module {
-	uint64_t id; /* the trace's; above 32 bits for the stand-ins that have none */
+	uint64_t id; /* from names_module_id(); a stand-in's is above all of those */
 	const char *name; /* short: "libc.so.6", "[kernel]" */
 	const char *path; /* NULL unless it is a file */
 	const char *identity; /* "build-id:HEX" or "hash:HEX"; or NULL */
@@ -30,17 +30,19 @@ struct module {
 	bool per_process; /* one offset is different code in different processes */
 	bool addressless; /* its offsets mean nothing */
 	bool may_be_jit;
+	bool goes_by_name; /* kernel code of several traces, whose addresses differ between them */
 	const struct module *canonical; /* the first of those with the same content and path */
 	struct claims symbols;
 	struct u64map locations; /* by offset */
 };
 
-/* Start with zeros, read the trace with the visitor, then call names_finish. */
+/* Start with zeros, read each trace with the visitor, then call names_finish. */
 struct names {
+	uint32_t trace; /* of several, the one whose names or samples are at hand */
 	struct u64map modules;
 	struct jit_names jit, jit_doubts;
 	bool doubts_all_jit;
-	struct task_spans tasks;
+	VEC(struct task_spans) tasks; /* for each trace */
 	struct string_pool strings;
 	uint32_t nr_locations;
 };
@@ -53,6 +55,17 @@ struct site {
 	uint64_t from_ns, until_ns; /* for how long this holds */
 };
 
+/* A trace's own ids mean nothing in another. */
+static inline uint64_t names_module_id(const struct names *names, uint32_t id)
+{
+	return (uint64_t)names->trace << 32 | id;
+}
+
+static inline uint64_t names_process_id(const struct names *names, uint64_t process)
+{
+	return process + ((uint64_t)names->trace << 48);
+}
+
 struct trace_visitor names_visitor(struct names *names);
 void names_finish(struct names *names);
 void names_free(struct names *names);
@@ -64,6 +77,9 @@ struct site names_site(struct names *names, const struct trace_frame *frame,
 /* After names_finish: the one symbol that covers the offset; else NULL, and why. */
 struct claim *names_resolve(const struct module *module, uint64_t offset,
 			    const struct unnamed **why);
+
+/* The name of the innermost task around the sample, or NULL. */
+const char *names_task(const struct names *names, const struct trace_sample *sample);
 
 /* Whether a user means this module by text: its name, its path, or the start of its identity. */
 bool module_is_called(const struct module *module, const char *text);

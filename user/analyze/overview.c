@@ -131,6 +131,18 @@ static void on_samples(void *context, const struct trace_sample *samples, size_t
 	}
 }
 
+static void on_waits(void *context, const struct trace_sample *waits, size_t count)
+{
+	struct overview *overview = context;
+
+	for (const struct trace_sample *wait = waits; count; wait++, count--) {
+		struct event_overview *event = &overview->events[wait->event];
+
+		event->samples++;
+		event->weight = figure_add(event->weight, wait->weight);
+	}
+}
+
 static uint64_t span_ns(uint64_t start_ns, uint64_t end_ns)
 {
 	return end_ns == TRACE_UNKNOWN || end_ns < start_ns ? TRACE_UNKNOWN : end_ns - start_ns;
@@ -196,7 +208,8 @@ static void on_event_times(void *context, const struct trace_event_times *times)
 {
 	struct overview *overview = context;
 
-	if (times->enabled_ns != TRACE_UNKNOWN && times->running_ns != TRACE_UNKNOWN)
+	if (times->event < TRACE_WAIT_BLOCKED && times->enabled_ns != TRACE_UNKNOWN &&
+	    times->running_ns != TRACE_UNKNOWN)
 		overview->events[times->event].times = *times;
 }
 
@@ -229,6 +242,7 @@ struct trace_visitor overview_visitor(struct overview *overview)
 		.note = on_note,
 		.uncore = on_uncore,
 		.samples = on_samples,
+		.waits = on_waits,
 		.traffic = on_traffic,
 		.mark = on_mark,
 		.gap = on_gap,
@@ -320,7 +334,11 @@ static size_t types_count(const struct overview *overview, const struct trace_ev
 
 static void events_finish(struct overview *overview)
 {
-	for (uint32_t i = 0; i < TRACE_MAX_EVENTS; i++)
+	overview->events[TRACE_WAIT_BLOCKED].event =
+		(struct trace_event){ "blocked", .flags = TRACE_EVENT_NANOSECONDS };
+	overview->events[TRACE_WAIT_RUNNABLE].event =
+		(struct trace_event){ "runnable", .flags = TRACE_EVENT_NANOSECONDS };
+	for (uint32_t i = 0; i < TRACE_WAIT_BLOCKED; i++)
 		if (overview->events[i].described || overview->events[i].samples)
 			overview->nr_events = i + 1;
 	for (uint32_t i = 0; i < overview->nr_events; i++) {

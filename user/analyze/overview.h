@@ -61,7 +61,7 @@ struct overview {
 	struct core_map core_types;
 	struct trace_end end;
 	struct event_overview events[TRACE_MAX_EVENTS];
-	uint32_t nr_events;
+	uint32_t nr_events; /* without the two kinds of wait, which have their entries too */
 	VEC(struct trace_note) notes;
 	VEC(struct trace_damage) damage; /* the first ones */
 	uint64_t nr_damaged, damaged_bytes; /* places, apart from a cut */
@@ -101,6 +101,12 @@ const char *overview_uncore_backend(const struct overview *overview);
 
 /* "fp" or "dwarf"; NULL if the trace has no stacks, or does not say. */
 const char *overview_stacks(const struct overview *overview);
+
+static inline uint64_t overview_waits(const struct overview *overview)
+{
+	return overview->events[TRACE_WAIT_BLOCKED].samples +
+	       overview->events[TRACE_WAIT_RUNNABLE].samples;
+}
 
 static inline bool overview_has_stacks(const struct overview *overview)
 {

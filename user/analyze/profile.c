@@ -100,6 +100,8 @@ struct trace_visitor profile_visitor(struct profile *profile)
 	profile->frames.names = request->names;
 	profile->frames.kind = profile_frame_kind(request);
 	profile->frames.inlined = request->inlined;
+	profile->groups.host = string_pool_add(&request->names->strings, request->host ?: "");
+	profile->frames.host = request->is_merged ? profile->groups.host : NULL;
 	profile->groups.by = request->by;
 	profile->groups.core_types = request->core_types;
 	profile->groups.frames = profile->callers.frames = &profile->frames;

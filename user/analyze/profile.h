@@ -15,6 +15,9 @@ struct profile_request {
 	bool inlined; /* inlined functions are frames of their own */
 	struct names *names; /* finished */
 	const struct core_map *core_types; /* needed only by core type */
+	const char *host; /* needed only by host, and if merged */
+	bool is_merged; /* from several traces: CPUs and tasks then have their hosts */
+	bool of_waits; /* whoever reads the trace hands over its waits as the samples */
 	struct filter *filter; /* or NULL */
 	const struct timeline
 		*timeline; /* or NULL; with one, only busy samples in its spans count */
@@ -42,6 +45,7 @@ struct profile {
 	struct callers callers;
 };
 
+/* For each of several traces, once the request has its core types and its host. */
 struct trace_visitor profile_visitor(struct profile *profile);
 void profile_finish(struct profile *profile);
 void profile_free(struct profile *profile);

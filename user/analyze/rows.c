@@ -9,7 +9,7 @@ _Static_assert(offsetof(struct row_key, placeless) + 1 == sizeof(struct row_key)
 
 const char *const profile_by_words[] = { "function", "module",	  "process",   "thread",
 					 "cpu",	     "line",	  "container", "cgroup",
-					 "task",     "core-type", NULL };
+					 "task",     "core-type", "host",      NULL };
 
 const char *thread_container(const struct trace_thread *thread)
 {
@@ -110,17 +110,25 @@ int profile_row_compare_totals(const void *left, const void *right)
 	return order ?: profile_row_compare(a, b);
 }
 
+static char *task_label(const struct task *task, const char *name, uint32_t id)
+{
+	return xasprintf("%s/%u%s%s", name ?: "[unknown]", id, task->host ? "@" : "",
+			 task->host ?: "");
+}
+
 char *profile_row_label(const struct profile_row *row)
 {
 	const struct row_key *key = &row->key;
 
+	if (key->name && key->kind == PROFILE_BY_CPU)
+		return xasprintf("CPU %" PRIu64 " of %s", key->place, key->name);
 	if (key->name)
 		return xstrdup(key->name);
 	switch (key->kind) {
 	case PROFILE_BY_PROCESS:
-		return xasprintf("%s/%u", row->task->process_name ?: "[unknown]", row->task->pid);
+		return task_label(row->task, row->task->process_name, row->task->pid);
 	case PROFILE_BY_THREAD:
-		return xasprintf("%s/%u", row->task->name ?: "[unknown]", row->task->tid);
+		return task_label(row->task, row->task->name, row->task->tid);
 	case PROFILE_BY_CPU:
 		return xasprintf("CPU %" PRIu64, key->place);
 	case PROFILE_BY_TASK:

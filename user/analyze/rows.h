@@ -17,6 +17,7 @@ enum profile_by {
 	PROFILE_BY_CGROUP,
 	PROFILE_BY_TASK,
 	PROFILE_BY_CORE_TYPE,
+	PROFILE_BY_HOST,
 	/* No grouping, but a kind of row: a name in brackets, such as the root of cut stacks. */
 	PROFILE_MARK,
 };
@@ -36,6 +37,7 @@ const char *thread_container(const struct trace_thread *thread);
 struct task {
 	uint32_t pid, tid, inner_pid, inner_tid;
 	const char *name, *process_name, *container; /* or NULL */
+	const char *host; /* in a report of several traces; else NULL */
 	uint64_t named_ns;
 	const void *named_by; /* the thread that gave them, in the batch of this number */
 	uint64_t named_in;
@@ -51,7 +53,8 @@ struct row_phases {
 /* Whatever a kind of row ignores is zero. Strings are compared as pointers. */
 struct row_key {
 	const struct module *module;
-	const char *name; /* of a function, container, cgroup, task, core type or mark */
+	const char *
+		name; /* of a function, container, cgroup, task, core type, host or mark; a CPU's host */
 	const char *file;
 	uint64_t place; /* a function's start, an offset without a name, a CPU, or pid and tid */
 	uint64_t process;

@@ -287,7 +287,7 @@ void warnings_of_health(struct warnings *warnings, const struct overview *overvi
 {
 	incomplete_warn(warnings, overview);
 	damage_warn(warnings, overview);
-	if (!overview->all.samples)
+	if (!overview->all.samples && !overview_waits(overview))
 		warnings_add(warnings, "empty",
 			     overview->complete ?
 				     "Record for longer or with a higher -F, and check "
@@ -319,4 +319,16 @@ void warnings_of_health(struct warnings *warnings, const struct overview *overvi
 			     "For cycles, record on bare metal or in a virtual machine with a PMU.",
 			     "A timer took these samples, so kernel code that runs with interrupts "
 			     "off is not seen.");
+}
+
+void warnings_of_waits(struct warnings *warnings, const struct overview *overview)
+{
+	if (!overview->session.waits && !overview_waits(overview))
+		warnings_add(warnings, "no-waits", "Record with --switches.",
+			     "The trace has no waits.");
+	else if (overview->session.waits == TRACE_WAITS_SWITCHES)
+		warnings_add(
+			warnings, "no-wake-ups", "Record through the driver to tell them apart.",
+			"Wake-ups were not recorded, so the time from one until the thread had "
+			"a CPU counts as blocked.");
 }

@@ -24,6 +24,9 @@ void warnings_free(struct warnings *warnings);
 /* Damage, losses, throttling and fallbacks: the gravest first. */
 void warnings_of_health(struct warnings *warnings, const struct overview *overview);
 
+/* What the waits lack. */
+void warnings_of_waits(struct warnings *warnings, const struct overview *overview);
+
 /* Intervals of the machine's memory traffic that have no figure, or only an estimate. */
 void warnings_of_traffic(struct warnings *warnings, const struct traffic_summary *machine);
 /* The same for a trace, if it has any. */

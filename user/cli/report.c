@@ -26,37 +26,37 @@ static const struct format {
 
 struct report {
 	struct report_settings settings;
-	struct trace_input input;
-	struct overview preview; /* without the samples */
-	struct overview overview;
-	struct names names;
+	struct report_traces traces;
 	struct timeline timeline;
 	struct profile profile;
 	struct focus focus;
-	struct profile_view view;
+	struct warnings health;
+	struct table traces_table;
+	struct profile_view view; /* begins with all the events that it could show */
 };
 
-static struct error *event_refuse(const struct overview *overview, const char *wanted, bool several)
+static struct error *event_refuse(const struct profile_view *view, const char *wanted, bool several)
 {
 	struct error *error =
 		error_usage("the trace has %s '%s'",
 			    several ? "several events that could be" : "no event", wanted);
 	CLEANUP_FREE char *list = NULL;
 
-	for (uint32_t i = 0; i < overview->nr_events; i++)
-		phrase_append(&list, ", ", "%s", overview->events[i].event.name);
+	for (uint32_t i = 0; i < view->nr_events; i++)
+		phrase_append(&list, ", ", "%s",
+			      view->overview->events[view->first_event + i].event.name);
 	return list ? error_remedy(error, "Choose one of: %s.", list) : error;
 }
 
 /* "cycles" finds "cycles:u", unless "cycles" or "cycles:k" is there too; "cpu/r3c/" finds "cpu/r3c/u". */
-static struct error *event_choose(const struct overview *overview, const char *wanted,
+static struct error *event_choose(const struct profile_view *view, const char *wanted,
 				  uint32_t *index)
 {
 	size_t length = strlen(wanted), matches = 0;
 	bool is_closed = length && wanted[length - 1] == '/';
 
-	for (uint32_t i = 0; i < overview->nr_events; i++) {
-		const char *name = overview->events[i].event.name;
+	for (uint32_t i = view->first_event; i < view->first_event + view->nr_events; i++) {
+		const char *name = view->overview->events[i].event.name;
 
 		if (strncasecmp(name, wanted, length) != 0 ||
 		    (name[length] && name[length] != ':' && !is_closed))
@@ -66,106 +66,110 @@ static struct error *event_choose(const struct overview *overview, const char *w
 			return NULL;
 		matches++;
 	}
-	return matches == 1 ? NULL : event_refuse(overview, wanted, matches);
+	return matches == 1 ? NULL : event_refuse(view, wanted, matches);
 }
 
-static uint32_t event_first_sampled(const struct report *report)
+static uint32_t event_first_sampled(const struct profile_view *view)
 {
-	for (uint32_t i = 0; i < report->overview.nr_events; i++)
-		if (report->profile.request.filter ? report->profile.events[i].all.samples :
-						     report->overview.events[i].samples)
+	for (uint32_t i = view->first_event; i < view->first_event + view->nr_events; i++)
+		if (view->profile->request.filter ? view->profile->events[i].all.samples :
+						    view->overview->events[i].samples)
 			return i;
-	return 0;
+	return view->first_event;
 }
 
-/* Refuses what this trace cannot show. */
-static struct error *trace_check(struct report *report)
+/* Refuses what these traces cannot show. */
+static struct error *traces_check(const struct report *report)
 {
 	const struct report_settings *settings = &report->settings;
-	const char *name = report->input.name, *option = report_stack_option(settings);
+	const struct report_traces *traces = &report->traces;
+	const struct overview *overview = traces->overview;
+	const char *name = traces->count > 1 ? "each of the traces" : traces->items->input.name;
+	const char *option = report_stack_option(settings);
 
-	if (settings->bandwidth && !report->overview.has_bandwidth)
+	if (settings->bandwidth && !overview->has_bandwidth)
 		return error_remedy(error_create("%s has no memory bandwidth", name),
 				    "Record it with: sep record -a --bandwidth -- COMMAND");
-	if (option && settings->format != FORMAT_FOLDED && !overview_has_stacks(&report->overview))
+	if (settings->waits && !overview->session.waits && !overview_waits(overview))
+		return error_remedy(error_create("%s has no waits", name),
+				    "Record them with: sep record --switches -- COMMAND");
+	if (option && settings->format != FORMAT_FOLDED && !overview_has_stacks(overview))
 		return error_remedy(error_create("%s has no stacks, which %s needs", name, option),
 				    "Record them with -g, or with --stacks dwarf.");
-	if (settings->filter.kinds >> FILTER_TIME & 1 && !report->overview.has_session)
-		return error_remedy(error_create("%s does not say when it started", name),
-				    "Leave --time out.");
-	if (!settings->event)
-		return NULL;
-	return event_choose(&report->overview, settings->event, &report->view.first_event);
-}
-
-/* Names may come after their samples, and what is high is known only at the end. */
-static struct error *report_preview(struct report *report)
-{
-	struct report_settings *settings = &report->settings;
-	struct overview *preview = &report->preview;
-	const struct trace_visitor visitors[] = {
-		overview_visitor(preview),
-		names_visitor(&report->names),
-		timeline_visitor(&report->timeline),
-	};
-	struct error *error = trace_input_preview(&report->input, visitors,
-						  ARRAY_SIZE(visitors) - !settings->bandwidth);
-
-	if (error)
-		return error;
-	names_finish(&report->names);
-	settings->filter.start_ns = preview->session.start_ns;
-	if (settings->bandwidth && preview->has_bandwidth)
-		timeline_finish(&report->timeline, &settings->high,
-				traffic_summary_peak(&preview->traffic).total_mb_s);
+	for (size_t i = 0; settings->filter.kinds >> FILTER_TIME & 1 && i < traces->count; i++)
+		if (!traces->items[i].overview.has_session)
+			return error_remedy(error_create("%s does not say when it started",
+							 traces->items[i].input.name),
+					    "Leave --time out.");
 	return NULL;
 }
 
-static struct error *report_load(struct report *report)
+/* What is high is known only at the end, so the traffic is read with the names. */
+static struct error *report_load(struct report *report, const struct operands *operands)
 {
-	const struct trace_visitor visitors[] = {
-		overview_visitor(&report->overview),
-		profile_visitor(&report->profile),
-	};
+	struct trace_visitor traffic = timeline_visitor(&report->timeline);
+	const struct report_settings *settings = &report->settings;
+	struct report_traces *traces = &report->traces;
 	struct error *error =
-		report_preview(report) ?:
-			trace_input_read(&report->input, visitors, ARRAY_SIZE(visitors),
-					 &report->overview.extent);
+		report_traces_open(traces, operands, settings->bandwidth ? &traffic : NULL);
 
 	if (error)
 		return error;
-	overview_finish(&report->overview);
-	profile_finish(&report->profile);
-	return trace_check(report);
+	if (settings->bandwidth && traces->items->preview.has_bandwidth)
+		timeline_finish(&report->timeline, &settings->high,
+				traffic_summary_peak(&traces->items->preview.traffic).total_mb_s);
+	return report_traces_read(traces, &report->profile) ?: traces_check(report);
+}
+
+static struct error *view_narrow(struct report *report)
+{
+	const struct report_settings *settings = &report->settings;
+	struct profile_view *view = &report->view;
+	uint32_t event = event_first_sampled(view);
+	struct error *error = settings->event ? event_choose(view, settings->event, &event) : NULL;
+
+	if (settings->format == FORMAT_FOLDED && !settings->event && view->nr_events > 1)
+		notice("These are the stacks of %s. --event chooses another.",
+		       view->overview->events[event].event.name);
+	view->first_event = event;
+	view->nr_events = 1;
+	profile_keep_event(&report->profile, event);
+	return error;
 }
 
 static struct error *view_prepare(struct report *report)
 {
 	const struct report_settings *settings = &report->settings;
-	bool one_event =
-		settings->event || settings->bandwidth || settings->format == FORMAT_FOLDED;
+	struct report_traces *traces = &report->traces;
 	struct profile_view *view = &report->view;
 	struct error *error = NULL;
 
-	view->overview = &report->overview;
-	view->profile = &report->profile;
-	view->shape = settings->shape;
-	view->wide = settings->wide;
-	view->weights = settings->weights;
-	view->nr_events = one_event ? 1 : report->overview.nr_events;
-	view->limit = settings->limit ?: ALL_ROWS;
+	report_traces_warn(traces, settings->waits, &report->health);
+	for (size_t i = 0; i < traces->count; i++)
+		profile_traces_add(&report->traces_table, traces->items[i].input.name,
+				   &traces->items[i].overview);
+	*view = (struct profile_view){
+		.overview = traces->overview,
+		.profile = &report->profile,
+		.health = &report->health,
+		.traces = traces->count > 1 ? &report->traces_table : NULL,
+		.shape = settings->shape,
+		.first_event = settings->waits ? TRACE_WAIT_BLOCKED : 0,
+		.nr_events = settings->waits ? 2 : traces->overview->nr_events,
+		.limit = settings->limit ?: ALL_ROWS,
+		.wide = settings->wide,
+		.weights = settings->weights || settings->waits,
+	};
 	if (!settings->limit && settings->format == FORMAT_TEXT) {
 		view->limit = settings->shape == SHAPE_TREE ? ALL_ROWS : TEXT_ROWS;
 		view->least_percent = TEXT_TREE_PERCENT;
 	}
-	if (one_event && !settings->event)
-		view->first_event = event_first_sampled(report);
-	if (one_event)
-		profile_keep_event(&report->profile, view->first_event);
+	if (settings->event || settings->bandwidth || settings->format == FORMAT_FOLDED)
+		error = view_narrow(report);
 	if (settings->by_total)
 		vec_sort(&report->profile.rows, profile_row_compare_totals);
-	if (settings->filter.kinds)
-		error = report_filters_check(&report->profile, &report->overview, &report->input);
+	if (!error && settings->filter.kinds)
+		error = report_filters_check(&report->profile, traces);
 	if (error || !settings->function)
 		return error;
 	view->focus = &report->focus;
@@ -177,10 +181,11 @@ static int report_print(struct report *report)
 	const struct report_settings *settings = &report->settings;
 	const struct format *format = &formats[settings->format];
 	struct profile_view view = report->view;
-	const struct event_overview *event = &report->overview.events[view.first_event];
+	const struct event_overview *event = &view.overview->events[view.first_event];
 	struct destination destination;
 	struct phases phases;
-	struct error *error = destination_open(&destination, settings->output, report->input.fd);
+	struct error *error =
+		destination_open(&destination, settings->output, report->traces.items->input.fd);
 
 	if (error)
 		return error_report(error);
@@ -191,13 +196,10 @@ static int report_print(struct report *report)
 	} else {
 		format->print(destination.out, &view);
 	}
-	if (settings->format == FORMAT_FOLDED && !settings->event && report->overview.nr_events > 1)
-		notice("These are the stacks of %s. --event chooses another.", event->event.name);
 	error = destination_close(&destination);
 	if (error)
 		return error_report(error);
-	return trace_input_status(&report->input, &report->overview,
-				  !destination.path || format->gives_notices);
+	return report_traces_status(&report->traces, !destination.path || format->gives_notices);
 }
 
 static void report_free(struct report *report)
@@ -205,16 +207,15 @@ static void report_free(struct report *report)
 	focus_free(&report->focus);
 	profile_free(&report->profile);
 	timeline_free(&report->timeline);
-	names_free(&report->names);
-	overview_free(&report->overview);
-	overview_free(&report->preview);
-	trace_input_close(&report->input);
+	table_free(&report->traces_table);
+	warnings_free(&report->health);
+	report_traces_close(&report->traces);
 	filter_free(&report->settings.filter);
 }
 
 int command_report(int argc, char **argv)
 {
-	CLEANUP(report_free) struct report report = { .input.fd = -1 };
+	CLEANUP(report_free) struct report report = { 0 };
 	struct report_settings *settings = &report.settings;
 	struct operands operands;
 	struct error *error = report_options_parse(settings, argc, argv, &operands);
@@ -227,15 +228,10 @@ int command_report(int argc, char **argv)
 		.by = (enum profile_by)settings->by,
 		.as_stacks = settings->shape != SHAPE_FLAT || settings->format == FORMAT_FOLDED,
 		.inlined = settings->inlined,
-		.names = &report.names,
-		.core_types = &report.preview.core_types,
+		.of_waits = settings->waits,
 		.filter = settings->filter.kinds ? &settings->filter : NULL,
 		.timeline = settings->bandwidth ? &report.timeline : NULL,
 	};
-	error = trace_input_open(&report.input, &operands);
-	if (!error)
-		error = report_load(&report);
-	if (!error)
-		error = view_prepare(&report);
+	error = report_load(&report, &operands) ?: view_prepare(&report);
 	return error ? error_report(error) : report_print(&report);
 }

@@ -32,24 +32,19 @@ static char *choice_describe(const struct profile_row *row)
 	return profile_row_label(row);
 }
 
-static struct error *choices_offer(struct error *error, enum filter_kind kind, struct names *names,
-				   const struct trace_input *input)
+static struct error *choices_offer(struct error *error, enum filter_kind kind,
+				   struct report_traces *traces, bool of_waits)
 {
 	CLEANUP(profile_free)
-	struct profile all = {
-		.request = { .by = groupings[kind].by, .names = names },
-	};
+	struct profile all = { .request = { .by = groupings[kind].by, .of_waits = of_waits } };
 	CLEANUP(string_pool_free) struct string_pool seen = { 0 };
-	struct trace_visitor visitor = profile_visitor(&all);
-	struct trace_extent extent;
-	struct error *failure = trace_input_read(input, &visitor, 1, &extent);
+	struct error *failure = report_traces_read(traces, &all);
 	CLEANUP_FREE char *list = NULL;
 
 	if (failure) {
 		error_destroy(error);
 		return failure;
 	}
-	profile_finish(&all);
 	vec_for_each(row, &all.rows) {
 		CLEANUP_FREE char *choice = choice_describe(row);
 		size_t before = seen.by_hash.count;
@@ -67,21 +62,20 @@ static struct error *choices_offer(struct error *error, enum filter_kind kind, s
 }
 
 static struct error *unmatched_refuse(const struct profile *profile, enum filter_kind kind,
-				      const struct overview *overview,
-				      const struct trace_input *input)
+				      struct report_traces *traces)
 {
+	const struct overview *overview = traces->overview;
 	CLEANUP_FREE char *options = filter_describe(profile->request.filter, 1U << kind);
 	struct error *error = error_usage("no sample matches %s", options);
 	uint64_t start_ns = overview->session.start_ns;
 
 	if (kind != FILTER_TIME)
-		return choices_offer(error, kind, profile->request.names, input);
+		return choices_offer(error, kind, traces, profile->request.of_waits);
 	return error_remedy(error, "Times count from the start, and the last sample is at %s.",
 			    text_duration(MAX(overview->last_sample_ns, start_ns) - start_ns).text);
 }
 
-struct error *report_filters_check(const struct profile *profile, const struct overview *overview,
-				   const struct trace_input *input)
+struct error *report_filters_check(const struct profile *profile, struct report_traces *traces)
 {
 	const struct filter *filter = profile->request.filter;
 	CLEANUP_FREE char *counts = NULL;
@@ -92,10 +86,11 @@ struct error *report_filters_check(const struct profile *profile, const struct o
 				error_usage("several containers could be '%s'", term->text),
 				"Give more of the id. Among them are %s and %s.",
 				term->containers[0], term->containers[1]);
-	for (uint32_t i = 0; i < overview->nr_events; i++)
+	for (uint32_t i = 0; i < TRACE_MAX_EVENTS; i++)
 		if (profile->events[i].all.samples)
 			return NULL;
-	if (!overview->all.samples)
+	if (!(profile->request.of_waits ? overview_waits(traces->overview) :
+					  traces->overview->all.samples))
 		return NULL;
 	for (enum filter_kind kind = 0; kind < NR_FILTER_KINDS; kind++) {
 		CLEANUP_FREE char *options = filter_describe(filter, 1U << kind);
@@ -103,7 +98,7 @@ struct error *report_filters_check(const struct profile *profile, const struct o
 		if (!*options)
 			continue;
 		if (!filter->passed[kind])
-			return unmatched_refuse(profile, kind, overview, input);
+			return unmatched_refuse(profile, kind, traces);
 		phrase_append(&counts, ", and ", "%s matches %s", options,
 			      text_count(filter->passed[kind]).text);
 	}

@@ -4,10 +4,9 @@
 #define SEP_CLI_REPORT_FILTERS_H
 
 #include "analyze/profile.h"
-#include "cli/trace_input.h"
+#include "cli/report_traces.h"
 
 /* For a finished profile with a filter. It may read the trace again, to say what there is. */
-struct error *report_filters_check(const struct profile *profile, const struct overview *overview,
-				   const struct trace_input *input);
+struct error *report_filters_check(const struct profile *profile, struct report_traces *traces);
 
 #endif

@@ -3,11 +3,13 @@
 
 #include <string.h>
 
+#include "cli/report_traces.h"
 #include "util/parse.h"
 
 enum {
 	OPTION_BANDWIDTH = OPTION_LONG_ONLY,
 	OPTION_HIGH,
+	OPTION_WAITS,
 	OPTION_CALLERS,
 	OPTION_CALLEES,
 	OPTION_TREE,
@@ -118,6 +120,9 @@ static struct error *option_apply(void *context, int key, const char *value)
 	case OPTION_BANDWIDTH:
 		settings->bandwidth = true;
 		return NULL;
+	case OPTION_WAITS:
+		settings->waits = true;
+		return NULL;
 	case OPTION_HIGH:
 		settings->bandwidth = true;
 		return level_parse(value, &settings->high);
@@ -153,7 +158,7 @@ static struct error *option_apply(void *context, int key, const char *value)
 
 static const struct option_spec options[] = {
 	{ 'b', "by", "KEY",
-	  "function (the default), line, module, process, thread,\ncpu, core-type, container, cgroup or task" },
+	  "function (the default), line, module, process, thread,\ncpu, core-type, container, cgroup, task or host" },
 	{ OPTION_CALLERS, "callers", "FUNCTION", "Show what called it" },
 	{ OPTION_CALLEES, "callees", "FUNCTION", "Show what it called" },
 	{ OPTION_TREE, "tree", NULL, "Show the call tree, from the outermost callers down" },
@@ -172,12 +177,14 @@ static const struct option_spec options[] = {
 	{ OPTION_CGROUP, "cgroup", "LIST", "Only these cgroups, and those below them" },
 	{ OPTION_MODULE, "module", "LIST", "Only samples in these modules, by name or path" },
 	{ OPTION_TIME, "time", "FROM-TO", "Only this time, in seconds after the start: 1.5-3" },
+	{ OPTION_WAITS, "waits", NULL, "Show where threads were blocked, or had no CPU" },
 	{ OPTION_BANDWIDTH, "bandwidth", NULL,
 	  "Show memory bandwidth, and what ran while it was high" },
 	{ OPTION_HIGH, "high", "RATE",
 	  "What is high: 8000 (MB/s), 8GB/s, or 80% of the peak\n(default: halfway between the quiet and busy levels)" },
 	{ 'n', "limit", "ROWS", "Rows for each event, or 'all' (default: 25 in text, else all)" },
-	{ 'f', "format", "FORMAT", "text (the default), csv, json, folded for flame graphs,\nor html: one page with every view" },
+	{ 'f', "format", "FORMAT",
+	  "text (the default), csv, json, folded for flame graphs,\nor html: one page with every view" },
 	{ OPTION_WEIGHTS, "weights", NULL, "Give folded stacks their weights, not their samples" },
 	{ OPTION_WIDE, "wide", NULL, "Shorten no name, path or id in text" },
 	{ 'o', "output", "FILE", "Write to FILE instead of standard output" },
@@ -186,17 +193,18 @@ static const struct option_spec options[] = {
 
 static const struct command_spec command = {
 	.name = "report",
-	.usage = "[OPTIONS] [FILE]",
-	.about = "Show where a trace's samples fell. FILE is sep.tb unless given.",
+	.usage = "[OPTIONS] [FILE...]",
+	.about =
+		"Show where a trace's samples fell. FILE is sep.tb unless given;\nseveral are merged.",
 	.notes = "Exit status: 0 fine, 1 failed, 2 wrong usage, 3 incomplete or damaged trace.",
 	.options = options,
-	.max_operands = 1,
+	.max_operands = REPORT_TRACES_MAX,
 	.apply = option_apply,
 };
 
 static struct error *bandwidth_check(const struct report_settings *settings)
 {
-	const char *other = report_stack_option(settings);
+	const char *other = settings->waits ? "--waits" : report_stack_option(settings);
 
 	if (other)
 		return error_remedy(error_usage("--bandwidth does not go with %s", other),
@@ -243,6 +251,10 @@ struct error *report_options_parse(struct report_settings *settings, int argc, c
 		settings->inlined = settings->shape != SHAPE_FLAT ||
 				    settings->format == FORMAT_FOLDED ||
 				    settings->by == PROFILE_BY_LINE;
+	if (settings->bandwidth && operands->count > 1)
+		return error_remedy(
+			error_usage("--bandwidth is for one trace"),
+			"Each has the traffic of its own machine. Report them in turn.");
 	return settings_check(settings);
 }
 

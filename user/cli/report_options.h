@@ -23,7 +23,7 @@ struct report_settings {
 	const char *function; /* for callers and callees */
 	uint64_t limit; /* 0 for the format's own */
 	const char *event, *output;
-	bool inlined, inlined_is_given, wide, weights, bandwidth;
+	bool inlined, inlined_is_given, wide, weights, bandwidth, waits;
 	struct timeline_level high;
 	struct filter filter;
 };

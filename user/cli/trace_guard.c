@@ -16,6 +16,7 @@
 
 static struct {
 	const volatile uint64_t *bytes;
+	uint64_t earlier_bytes; /* of other traces */
 	struct rusage before;
 	char *memory_refusal, *time_refusal;
 } guard;
@@ -36,7 +37,7 @@ static uint64_t cpu_seconds(const struct rusage *usage)
 
 static void on_tick(int number)
 {
-	uint64_t bytes = *guard.bytes;
+	uint64_t bytes = guard.earlier_bytes + *guard.bytes;
 	struct rusage now;
 
 	(void)number;
@@ -61,13 +62,16 @@ void trace_guard_start(const char *name, const uint64_t *bytes)
 {
 	const struct itimerval timer = { { 0, CHECK_INTERVAL_US }, { 0, CHECK_INTERVAL_US } };
 	struct sigaction action = { .sa_handler = on_tick, .sa_flags = SA_RESTART };
+	bool goes_on = guard.bytes;
 
+	guard.earlier_bytes = goes_on ? guard.earlier_bytes + *guard.bytes : 0;
 	trace_guard_stop();
 	guard.bytes = bytes;
 	guard.memory_refusal = refusal_format(name, "512 MiB of memory, and 1 KiB for each byte");
 	guard.time_refusal =
 		refusal_format(name, "30 s of CPU time, and 1 s for each 10,000 bytes");
-	getrusage(RUSAGE_SELF, &guard.before);
+	if (!goes_on)
+		getrusage(RUSAGE_SELF, &guard.before);
 	sigaddset(&action.sa_mask, SIGPROF);
 	sigaction(SIGPROF, &action, NULL);
 	sigprocmask(SIG_UNBLOCK, &action.sa_mask, NULL);

@@ -39,10 +39,11 @@ char *overview_describe_method(const struct overview *overview)
 
 static const char *warning_label(const struct warning *warning)
 {
-	static const char *const mild[] = { "timer",	 "fallback",	"note",	     "unnamed",
-					    "newer",	 "multiplexed", "steady",    "partial",
-					    "estimate",	 "cut-stacks",	"paused",    "no-lines",
-					    "suspended", "offline",	"core-types" };
+	static const char *const mild[] = {
+		"timer",     "fallback", "note",       "unnamed",    "newer",  "multiplexed",
+		"steady",    "partial",	 "estimate",   "cut-stacks", "paused", "no-lines",
+		"suspended", "offline",	 "core-types", "no-wake-ups"
+	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(mild); i++)
 		if (!strcmp(warning->kind, mild[i]))
@@ -245,6 +246,13 @@ static void string_print(struct json_printer *printer, const char *key, const ch
 	json_print_cell(printer, key, COLUMN_TEXT, cell_text(text));
 }
 
+static void wait_print(struct json_printer *printer, const char *key,
+		       const struct overview *overview, uint32_t event)
+{
+	figure_print(printer, key,
+		     overview->session.waits ? overview->events[event].weight : TRACE_UNKNOWN);
+}
+
 void overview_print_json_head(struct json_printer *printer, const struct overview *overview,
 			      const struct stack_ends *ends, const struct warnings *warnings)
 {
@@ -262,6 +270,8 @@ void overview_print_json_head(struct json_printer *printer, const struct overvie
 	json_print_tables(printer, "events", &events, 1);
 	json_print_cell(printer, "has_bandwidth", COLUMN_FLAG,
 			cell_number(overview->has_bandwidth));
+	wait_print(printer, "blocked_ns", overview, TRACE_WAIT_BLOCKED);
+	wait_print(printer, "runnable_ns", overview, TRACE_WAIT_RUNNABLE);
 	figure_print(printer, "paused_ns", overview->paused_ns);
 	overview_print_json_moments(printer, overview);
 	core_types_tabulate(&core_types, overview);
@@ -386,6 +396,8 @@ static void health_print(FILE *out, const struct overview *overview)
 	measure_print(out, "Samples", overview->all.samples, text_count, "");
 	measure_print(out, "Lost", overview->all.totals.lost, text_count,
 		      overview->complete ? "" : " in what could be read");
+	if (overview->session.waits)
+		measure_print(out, "Waits", overview_waits(overview), text_count, " spans");
 	measure_print(out, "Handler", overview->all.totals.handler_ns, text_duration,
 		      " of CPU time");
 	measure_print(out, "Collector", overview->end.collector_cpu_ns, text_duration,

@@ -105,10 +105,11 @@ static void place_show(struct table *table, const struct label *label)
 static void process_show(struct table *table, const struct label *label)
 {
 	struct cell *cell = &label->cells[SHOWN_FUNCTION];
+	const struct task *task = label->row->task;
 
-	if (label->row->task)
-		*cell = table_keep(table,
-				   xasprintf("%s (pid %u)", cell->text, label->row->task->pid));
+	if (task)
+		*cell = table_keep(table, xasprintf("%s (pid %u%s%s)", cell->text, task->pid,
+						    task->host ? " of " : "", task->host ?: ""));
 }
 
 static void distinction_try(struct table *table, struct label *labels, size_t count,

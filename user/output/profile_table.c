@@ -14,6 +14,7 @@ static const struct column columns[NR_COLUMNS] = {
 	[SHOWN_TOTAL] = { NULL, "Total", COLUMN_PERCENT },
 	[SHOWN_SAMPLES] = { NULL, "Samples", COLUMN_COUNT },
 	[SHOWN_TIME] = { NULL, "CPU time", COLUMN_DURATION },
+	[SHOWN_HOST] = { NULL, "Host", COLUMN_TEXT },
 	[SHOWN_CPU] = { NULL, "CPU", COLUMN_ID },
 	[SHOWN_CORE_TYPE] = { NULL, "Core type", COLUMN_TEXT },
 	[SHOWN_PID] = { NULL, "PID", COLUMN_ID },
@@ -62,6 +63,7 @@ static const struct column columns[NR_COLUMNS] = {
 	[FIELD_CALL_PERCENT] = { "call_percent", NULL, COLUMN_PERCENT },
 	[FIELD_CORE_TYPE] = { "core_type", NULL, COLUMN_TEXT },
 	[FIELD_EVENT_CORE_TYPES] = { "event_core_types", NULL, COLUMN_TEXT },
+	[FIELD_HOST] = { "host", NULL, COLUMN_TEXT },
 };
 
 #define SHOW(name) (UINT64_C(1) << SHOWN_##name)
@@ -77,6 +79,7 @@ static const uint64_t shown_by[] = {
 	[PROFILE_BY_CGROUP] = SHOW(CGROUP) | SHOW(BUSIEST),
 	[PROFILE_BY_TASK] = SHOW(TASK),
 	[PROFILE_BY_CORE_TYPE] = SHOW(CORE_TYPE),
+	[PROFILE_BY_HOST] = SHOW(HOST) | SHOW(BUSIEST),
 };
 
 static const uint64_t shown_in[] = {
@@ -107,6 +110,7 @@ static void task_fill(struct cell *cells, const struct task *task, bool is_threa
 	cells[SHOWN_PROCESS] = cells[FIELD_PROCESS] = cell_text(task->process_name);
 	cells[SHOWN_INNER_PID] = cells[FIELD_INNER_PID] = cell_nonzero(task->inner_pid);
 	cells[FIELD_CONTAINER] = cell_text(task->container);
+	cells[SHOWN_HOST] = cells[FIELD_HOST] = cell_text(task->host);
 	if (!is_thread)
 		return;
 	cells[SHOWN_TID] = cells[FIELD_TID] = cell_number(task->tid);
@@ -133,6 +137,10 @@ static void key_fill(struct table *table, struct cell *cells, const struct profi
 		cells[SHOWN_CPU] = cells[FIELD_CPU] = cell_number(key->place);
 		cells[SHOWN_CORE_TYPE] = cells[FIELD_CORE_TYPE] =
 			cell_text(core_map_find(core_types, key->place));
+		cells[SHOWN_HOST] = cells[FIELD_HOST] = cell_text(key->name);
+		break;
+	case PROFILE_BY_HOST:
+		cells[SHOWN_HOST] = cells[FIELD_HOST] = cell_text(key->name);
 		break;
 	case PROFILE_BY_CORE_TYPE:
 		cells[SHOWN_CORE_TYPE] = cells[FIELD_CORE_TYPE] = cell_text(key->name);
@@ -221,6 +229,9 @@ static uint64_t shown_choose(const struct profile_section *section)
 		return shown | shown_by[by == PROFILE_BY_LINE ? by : PROFILE_BY_FUNCTION];
 	if (by == PROFILE_BY_PROCESS || by == PROFILE_BY_THREAD)
 		shown |= shown_of_tasks(section);
+	if (section->is_merged &&
+	    (by == PROFILE_BY_PROCESS || by == PROFILE_BY_THREAD || by == PROFILE_BY_CPU))
+		shown |= SHOW(HOST);
 	if (by == PROFILE_BY_CPU && section->core_types->count)
 		shown |= SHOW(CORE_TYPE);
 	return shown | shown_by[by] | (section->has_totals ? SHOW(TOTAL) : 0);
@@ -233,6 +244,10 @@ void profile_tabulate(struct table *table, const struct profile_section *section
 
 	table_init(table, columns, NR_COLUMNS);
 	all = table->columns.items;
+	if (section->of_waits) {
+		all[SHOWN_SAMPLES].title = "Spans";
+		all[SHOWN_TIME].title = "Time";
+	}
 	if (section->has_totals)
 		all[SHOWN_SHARE].title = "Self";
 	if (section->shape == SHAPE_CALLERS || section->shape == SHAPE_CALLEES)

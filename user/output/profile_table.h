@@ -16,7 +16,7 @@ enum profile_shape {
 struct profile_section {
 	enum profile_shape shape;
 	enum profile_by by;
-	bool has_totals;
+	bool has_totals, is_merged, of_waits;
 	struct event_overview event; /* with the samples that the shares are of */
 	bool unmeasured; /* the event covers none of the CPUs that were chosen */
 	const struct core_map *core_types;

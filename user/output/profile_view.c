@@ -17,6 +17,11 @@ struct listing {
 	uint32_t count;
 };
 
+static const char *unit_of(bool of_waits, uint64_t count)
+{
+	return of_waits ? plural(count, "span", "spans") : plural(count, "sample", "samples");
+}
+
 static void section_fill(struct profile_section *section, struct rows *own,
 			 const struct profile_view *view, uint32_t event)
 {
@@ -66,6 +71,8 @@ static struct listing listing_create(const struct profile_view *view)
 		section->shape = view->shape;
 		section->by = view->profile->request.by;
 		section->has_totals = profile_has_totals(view->profile);
+		section->is_merged = view->profile->request.is_merged;
+		section->of_waits = view->profile->request.of_waits;
 		section->event = view->overview->events[event];
 		section->event.samples = view->profile->events[event].all.samples;
 		section->event.weight = view->profile->events[event].all.weight;
@@ -147,6 +154,15 @@ static void section_heading_print(FILE *out, const struct event_overview *entry)
 		is_partial ? ", only on core type " : "", is_partial ? event->core_types : "");
 }
 
+static void waits_heading_print(FILE *out, const struct event_overview *entry)
+{
+	plain_print_heading(out, "%s: %s in %s %s", entry->event.name,
+			    entry->weight == TRACE_UNKNOWN ? "an unknown time" :
+							     text_duration(entry->weight).text,
+			    text_count(entry->samples).text,
+			    plural(entry->samples, "span", "spans"));
+}
+
 static void rest_print(FILE *out, const struct profile_section *section)
 {
 	uint64_t count = section->omitted;
@@ -159,7 +175,7 @@ static void rest_print(FILE *out, const struct profile_section *section)
 				 text_share(rest.weight, section->event.weight).text,
 				 text_count(count).text, plural(count, "row", "rows"),
 				 text_count(rest.samples).text,
-				 plural(rest.samples, "sample", "samples"));
+				 unit_of(section->of_waits, rest.samples));
 	else if (count)
 		plain_print_line(out, "  ... and %s more %s. --limit all shows them.",
 				 text_count(count).text, plural(count, "row", "rows"));
@@ -176,7 +192,7 @@ static void focus_print(FILE *out, const struct profile_view *view,
 			 view->focus->row->key.module->name,
 			 text_share(sum->total.weight, section->event.weight).text,
 			 text_count(sum->total.samples).text,
-			 plural(sum->total.samples, "sample", "samples"),
+			 unit_of(section->of_waits, sum->total.samples),
 			 text_share(sum->self.weight, section->event.weight).text);
 	if (section->count)
 		plain_print_line(out, "Share is of that total, and Total of the event.");
@@ -193,7 +209,7 @@ static void section_print(FILE *out, const struct profile_view *view,
 				    section->event.event.name);
 		return;
 	}
-	section_heading_print(out, &section->event);
+	(section->of_waits ? waits_heading_print : section_heading_print)(out, &section->event);
 	if (view->focus)
 		focus_print(out, view, section);
 	if (section->count) {
@@ -233,7 +249,8 @@ static char *selection_describe(const struct profile_view *view)
 		all += view->overview->events[view->first_event + i].samples;
 	return xasprintf("Filtered by %s: %s of %s %s (%s). Shares are of these.", options,
 			 text_count(passed).text, text_count(all).text,
-			 plural(all, "sample", "samples"), text_share(passed, all).text);
+			 unit_of(view->profile->request.of_waits, all),
+			 text_share(passed, all).text);
 }
 
 /* Those that text has before its tables. */
@@ -241,7 +258,11 @@ static void warnings_of_trace(struct warnings *warnings, const struct profile_vi
 {
 	const struct filter *filter = view->profile->request.filter;
 
-	warnings_of_health(warnings, view->overview);
+	if (!view->health)
+		warnings_of_health(warnings, view->overview);
+	for (size_t i = 0; view->health && i < view->health->count; i++)
+		warnings_add(warnings, view->health->items[i].kind, view->health->items[i].remedy,
+			     "%s", view->health->items[i].message);
 	for (size_t i = 0; filter && i < filter->terms.count; i++)
 		if (!filter->terms.items[i].matched)
 			warnings_add(warnings, "unmatched", "", "No sample matches --%s %s.",
@@ -258,22 +279,65 @@ static void warnings_of_rows(struct warnings *warnings, const struct profile_vie
 	warnings_of_names(warnings, view->profile);
 }
 
+void profile_traces_add(struct table *table, const char *name, const struct overview *overview)
+{
+	static const struct column columns[] = {
+		{ "file", NULL, COLUMN_TEXT },	   { "host", NULL, COLUMN_TEXT },
+		{ "complete", NULL, COLUMN_FLAG }, { "samples", NULL, COLUMN_COUNT },
+		{ "lost", NULL, COLUMN_COUNT },	   { "duration_ns", NULL, COLUMN_COUNT },
+	};
+	struct cell *cell;
+
+	if (!table->columns.count)
+		table_init(table, columns, ARRAY_SIZE(columns));
+	cell = table_add_row(table);
+	*cell++ = cell_text(name);
+	*cell++ = cell_text(overview->session.host);
+	*cell++ = cell_number(overview->complete);
+	*cell++ = cell_number(overview->all.samples);
+	*cell++ = cell_measured(overview->all.totals.lost);
+	*cell++ = cell_measured(overview->duration_ns);
+}
+
+static void traces_title_print(FILE *out, const struct profile_view *view)
+{
+	const struct overview *sum = view->overview;
+	const char *command = sum->session.command;
+	bool timed = sum->duration_ns != TRACE_UNKNOWN;
+
+	plain_print_heading(out, "Profile of %zu traces%s%s", table_rows(view->traces),
+			    *command ? " of " : "", command);
+	plain_print_line(out, "%s %s%s%s%s.", text_count(sum->all.samples).text,
+			 plural(sum->all.samples, "sample", "samples"),
+			 sum->complete && !sum->all.totals.lost ? ", none lost" : "",
+			 timed ? "; the longest took " : "",
+			 timed ? text_duration(sum->duration_ns).text : "");
+}
+
 static void preface_print(FILE *out, const struct profile_view *view)
 {
 	struct profile_event sum = events_sum(view);
 	CLEANUP_FREE char *selection = selection_describe(view);
+	bool of_waits = view->profile->request.of_waits;
 	CLEANUP_FREE char *stacks = overview_describe_stacks(view->overview, &sum.stacks);
 
-	profile_print_title(out, view->overview);
+	if (view->traces)
+		traces_title_print(out, view);
+	else
+		profile_print_title(out, view->overview);
 	if (selection)
 		plain_print_line(out, "%s", selection);
 	if (stacks)
 		plain_print_line(out, "Stacks: %s.", stacks);
 	if (sum.inlined_samples && !view->profile->request.inlined)
-		plain_print_line(out, "%s of the samples are in inlined code: --inline names it.",
-				 text_share(sum.inlined_samples, sum.all.samples).text);
+		plain_print_line(out, "%s of the %s are in inlined code: --inline names it.",
+				 text_share(sum.inlined_samples, sum.all.samples).text,
+				 unit_of(of_waits, 2));
 	if (view->overview->has_bandwidth)
 		plain_print_line(out, "The trace has memory bandwidth too: --bandwidth shows it.");
+	if (overview_waits(view->overview) && !of_waits)
+		plain_print_line(out,
+				 "The trace has the waits of its threads too: --waits shows them.");
 }
 
 void profile_print_text(FILE *out, const struct profile_view *view)
@@ -286,7 +350,9 @@ void profile_print_text(FILE *out, const struct profile_view *view)
 	warnings_of_trace(&before, view);
 	warnings_print_text(out, before.items, before.count);
 	overview_print_moments(out, view->overview, false);
-	for (uint32_t i = 0; view->overview->all.samples && i < view->nr_events; i++)
+	for (uint32_t i = 0; (view->overview->all.samples || view->profile->request.of_waits) &&
+			     i < view->nr_events;
+	     i++)
 		section_print(out, view, &listing.sections[i]);
 	warnings_of_rows(&after, view);
 	warnings_print_text(out, after.items, after.count);
@@ -404,6 +470,8 @@ void profile_print_json(FILE *out, const struct profile_view *view)
 	warnings_of_trace(&warnings, view);
 	warnings_of_rows(&warnings, view);
 	overview_print_json_head(&printer, view->overview, &sum.stacks, &warnings);
+	if (view->traces)
+		json_print_tables(&printer, "traces", view->traces, 1);
 	filters_print_json(&printer, view->profile->request.filter);
 	bases_print_json(&printer, view, &listing);
 	json_print_cell(&printer, "view", COLUMN_TEXT, cell_text(shape_words[view->shape]));

@@ -10,6 +10,8 @@
 struct profile_view {
 	const struct overview *overview;
 	const struct profile *profile;
+	const struct warnings *health; /* or NULL for those of the overview */
+	const struct table *traces; /* if there are several: as profile_traces_add() makes it */
 	enum profile_shape shape;
 	uint32_t first_event, nr_events;
 	uint64_t limit; /* of rows for each event */
@@ -19,6 +21,9 @@ struct profile_view {
 	const struct focus *focus; /* for callers and callees */
 	const struct phases *phases; /* for a report of bandwidth */
 };
+
+/* Adds a row to a table that begins as zeros. */
+void profile_traces_add(struct table *table, const char *name, const struct overview *overview);
 
 /* What was sampled, for how long and how. */
 void profile_print_title(FILE *out, const struct overview *overview);
