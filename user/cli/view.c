@@ -1,16 +1,312 @@
 // SPDX-License-Identifier: MIT
-#include "cli/commands.h"
+/* sep view and sep report --format html: a trace as a page. */
 #include "cli/view.h"
-#include "util/error.h"
 
-int command_view(int argc, char **argv)
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "analyze/phrases.h"
+#include "cli/commands.h"
+#include "cli/report_filters.h"
+#include "output/destination.h"
+#include "page/browser.h"
+#include "page/survey.h"
+
+enum {
+	OPTION_INLINE = OPTION_LONG_ONLY,
+	OPTION_NO_INLINE,
+	OPTION_FILTER, /* plus an enum filter_kind */
+};
+
+struct view {
+	struct trace_input input;
+	struct page_survey survey;
+	struct page_content content;
+	struct page_frame frame;
+};
+
+static void view_free(struct view *view)
 {
-	(void)argc;
-	return error_report(error_usage("there is no command '%s'", argv[0]));
+	page_frame_free(&view->frame);
+	page_content_free(&view->content);
+	page_survey_free(&view->survey);
+	trace_input_close(&view->input);
+}
+
+static struct error *settings_check(const struct report_settings *settings,
+				    const struct operands *operands)
+{
+	const struct {
+		bool is_given;
+		const char *option, *remedy;
+	} refusals[] = {
+		{ settings->by != PROFILE_BY_FUNCTION, "--by",
+		  "The page has functions, lines, threads and CPUs, and filters for the rest" },
+		{ settings->shape != SHAPE_FLAT, report_stack_option(settings),
+		  "The page has the tree, and every function's callers and callees" },
+		{ settings->by_total, "--sort", "The page's tables sort by any column" },
+		{ settings->limit, "--limit", "The page's tables have every row" },
+		{ settings->wide, "--wide", "The page has whole names" },
+		{ settings->bandwidth, settings->high.is_given ? "--high" : "--bandwidth",
+		  "The page shows bandwidth whenever the trace has it" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(refusals); i++)
+		if (refusals[i].is_given)
+			return error_remedy(error_usage("--format html does not go with %s",
+							refusals[i].option),
+					    "%s. Leave it out.", refusals[i].remedy);
+	if (operands->count > 1)
+		return error_remedy(error_usage("a page shows one trace, not %d", operands->count),
+				    "Make a page for each, or merge them as text, CSV or JSON.");
+	return NULL;
+}
+
+/* As sep report finds an event, and the two kinds of waits too. */
+static struct error *event_choose(const struct page_survey *survey, const char *wanted,
+				  uint32_t *index)
+{
+	size_t length = strlen(wanted), matches = 0;
+	bool is_closed = length && wanted[length - 1] == '/';
+	CLEANUP_FREE char *list = NULL;
+	struct error *error;
+
+	for (uint32_t i = 0; i < TRACE_MAX_EVENTS; i++) {
+		const char *name = survey->overview.events[i].event.name;
+
+		if (survey->has_waits && event_is_wait(i))
+			name = i == TRACE_WAIT_BLOCKED ? "blocked" : "runnable";
+		else if (i >= survey->overview.nr_events)
+			continue;
+		phrase_append(&list, ", ", "%s", name);
+		if (strncasecmp(name, wanted, length) != 0 ||
+		    (name[length] && name[length] != ':' && !is_closed))
+			continue;
+		*index = i;
+		if (!name[length])
+			return NULL;
+		matches++;
+	}
+	if (matches == 1)
+		return NULL;
+	error = error_usage("the trace has %s '%s'",
+			    matches ? "several events that could be" : "no event", wanted);
+	return list ? error_remedy(error, "Choose one of: %s.", list) : error;
+}
+
+static struct error *view_survey(struct view *view, struct filter *filter)
+{
+	struct trace_visitor visitors[SURVEY_MAX_VISITORS];
+	struct page_survey *survey = &view->survey;
+	size_t count = page_survey_preview(survey, visitors);
+	struct error *error = trace_input_preview(&view->input, visitors, count);
+
+	if (error)
+		return error;
+	count = page_survey_begin(survey, filter->kinds ? filter : NULL, visitors);
+	error = trace_input_read(&view->input, visitors, count, &survey->overview.extent);
+	if (error)
+		return error;
+	page_survey_finish(survey);
+	if (filter->kinds >> FILTER_TIME & 1 && !survey->overview.has_session)
+		return error_remedy(
+			error_create("%s does not say when it started", view->input.name),
+			"Leave --time out.");
+	return NULL;
+}
+
+static struct error *view_gather(struct view *view)
+{
+	static const struct overview no_samples;
+	struct trace_visitor visitor = page_content_visitor(&view->content);
+	struct filter *filter = view->content.request.filter;
+	uint64_t passed[NR_FILTER_KINDS];
+	struct trace_extent extent;
+	struct error *error;
+
+	if (!filter)
+		return trace_input_read(&view->input, &visitor, 1, &extent);
+	/* The survey has counted these. */
+	memcpy(passed, filter->passed, sizeof(passed));
+	error = trace_input_read(&view->input, &visitor, 1, &extent);
+	memcpy(filter->passed, passed, sizeof(passed));
+	/* A filter that leaves only waits is no mistake. */
+	return error ?:
+		       report_filters_check(&view->survey.profile,
+					    view->content.nr_waits ? &no_samples :
+								     &view->survey.overview,
+					    &view->input);
+}
+
+static struct error *view_load(struct view *view, struct report_settings *settings,
+			       const struct operands *operands)
+{
+	struct error *error = trace_input_open(&view->input, operands);
+	uint32_t event = PAGE_ALL_EVENTS;
+
+	if (!error)
+		error = view_survey(view, &settings->filter);
+	if (!error && settings->event)
+		error = event_choose(&view->survey, settings->event, &event);
+	if (error)
+		return error;
+	page_survey_plan(&view->survey, &view->content, event,
+			 settings->inlined || !settings->inlined_is_given);
+	error = view_gather(view);
+	if (error)
+		return error;
+	page_survey_frame(&view->survey, &view->frame, event);
+	view->frame.shows_inlined = settings->inlined;
+	return NULL;
+}
+
+static struct error *view_write(struct view *view, const char *path)
+{
+	struct destination destination;
+	struct error *error = destination_open(&destination, path, view->input.fd);
+
+	if (error)
+		return error;
+	page_print(destination.out, &view->content, &view->frame);
+	return destination_close(&destination);
+}
+
+/* The warnings are inside the page, where nobody has seen them yet. */
+static int view_status(const struct view *view)
+{
+	return trace_input_status(&view->input, &view->survey.overview, false);
 }
 
 int report_page(struct report_settings *settings, const struct operands *operands)
 {
-	(void)settings, (void)operands;
-	return error_report(error_usage("there is no format 'html'"));
+	CLEANUP(view_free) struct view view = { .input.fd = -1 };
+	struct error *error = settings_check(settings, operands);
+
+	if (!error)
+		error = view_load(&view, settings, operands);
+	if (!error)
+		error = view_write(&view, settings->output);
+	return error ? error_report(error) : view_status(&view);
+}
+
+static struct error *option_apply(void *context, int key, const char *value)
+{
+	struct report_settings *settings = context;
+
+	switch (key) {
+	case 'e':
+		settings->event = value;
+		return NULL;
+	case 'o':
+		settings->output = value;
+		if (strcmp(value, "-") != 0)
+			return NULL;
+		return error_remedy(error_usage("a browser cannot open standard output"),
+				    "sep report --format html writes the page there.");
+	case OPTION_INLINE:
+	case OPTION_NO_INLINE:
+		settings->inlined_is_given = true;
+		settings->inlined = key == OPTION_INLINE;
+		return NULL;
+	case 'p':
+		return filter_add(&settings->filter, FILTER_PROCESS, value);
+	case 't':
+		return filter_add(&settings->filter, FILTER_THREAD, value);
+	case 'C':
+		return filter_add(&settings->filter, FILTER_CPU, value);
+	default:
+		return filter_add(&settings->filter, (enum filter_kind)(key - OPTION_FILTER),
+				  value);
+	}
+}
+
+static const struct option_spec options[] = {
+	{ 'e', "event", "EVENT", "Only this one of the trace's events; or blocked, or runnable" },
+	{ 'p', "process", "LIST", "Only these processes, by pid or name" },
+	{ OPTION_FILTER + FILTER_PROCESS, "pid", "LIST", NULL },
+	{ 't', "thread", "LIST", "Only these threads, by tid or name" },
+	{ OPTION_FILTER + FILTER_THREAD, "tid", "LIST", NULL },
+	{ 'C', "cpu", "LIST", "Only these CPUs: 0-3,8" },
+	{ OPTION_FILTER + FILTER_CONTAINER, "container", "LIST",
+	  "Only these containers, by the start of the id; or host" },
+	{ OPTION_FILTER + FILTER_CGROUP, "cgroup", "LIST",
+	  "Only these cgroups, and those below them" },
+	{ OPTION_FILTER + FILTER_MODULE, "module", "LIST",
+	  "Only samples in these modules, by name or path" },
+	{ OPTION_FILTER + FILTER_TIME, "time", "FROM-TO",
+	  "Only this time, in seconds after the start: 1.5-3" },
+	{ OPTION_INLINE, "inline", NULL, "Begin with inlined functions shown" },
+	{ OPTION_NO_INLINE, "no-inline", NULL, "Leave inlined functions out of the page" },
+	{ 'o', "output", "FILE", "Keep the page as FILE, not in a private folder in TMPDIR" },
+	{ 0 },
+};
+
+static const struct command_spec command = {
+	.name = "view",
+	.usage = "[OPTIONS] [FILE]",
+	.about = "Open a trace as a page, with $BROWSER or xdg-open. FILE is sep.tb unless given.",
+	.notes = "Exit status: 0 fine, 1 failed, 2 wrong usage, 3 incomplete or damaged trace.",
+	.options = options,
+	.max_operands = 1,
+	.apply = option_apply,
+};
+
+/* The page outlives us, since nothing says when the browser has read it. */
+static struct error *view_write_privately(struct view *view, char **path)
+{
+	const char *named = getenv("TMPDIR"), *parent = named && *named ? named : P_tmpdir;
+	CLEANUP_FREE char *folder = xasprintf("%s/sep-view-XXXXXX", parent);
+	struct error *error;
+	mode_t mask;
+
+	if (!mkdtemp(folder))
+		return error_remedy(error_system(errno, "cannot make a folder in %s", parent),
+				    "Set TMPDIR to a folder that you may write to, or give -o.");
+	*path = xasprintf("%s/profile.html", folder);
+	mask = umask(0077);
+	error = view_write(view, *path);
+	umask(mask);
+	if (error)
+		rmdir(folder);
+	return error;
+}
+
+static struct error *page_show(const char *path)
+{
+	CLEANUP_FREE char *whole = realpath(path, NULL);
+
+	if (!whole)
+		return error_system(errno, "cannot find %s", path);
+	if (!browser_is_at_hand()) {
+		notice("There is no display, so no browser was opened. The page is %s", whole);
+		return NULL;
+	}
+	notice("Opening %s", whole);
+	return browser_open(whole);
+}
+
+static int view_run(struct report_settings *settings, const struct operands *operands)
+{
+	CLEANUP(view_free) struct view view = { .input.fd = -1 };
+	struct error *error = view_load(&view, settings, operands);
+	CLEANUP_FREE char *path = settings->output ? xstrdup(settings->output) : NULL;
+
+	if (!error)
+		error = path ? view_write(&view, path) : view_write_privately(&view, &path);
+	if (!error)
+		error = page_show(path);
+	return error ? error_report(error) : view_status(&view);
+}
+
+int command_view(int argc, char **argv)
+{
+	struct report_settings settings = { .format = FORMAT_HTML };
+	struct operands operands;
+	struct error *error = options_parse(&command, argc, argv, &settings, &operands);
+	int status =
+		error || operands.helped ? error_report(error) : view_run(&settings, &operands);
+
+	filter_free(&settings.filter);
+	return status;
 }
