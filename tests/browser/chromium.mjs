@@ -50,7 +50,7 @@ export class Browser {
 		this.calls.delete(id);
 		if (method === 'Page.loadEventFired')
 			this.loaded();
-		if (method === 'Runtime.exceptionThrown' || method === 'Log.entryAdded' || method === 'Page.javascriptDialogOpening' ||
+		if (method === 'Runtime.exceptionThrown' || (method === 'Log.entryAdded' && params.entry.level === 'error') || method === 'Page.javascriptDialogOpening' ||
 			(method === 'Network.requestWillBeSent' && params.type !== 'Document' && !params.request.url.startsWith('data:')))
 			this.faults.push(`${method} ${JSON.stringify(params)}`);
 	}

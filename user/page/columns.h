@@ -15,6 +15,7 @@
 	X(ABOUT, "about") /* JSON: how this page was made */                                    \
 	X(MODULE_NAME, "module.name")                                                           \
 	X(MODULE_PATH, "module.path")                                                           \
+	X(MODULE_IDENTITY, "module.identity")                                                   \
 	X(MODULE_KERNEL, "module.kernel")                                                       \
 	X(FUNCTION_NAME, "function.name")                                                       \
 	X(FUNCTION_KIND, "function.kind") /* enum function_kind */                              \

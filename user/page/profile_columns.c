@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* The columns of the stacks, the tasks and the cells. Only what a cell leads to is written. */
+#include <inttypes.h>
+#include <string.h>
+#include <xxhash.h>
+
 #include "page/columns.h"
 
 struct encoder {
@@ -8,6 +12,7 @@ struct encoder {
 	/* From what a reference means to its row's number plus 1. */
 	struct u64map modules, functions, files, lines, containers, processes, threads;
 	uint32_t *node_numbers;
+	struct u64map namesakes; /* how many symbols have a name in a module */
 };
 
 static void number_put(struct encoder *encoder, enum page_column column, uint64_t number)
@@ -46,6 +51,7 @@ static void module_put(struct encoder *encoder, const struct module *module)
 		return;
 	text_put(encoder, DATA_MODULE_NAME, module->name);
 	text_put(encoder, DATA_MODULE_PATH, module->path);
+	text_put(encoder, DATA_MODULE_IDENTITY, module->identity);
 	number_put(encoder, DATA_MODULE_KERNEL,
 		   module->kind == TRACE_MODULE_KERNEL ||
 			   module->kind == TRACE_MODULE_KERNEL_MODULE ||
@@ -61,6 +67,25 @@ static enum function_kind function_kind_of(const struct row_key *key)
 	return key->inlined ? FUNCTION_INLINED : FUNCTION_SYMBOL;
 }
 
+static bool key_is_symbol(const struct row_key *key)
+{
+	return key->kind == PROFILE_BY_FUNCTION && key->name && !key->placeless;
+}
+
+static uint64_t *namesakes_find(struct encoder *encoder, const struct row_key *key)
+{
+	uint64_t hash = XXH3_64bits_withSeed(key->name, strlen(key->name), (uintptr_t)key->module);
+
+	return &u64map_insert(&encoder->namesakes, hash)->value;
+}
+
+static char *function_label(struct encoder *encoder, const struct profile_row *row)
+{
+	if (key_is_symbol(&row->key) && *namesakes_find(encoder, &row->key) > 1)
+		return xasprintf("%s (at 0x%" PRIx64 ")", row->key.name, row->key.place);
+	return profile_row_label(row);
+}
+
 static void function_put(struct encoder *encoder, enum page_column column, uint32_t function)
 {
 	const struct profile_row *row = &encoder->content->stacks.functions.rows.items[function];
@@ -68,7 +93,7 @@ static void function_put(struct encoder *encoder, enum page_column column, uint3
 
 	if (!reference_put(encoder, column, &encoder->functions, function))
 		return;
-	label = profile_row_label(row);
+	label = function_label(encoder, row);
 	text_put(encoder, DATA_FUNCTION_NAME, label);
 	number_put(encoder, DATA_FUNCTION_KIND, function_kind_of(&row->key));
 	number_put(encoder, DATA_FUNCTION_PID, row->task ? row->task->pid : 0);
@@ -233,10 +258,13 @@ static void cells_put(struct encoder *encoder)
 void columns_put_profile(struct buffer *columns, const struct page_content *content)
 {
 	struct encoder encoder = { .columns = columns, .content = content };
-	struct u64map *maps[] = { &encoder.modules,   &encoder.functions, &encoder.files,
-				  &encoder.lines,     &encoder.threads,	  &encoder.processes,
-				  &encoder.containers };
+	struct u64map *maps[] = { &encoder.modules,    &encoder.functions, &encoder.files,
+				  &encoder.lines,      &encoder.threads,   &encoder.processes,
+				  &encoder.containers, &encoder.namesakes };
 
+	vec_for_each(row, &content->stacks.functions.rows)
+		if (key_is_symbol(&row->key))
+			++*namesakes_find(&encoder, &row->key);
 	reference_find(&encoder.lines, LINE_NONE);
 	reference_find(&encoder.lines, LINE_RARE);
 	nodes_put(&encoder);

@@ -136,13 +136,32 @@ async function columnsUnpack(base64) {
 }
 
 /**
+ * Those that would read the same get their paths, and then the starts of their identities.
+ * @param {Columns} columns
+ * @returns {Module[]}
+ */
+function modulesRead(columns) {
+	const paths = columns['module.path'].lines(), identities = columns['module.identity'].lines();
+	/** @type {(names: string[], longer: (name: string, i: number) => string) => string[]} */
+	const distinguished = (names, longer) => {
+		/** @type {Map<string, number>} */
+		const counts = new Map();
+
+		names.forEach(name => counts.set(name, (counts.get(name) ?? 0) + 1));
+		return names.map((name, i) => counts.get(name) === 1 ? name : longer(name, i));
+	};
+	const withPaths = distinguished(columns['module.name'].lines(), (name, i) => paths[i] || name);
+
+	return distinguished(withPaths, (name, i) => identities[i] ? `${name} (${identities[i].slice(0, 17)})` : name)
+		.map((name, i) => ({ name, path: paths[i], isKernel: Boolean(columns['module.kernel'].number()) }));
+}
+
+/**
  * @param {Columns} columns
  * @returns {Func[]}
  */
 function functionsRead(columns) {
-	const paths = columns['module.path'].lines(), moduleOf = referenceReader();
-	const modules = columns['module.name'].lines().map((name, i) =>
-		({ name, path: paths[i], isKernel: Boolean(columns['module.kernel'].number()) }));
+	const modules = modulesRead(columns), moduleOf = referenceReader();
 
 	return columns['function.name'].lines().map(name => {
 		const kind = columns['function.kind'].number();
@@ -316,6 +335,9 @@ class Profile {
 		this.hidden = [];
 		for (const column = columns.hidden; column.hasMore();)
 			this.hidden.push({ func: functionOf(column.number()), event: column.number(), samples: column.number(), weight: column.number() });
+		this.nodeInKernel = new Uint8Array(this.nodes.count);
+		for (let node = 1; node < this.nodes.count; node++)
+			this.nodeInKernel[node] = this.functions[this.nodes.func[node]].module?.isKernel ? 1 : 0;
 		this.hasWaits = this.runs.some(run => run.event >= BLOCKED);
 		this.hasInlined = this.functions.some(isInlined);
 		this.events = this.eventsList();

@@ -138,7 +138,7 @@ class FilterBar {
 		this.processes.show(filters.process);
 		this.containers.show(filters.container);
 		inputById('from').value = secondsText(profile.timeOf(range?.first ?? 0));
-		inputById('until').value = secondsText(profile.timeOf(range?.end ?? Infinity));
+		inputById('until').value = secondsText(profile.about.fromNs + (range?.end ?? profile.about.slices) * profile.about.sliceNs);
 		['from', 'until'].forEach(id => byId(id).removeAttribute('aria-invalid'));
 		inputById('inlined').checked = inlined;
 		byId('reset').hidden = !tally.isFiltered;

@@ -29,6 +29,9 @@ class Grid {
 		this.view = view;
 		this.step = step;
 		this.columns = Math.ceil((view.end - view.first) / step);
+		/** For each slice; -1 outside the view. */
+		this.columnOf = Int16Array.from({ length: profile.about.slices },
+			(_, slice) => slice < view.first || slice >= view.end ? -1 : Math.floor((slice - view.first) / step));
 	}
 
 	/** @param {number} column */
@@ -63,7 +66,7 @@ class Grid {
 		const slice = cells.slice[cell], span = cells.span[cell], last = Math.min(slice + span, end);
 
 		for (let at = Math.max(slice, first); at < last;) {
-			const column = Math.floor((at - first) / this.step), next = Math.min(first + (column + 1) * this.step, last);
+			const column = this.columnOf[at], next = Math.min(first + (column + 1) * this.step, last);
 
 			layer[column] += cells.weight[cell] / span * (next - at);
 			at = next;
@@ -94,15 +97,19 @@ function layersPeak(layers) {
  * @param {Run[]} runs
  */
 function activityLayers(grid, event, runs) {
-	const { cells, nodes, functions } = grid.profile;
-	const waiting = event.index === BLOCKED ? 'blocked' : 'runnable';
-	const layers = grid.layers(event.isWait ? [waiting] : ['user', 'kernel', 'idle']);
+	const { columnOf, profile: { cells: { slice, node, weight }, nodeInKernel } } = grid;
+	const layers = grid.layers(!event.isWait ? ['user', 'kernel', 'idle'] : event.index === BLOCKED ? ['blocked'] : ['runnable']);
+	const [first, kernel, idle] = Object.values(layers);
 
 	for (const run of runs) {
-		const only = event.isWait ? layers[waiting] : run.thread.process.pid ? null : layers.idle;
+		const isIdle = run.thread.process.pid === 0, end = run.event === event.index ? run.end : 0;
 
-		for (let i = run.first; run.event === event.index && i < run.end; i++)
-			grid.cellAdd(only ?? (functions[nodes.func[cells.node[i]]].module?.isKernel ? layers.kernel : layers.user), i);
+		for (let i = run.first; i < end; i++) {
+			if (event.isWait)
+				grid.cellAdd(first, i);
+			else if (columnOf[slice[i]] >= 0)
+				(isIdle ? idle : nodeInKernel[node[i]] ? kernel : first)[columnOf[slice[i]]] += weight[i];
+		}
 	}
 	return grid.ratesMake(layers);
 }
@@ -115,13 +122,14 @@ function activityLayers(grid, event, runs) {
  */
 function stateLayers(grid, thread, runs) {
 	const layers = grid.layers(['running', 'runnable', 'blocked']), { running, runnable, blocked } = layers;
+	const pauses = grid.profile.gaps.filter(gap => gap.cause === GAP_PAUSED);
 
 	for (const run of runs)
 		for (let i = run.first; run.event >= BLOCKED && i < run.end; i++)
 			grid.cellAdd(run.event === BLOCKED ? blocked : runnable, i);
 	for (let column = 0; grid.profile.about.waitsAreWhole && column < grid.columns; column++) {
 		const from = Math.max(grid.timeOf(column), thread.firstNs), until = Math.min(grid.timeOf(column + 1), thread.lastNs);
-		const paused = grid.profile.gaps.some(gap => gap.cause === GAP_PAUSED && gap.startNs < until && gap.endNs > from);
+		const paused = pauses.some(gap => gap.startNs < until && gap.endNs > from);
 
 		running[column] = paused ? 0 : Math.max(0, until - from - runnable[column] - blocked[column]);
 	}
@@ -171,9 +179,9 @@ function socketLane(grid, { socket, countedNs, total, read }, range) {
  * @param {Filters} filters
  * @param {boolean} byThread
  */
-function runsGroup({ runs, cells, about, info, hasWaits }, filters, byThread) {
+function runsGroup({ runs, cells, info, hasWaits }, filters, byThread) {
 	const others = { ...filters, ...byThread ? { thread: null } : { cpu: null } }, anywhere = { ...others, cpu: null };
-	const range = filters.range ?? { first: 0, end: about.slices };
+	const { range } = filters;
 	/** @type {Map<number | Thread, {runs: Run[], weight: number, inRange: number}>} */
 	const groups = new Map(byThread ? [] : info.cpus.map(({ cpu }) => [cpu, { runs: [], weight: 0, inRange: 0 }]));
 
@@ -188,7 +196,7 @@ function runsGroup({ runs, cells, about, info, hasWaits }, filters, byThread) {
 		group.runs.push(run);
 		for (let i = run.first; counts && i < run.end; i++) {
 			group.weight += cells.weight[i];
-			group.inRange += weightWithin(cells, i, range);
+			group.inRange += range ? weightWithin(cells, i, range) : cells.weight[i];
 		}
 	}
 	return [...groups].sort((a, b) => byThread ? b[1].weight - a[1].weight : Number(a[0]) - Number(b[0]));
@@ -207,7 +215,7 @@ function lanesCreate(grid, filters, byThread, most) {
 	const all = activityLayers(grid, event, profile.runs.filter(run => runPasses(filters, run)));
 	const withStates = byThread && profile.hasWaits;
 	/** @type {Lane['valueText']} */
-	const valueText = rate => event.isTime ? rate.toFixed(2) + (event.isWait ? ' threads' : ' CPUs') : `${countText(rate * 1e9)} a second`;
+	const valueText = rate => event.isTime ? rate.toFixed(2) + (event.isWait ? ' threads' : ' CPUs') : `${magnitudeText(rate * 1e9)}/s`;
 	const isPart = withStates || (event.isTime && (byThread || !event.isWait));
 	/** @type {Lane[]} */
 	const lanes = groups.slice(0, most).map(([key, group]) => {
@@ -232,7 +240,7 @@ function lanesCreate(grid, filters, byThread, most) {
 			Object.assign(lane, { full: peak, valueText });
 	sockets.forEach(lane => lane.full = trafficPeak);
 	/** @type {Lane} */
-	const total = { name: `All ${event.name}`, figure: '', key: null, layers: all, full: layersPeak(all), valueText, gaps: profile.gaps };
+	const total = { name: event.isWait ? `All ${event.name} time` : `All ${event.name}`, figure: '', key: null, layers: all, full: layersPeak(all), valueText, gaps: profile.gaps };
 	return { lanes: [total, ...sockets, ...lanes], omitted: groups.length - lanes.length };
 }
 
@@ -274,6 +282,10 @@ function lanePaint(canvas, lane, grid, colourOf) {
 		});
 		context.fill();
 	}
+	context.fillStyle = colourOf('paused');
+	context.globalAlpha = 0.4;
+	Object.values(lane.layers)[0].forEach((value, column) =>
+		Number.isNaN(value) && context.fillRect(edges[column], 0, edges[column + 1] - edges[column], height));
 	for (const gap of lane.gaps) {
 		const left = xOf(gap.startNs), length = Math.max(xOf(gap.endNs) - left, 2 * devicePixelRatio);
 

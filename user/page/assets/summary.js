@@ -5,8 +5,8 @@
 const MILD = ['timer', 'fallback', 'note', 'unnamed', 'newer', 'multiplexed', 'steady', 'partial', 'estimate',
 	'cut-stacks', 'paused', 'no-lines', 'suspended', 'offline', 'core-types'];
 const NOTES_SHOWN = 6;
-/** A smaller share of the kernel, of idling or of a module is no finding. */
-const NOTABLE = 0.1;
+/** Smaller shares of a module, and of idling, are no findings. */
+const NOTABLE = 0.1, IDLE_NOTABLE = 0.02;
 
 /** @param {Profile} profile */
 function headerShow({ info, about }) {
@@ -89,11 +89,24 @@ function functionLink(store, func, event) {
 }
 
 /**
+ * Each function's own weight, without the idle task's.
+ * @param {Tally} tally that has no filter
+ */
+function busyWeights({ profile: { runs, cells }, tree, filters, functionSelf }) {
+	const weights = functionSelf.weight.slice();
+
+	for (const run of runs)
+		for (let i = run.first; !run.thread.process.pid && run.event === filters.event.index && i < run.end; i++)
+			weights[tree.func[tree.nodeOf[cells.node[i]]]] -= cells.weight[i];
+	return weights;
+}
+
+/**
  * @param {Store} store
  * @returns {Content[][]}
  */
 function codeFindings(store) {
-	const { tally } = store, { functions } = tally.tree, { weight } = tally.functionSelf, { event } = tally.filters;
+	const { tally } = store, { functions } = tally.tree, weight = busyWeights(tally), { event } = tally.filters;
 	/** @type {Map<Module, number>} */
 	const modules = new Map();
 	/** @type {number[]} */
@@ -142,8 +155,8 @@ function processFindings(store) {
 		words.push(link(name ?? '', () => store.filter({ process: name })), ` is the busiest of ${countText(sums.size)} programs, with `,
 			strong(tally.share(weight)), '. ');
 	}
-	if (idle >= NOTABLE * tally.weight && idle)
-		words.push(strong(tally.share(idle)), ` of ${event.name} is the idle task's. `);
+	if (idle && idle >= IDLE_NOTABLE * tally.weight)
+		words.push(strong(tally.share(idle)), ` of ${event.name} is idle, and left out above.`);
 	return words.length ? [words] : [];
 }
 
@@ -215,7 +228,7 @@ function findingsShow(store) {
  * @returns {Caveat[]}
  */
 function pageCaveats({ about, hasWaits, events, info }) {
-	const pools = [about.poolsFunctions && 'functions', about.poolsLines && 'lines', about.poolsTasks && 'threads and processes'].filter(Boolean);
+	const pools = [about.poolsFunctions && 'functions', about.poolsLines && 'lines', ...about.poolsTasks ? ['threads', 'processes'] : []].filter(Boolean);
 	const only = about.event !== null && about.event < BLOCKED && info.events.length > 1 && `--event ${events[0].name}`;
 	const filters = [about.filters, only].filter(Boolean).join(' ');
 	const kept = events.reduce((sum, event) => sum + (event.isWait ? 0 : event.samples), 0);
@@ -226,7 +239,7 @@ function pageCaveats({ about, hasWaits, events, info }) {
 	if (filters)
 		caveats.push({ message: `Filtered by ${filters}: ${countText(kept)} of ${counted(info.samples, 'sample')} (${shareText(kept, info.samples)}). Shares are of these.`, remedy: null });
 	if (pools.length)
-		caveats.push({ message: `To keep the page small, ${pools.join(' and ')} ${rare} share rows named [rare …]. No sample is left out.`, remedy });
+		caveats.push({ message: `To keep the page small, ${pools.join(', ').replace(/, (?=\w+$)/, ' and ')} ${rare} share rows named [rare …]. No sample is left out.`, remedy });
 	if (about.poolsStacks)
 		caveats.push({ message: `To keep the page small, call paths ${rare} have [pruned] in place of their inner callers, so the flame graph's ` +
 			'frames beside it may be too narrow. A figure in a table is exact unless it has a ≥.', remedy });

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 // A table that sorts by any column, and makes its rows as they are asked for.
 
-const ROWS_AT_FIRST = 100;
+const ROWS_AT_FIRST = 50;
 
 /**
  * @template Row
@@ -35,6 +35,9 @@ class Table {
 		this.most = ROWS_AT_FIRST;
 		/** @type {(row: Row) => boolean} */
 		this.isCurrent = () => false;
+		/** Asking the box would lay the whole page out. */
+		this.isScrolled = false;
+		this.box.onscroll = () => this.isScrolled = this.box.scrollTop > 0;
 		this.box.className = 'table';
 	}
 
@@ -50,8 +53,9 @@ class Table {
 		if (!columns.some(column => column.title === this.sorted))
 			Object.assign(this, { sorted: columns[0].title, reversed: false });
 		this.sort();
+		if (this.isScrolled)
+			this.box.scrollTop = 0;
 		this.show();
-		this.box.scrollTop = 0;
 		if (hadFocus)
 			this.box.querySelector('tbody')?.rows[0]?.focus({ preventScroll: true });
 	}

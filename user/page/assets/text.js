@@ -132,6 +132,13 @@ function secondsText(ns) {
 	return (ns / 1e9).toFixed(9).replace(/\.?0+$/, '');
 }
 
+/** @param {number} count */
+function magnitudeText(count) {
+	const power = clamp(Math.floor(Math.log10(count) / 3), 0, 4);
+
+	return power ? `${fixedText(count / 1000 ** power, 1)} ${' kMGT'[power]}` : countText(count);
+}
+
 /** @param {number} mbS */
 function rateText(mbS) {
 	return mbS >= 1000 ? `${fixedText(mbS / 1000, 1)} GB/s` : `${countText(mbS)} MB/s`;

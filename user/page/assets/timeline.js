@@ -5,7 +5,7 @@ const LANES_AT_FIRST = 48;
 const COLUMN_PX = 2;
 const DRAG_PX = 4; // a shorter drag is a click
 const MOMENTS_LISTED = 500;
-const LEGEND_WORDS = { lost: 'lost or throttled', paused: 'not sampled' };
+const LEGEND_WORDS = { lost: 'lost or throttled', paused: 'not measured' };
 
 /** @param {string} name */
 function colourVariable(name) {
@@ -85,9 +85,10 @@ class Timeline {
 	}
 
 	/** @param {Lane} lane */
-	laneElement({ name, figure, key }) {
+	laneElement({ name, figure, key, full, valueText }) {
 		const { thread, cpu } = this.store.state.filters, chosen = this.byThread ? thread : cpu;
-		const label = element('div', '', element('span', '', name), element('span', 'faint', figure));
+		const scale = key === null && full ? [element('small', '', `top: ${valueText(full)}`)] : [];
+		const label = element('div', '', element('span', '', name, ...scale), element('span', 'faint', figure));
 		const size = key === null ? ' tall' : this.lanes.length > 14 ? ' thin' : '';
 		const isOther = key !== null && chosen !== null && chosen !== key;
 
@@ -113,8 +114,11 @@ class Timeline {
 
 	legendShow() {
 		const used = this.lanes.flatMap(lane => Object.keys(lane.layers).filter(name => lane.layers[name].some(value => value > 0)));
+		const gaps = this.store.profile.gaps.map(gapColour);
 
-		byId('legend').replaceChildren(...[...new Set([...used, ...new Set(this.store.profile.gaps.map(gapColour))])].map(name => {
+		if (this.lanes.some(lane => Object.values(lane.layers)[0].some(Number.isNaN)))
+			gaps.push('paused');
+		byId('legend').replaceChildren(...[...new Set([...used, ...gaps])].map(name => {
 			const swatch = element('i', '');
 
 			swatch.style.background = `var(${colourVariable(name)})`;
