@@ -141,7 +141,7 @@ class FilterBar {
 		inputById('until').value = secondsText(profile.about.fromNs + (range?.end ?? profile.about.slices) * profile.about.sliceNs);
 		['from', 'until'].forEach(id => byId(id).removeAttribute('aria-invalid'));
 		inputById('inlined').checked = inlined;
-		byId('reset').hidden = !tally.isFiltered;
+		inputById('reset').disabled = !tally.isFiltered;
 		byId('chips').replaceChildren(...thread ? [this.chip(threadLabel(thread), { thread: null })] : [],
 			...cpu === null ? [] : [this.chip(`CPU ${cpu}`, { cpu: null })]);
 		byId('selected').replaceChildren(strong(tally.amount(tally.samples, tally.weight)), part);

@@ -76,10 +76,13 @@ class Grid {
 	/**
 	 * Turns weights into weights a nanosecond.
 	 * @param {Lane['layers']} layers
+	 * @param {boolean} areSamples of which one in a sliver of a last column would dwarf all others
 	 */
-	ratesMake(layers) {
+	ratesMake(layers, areSamples) {
+		const leastNs = areSamples ? this.step * this.profile.about.sliceNs : 0;
+
 		for (const layer of Object.values(layers))
-			layer.forEach((weight, column) => layer[column] = weight / (this.timeOf(column + 1) - this.timeOf(column)));
+			layer.forEach((weight, column) => layer[column] = weight / Math.max(this.timeOf(column + 1) - this.timeOf(column), leastNs));
 		return layers;
 	}
 }
@@ -111,7 +114,7 @@ function activityLayers(grid, event, runs) {
 				(isIdle ? idle : nodeInKernel[node[i]] ? kernel : first)[columnOf[slice[i]]] += weight[i];
 		}
 	}
-	return grid.ratesMake(layers);
+	return grid.ratesMake(layers, !event.isWait);
 }
 
 /**
@@ -133,7 +136,7 @@ function stateLayers(grid, thread, runs) {
 
 		running[column] = paused ? 0 : Math.max(0, until - from - runnable[column] - blocked[column]);
 	}
-	return grid.ratesMake(layers);
+	return grid.ratesMake(layers, false);
 }
 
 /**

@@ -6,7 +6,7 @@ const MILD = ['timer', 'fallback', 'note', 'unnamed', 'newer', 'multiplexed', 's
 	'cut-stacks', 'paused', 'no-lines', 'suspended', 'offline', 'core-types'];
 const NOTES_SHOWN = 6;
 /** Smaller shares of a module, and of idling, are no findings. */
-const NOTABLE = 0.1, IDLE_NOTABLE = 0.02;
+const NOTABLE = 0.05, IDLE_NOTABLE = 0.02;
 
 /** @param {Profile} profile */
 function headerShow({ info, about }) {
@@ -132,7 +132,7 @@ function codeFindings(store) {
 		parts.push({ name: 'the kernel', part: kernel });
 	parts.sort((a, b) => b.part - a.part);
 	if (ranked.length > 1 && parts.length)
-		findings.push([...parts.flatMap(({ name, part }, i) => [!i ? '' : i + 1 < parts.length ? ', ' : ' and ',
+		findings.push(['By module, ', ...parts.flatMap(({ name, part }, i) => [!i ? '' : i + 1 < parts.length ? ', ' : ' and ',
 			strong(tally.share(part)), `${i ? '' : ' is'} in ${name}`]), '.']);
 	return findings;
 }
@@ -270,5 +270,5 @@ function trustShow(profile) {
 	if (rest.length)
 		byId('trust').append(element('details', '', element('summary', '', counted(rest.length, 'more note')), ...rest));
 	if (!all.length)
-		byId('trust').append(element('p', '', 'Nothing that sep knows of: the trace is whole, and no sample was lost.'));
+		byId('trust').append(element('p', '', `Nothing that sep knows of: the trace is whole${profile.info.lost === 0 ? ', and no sample was lost' : ''}.`));
 }

@@ -87,7 +87,7 @@ class Timeline {
 	/** @param {Lane} lane */
 	laneElement({ name, figure, key, full, valueText }) {
 		const { thread, cpu } = this.store.state.filters, chosen = this.byThread ? thread : cpu;
-		const scale = key === null && full ? [element('small', '', `top: ${valueText(full)}`)] : [];
+		const scale = key === null && full ? [element('small', '', `0 to ${valueText(full)}`)] : [];
 		const label = element('div', '', element('span', '', name, ...scale), element('span', 'faint', figure));
 		const size = key === null ? ' tall' : this.lanes.length > 14 ? ' thin' : '';
 		const isOther = key !== null && chosen !== null && chosen !== key;
