@@ -7,7 +7,7 @@ import process from 'node:process';
 import { pathToFileURL } from 'node:url';
 
 const FLAGS = ['--headless', '--disable-gpu', '--disable-quic', '--no-first-run', '--disable-background-networking',
-	'--disable-component-update', '--disable-sync', '--remote-debugging-pipe'];
+	'--disable-component-update', '--disable-sync', '--disable-extensions', '--no-startup-window', '--remote-debugging-pipe'];
 /** @type {Record<string, number>} */
 const KEY_CODES = { Tab: 9, Enter: 13, Escape: 27, ArrowLeft: 37, ArrowUp: 38, ArrowRight: 39, ArrowDown: 40 };
 const SHIFT = 8;
@@ -18,7 +18,7 @@ const SHIFT = 8;
 export class Browser {
 	constructor() {
 		this.folder = mkdtempSync(`${tmpdir()}/sep-chromium-`);
-		this.child = spawn('chromium', [...FLAGS, ...process.getuid() === 0 ? ['--no-sandbox'] : [], `--user-data-dir=${this.folder}`, 'about:blank'],
+		this.child = spawn('chromium', [...FLAGS, ...process.getuid() === 0 ? ['--no-sandbox'] : [], `--user-data-dir=${this.folder}`],
 			{ stdio: ['ignore', 'ignore', 'ignore', 'pipe', 'pipe'] });
 		/** @type {Map<number, {resolve: (result: any) => void, reject: (error: Error) => void}>} */
 		this.calls = new Map();

@@ -130,22 +130,3 @@ export async function rangeType(from, until) {
 export function rangeRead() {
 	return browser.run(() => ['from', 'until'].map(id => /** @type {HTMLInputElement} */ (document.getElementById(id)).value).join('-'));
 }
-
-/**
- * Runs them in order, and prints a line for each. No page may have a fault.
- * @param {Record<string, () => Promise<void>>} checks
- */
-export async function checksRun(checks) {
-	await browser.start(1300, 1500);
-	for (const [name, check] of Object.entries(checks)) {
-		try {
-			await check();
-			deepEqual(browser.faults.splice(0), []);
-			console.log(`passed: ${name}`);
-		} catch (error) {
-			console.log(`FAILED: ${name}`, error);
-			process.exitCode = 1;
-		}
-	}
-	await browser.close();
-}

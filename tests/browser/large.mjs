@@ -4,7 +4,7 @@ import { deepEqual, equal, match, ok } from 'node:assert/strict';
 import { statSync } from 'node:fs';
 
 import {
-	START_NS, browser, checksRun, grouped, pageOpen, rangeType, reportRows, sameRows, tableRead, traceMake,
+	START_NS, browser, grouped, pageOpen, rangeType, reportRows, sameRows, tableRead, traceMake,
 } from './common.mjs';
 
 const MAX_BYTES = 5e6;
@@ -17,7 +17,7 @@ function nameDraw() {
 	return Array.from({ length: 50 }, () => (seed = seed * 48271 % 2147483647).toString(36)).join('');
 }
 
-await checksRun({
+export const checks = {
 	async 'a million samples on 512 CPUs'() {
 		traceMake('make-large', ['1000000'], []);
 		await pageOpen();
@@ -66,4 +66,4 @@ await checksRun({
 			equal(await browser.text('#selected'), expected);
 		}
 	},
-});
+};

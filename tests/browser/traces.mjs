@@ -3,7 +3,7 @@
 import { deepEqual, equal, match, ok } from 'node:assert/strict';
 import { readFileSync, writeFileSync } from 'node:fs';
 
-import { START_NS, browser, checksRun, lanePoint, laneTip, pageOpen, rangeType, tableRead, traceMake } from './common.mjs';
+import { START_NS, browser, lanePoint, laneTip, pageOpen, rangeType, tableRead, traceMake } from './common.mjs';
 
 /** @type {(fromMs: number, ms: number, event: number) => string} */
 const wait = (fromMs, ms, event) => `wait|${START_NS + fromMs * 1e6}|${ms * 1e6}|${event}|0x110|1`;
@@ -35,7 +35,7 @@ async function laneHas(lane, part, colour) {
 	}, await lanePoint(lane, part), colour);
 }
 
-await checksRun({
+export const checks = {
 	async 'a thread\'s lane shows its state'() {
 		waitsMake(2);
 		await pageOpen();
@@ -99,4 +99,4 @@ await checksRun({
 		equal(await browser.open('page.html'), 'failed');
 		match(await browser.text('#status'), /its data is damaged/);
 	},
-});
+};

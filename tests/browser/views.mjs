@@ -3,14 +3,14 @@
 import { deepEqual, equal, match, notEqual, ok } from 'node:assert/strict';
 
 import {
-	START_NS, browser, checksRun, functionsExpect, grouped, lanePoint, laneTip, pageOpen, rangeRead, rangeType, report,
+	START_NS, browser, functionsExpect, grouped, lanePoint, laneTip, pageOpen, rangeRead, rangeType, report,
 	reportRows, sameRows, tableRead, traceMake,
 } from './common.mjs';
 
 const CONTAINER = 'c0ffee'.repeat(10);
 
 // One second: a server that parses, then walks a tree, and a tool in a container that copies.
-traceMake('make-trace', [], [
+const SCRIPT = [
 	'stacks|1', 'event|cycles|1000|3', 'event|misses|10|3', 'session|1|1|./server', 'uncore|1|Test',
 	'module|1|1|/bin/server|S', 'module|2|1|/bin/tool|T', 'module|3|2',
 	...['main', 'parse', 'walk', 'leaf'].map((name, i) => `symbol|1|${0x100 * (i + 1)}|0x100|${name}`),
@@ -26,7 +26,7 @@ traceMake('make-trace', [], [
 	'mapping|2', 'stack|0|0', 'samples|333|0x110|1000', 'mapping|3', 'stack|0|0|2:0x110', 'samples|66|0x110|1000|0|1', 'samples|1|0x900|1000|0|1',
 	`mark|${START_NS + 4e8}|walking`, `mark|${START_NS + 6e8}|copying`, `gap|1|1|${START_NS + 2e8}|${START_NS + 25e7}|50`,
 	'totals|0|1000|1000|0|0|0|0', 'totals|1|450|400|50|0|0|0', 'end',
-]);
+];
 
 /** The frames from the top down, with their widths in percent. */
 function framesRead() {
@@ -39,8 +39,9 @@ function focusOn(id) {
 	return browser.run(name => document.getElementById(name)?.focus(), id);
 }
 
-await checksRun({
+export const checks = {
 	async 'the top says what ran, what matters, and every warning of the report'() {
+		traceMake('make-trace', [], SCRIPT);
 		await pageOpen();
 		equal(await browser.text('#title'), report().split('\n')[0]);
 		match(await browser.text('#machine'), /testhost.*Synthetic CPU.*6\.1\.0-test/);
@@ -191,4 +192,4 @@ await checksRun({
 		await pageOpen('--no-inline');
 		equal((await browser.box('#inlined')).width, 0);
 	},
-});
+};

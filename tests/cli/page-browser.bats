@@ -1,25 +1,13 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: MIT
-# The page in headless Chromium. Each file in tests/browser has many checks, and starts one browser.
+# The page in headless Chromium. The checks are in tests/browser, and share one browser.
 
 load common
 
-browse() {
+@test "in a browser, each view of the page has the report's figures, by mouse and by keyboard" {
 	command -v node >/dev/null || skip "node is not installed"
 	command -v chromium >/dev/null || skip "chromium is not installed"
-	run timeout 240 node "$ROOT/tests/browser/$1.mjs"
+	run timeout 300 node "$ROOT/tests/browser/run.mjs" views traces large
 	expect_status 0
-	expect_output 'passed: '
-}
-
-@test "each view has the report's figures, by mouse and by keyboard" {
-	browse views
-}
-
-@test "waits, odd names and empty traces show as they should" {
-	browse traces
-}
-
-@test "large traces give pages under 5 MB that keep their figures" {
-	browse large
+	expect_output 'views passed: ' 'traces passed: ' 'large passed: '
 }

@@ -10,7 +10,6 @@
 
 #define LEVEL 5
 #define CHUNK_BYTES (1U << 20)
-#define LINE_BYTES 57 /* 76 characters, which any mail program leaves alone */
 
 static voidpf memory_get(voidpf context, uInt count, uInt size)
 {
@@ -42,7 +41,8 @@ static void bytes_deflate(z_stream *stream, struct buffer *packed, const struct 
 	} while (left || !stream->avail_out);
 }
 
-struct buffer pack_columns(struct buffer *columns, const char *const *names, size_t count)
+struct buffer pack_columns(struct buffer *columns, const char *const *names, size_t *ends,
+			   size_t count)
 {
 	z_stream stream = { .zalloc = memory_get, .zfree = memory_put };
 	struct buffer packed = { 0 }, head = { 0 };
@@ -56,6 +56,7 @@ struct buffer pack_columns(struct buffer *columns, const char *const *names, siz
 		bytes_deflate(&stream, &packed, &head, Z_NO_FLUSH);
 		/* Each column gets codes of its own. */
 		bytes_deflate(&stream, &packed, &columns[i], i + 1 < count ? Z_BLOCK : Z_FINISH);
+		ends[i] = packed.count;
 		vec_free(&columns[i]);
 	}
 	deflateEnd(&stream);
@@ -82,7 +83,7 @@ void pack_print(FILE *out, const struct buffer *packed)
 
 		for (size_t i = 0; i < size; i++)
 			bits |= (uint32_t)packed->items[at + i] << (16 - 8 * i);
-		if (at % LINE_BYTES == 0)
+		if (at % PACK_LINE_BYTES == 0)
 			putc_unlocked('\n', out);
 		for (size_t i = 0; i < 4; i++)
 			putc_unlocked(i <= size ? digits[bits >> (18 - 6 * i) & 63] : '=', out);

@@ -28,10 +28,12 @@ static const char *const column_names[] = {
 #undef X
 };
 
+/* *timeless gets the bytes that longer slices would not save. */
 static struct buffer step_take(const struct step *step, struct page_content *content,
-			       const struct page_frame *frame)
+			       const struct page_frame *frame, size_t *timeless)
 {
-	struct buffer columns[NR_PAGE_COLUMNS] = { 0 };
+	struct buffer columns[NR_PAGE_COLUMNS] = { 0 }, packed;
+	size_t ends[NR_PAGE_COLUMNS];
 
 	while (axis_count(&content->cells.axis) > step->slices)
 		cells_coarsen(&content->cells);
@@ -40,7 +42,9 @@ static struct buffer step_take(const struct step *step, struct page_content *con
 	cells_merge(&content->cells);
 	columns_put_setting(columns, content, frame);
 	columns_put_profile(columns, content);
-	return pack_columns(columns, column_names, NR_PAGE_COLUMNS);
+	packed = pack_columns(columns, column_names, ends, NR_PAGE_COLUMNS);
+	*timeless = ends[DATA_RUN_CELLS];
+	return packed;
 }
 
 static struct buffer data_fit(struct page_content *content, const struct page_frame *frame)
@@ -50,11 +54,15 @@ static struct buffer data_fit(struct page_content *content, const struct page_fr
 		      strlen(page_before_data) - strlen(page_after_data);
 
 	for (const struct step *step = steps;; step++) {
-		struct buffer packed = step_take(step, content, frame);
+		size_t timeless;
+		struct buffer packed = step_take(step, content, frame, &timeless);
 
-		if (pack_printed_size(&packed) <= room || step == &steps[ARRAY_SIZE(steps) - 1])
+		if (pack_printed_size(packed.count) <= room ||
+		    step == &steps[ARRAY_SIZE(steps) - 1])
 			return packed;
 		vec_free(&packed);
+		while (pack_printed_size(timeless) > room && !step->least && !step[1].least)
+			step++;
 	}
 }
 
