@@ -8,14 +8,17 @@ import { START_NS, browser, lanePoint, laneTip, pageOpen, rangeType, tableRead, 
 /** @type {(fromMs: number, ms: number, event: number) => string} */
 const wait = (fromMs, ms, event) => `wait|${START_NS + fromMs * 1e6}|${ms * 1e6}|${event}|0x110|1`;
 
-/** @param {number} kind enum trace_waits */
-function waitsMake(kind) {
+/**
+ * @param {number} kind enum trace_waits
+ * @param {...string} more lines
+ */
+function waitsMake(kind, ...more) {
 	traceMake('make-trace', [], [
 		'stacks|1', `waits|${kind}`, 'event|cycles|1000|3', 'session|1|1|app', 'module|1|1|/bin/app|A', 'module|2|2',
 		'symbol|1|0x100|0x100|work', 'symbol|1|0x200|0x100|lock', 'symbol|1|0x300|0x100|nap', 'symbol|2|0x100|0x100|schedule',
 		'thread|7|7|1|worker|app', 'mapping|1', 'stack|0|0', 'samples|200|0x110|1000', 'rewind|-500', 'samples|300|0x110|1000',
 		'mapping|2', 'stack|0|0|1:0x210|1:0x110', wait(200.25, 399.75, 254), wait(600, 100, 255),
-		'thread|7|8|1|sleeper|app', 'stack|0|0|1:0x310', wait(0, 900, 254), 'totals|0|500|500|0|0|0|0', 'end',
+		'thread|7|8|1|sleeper|app', 'stack|0|0|1:0x310', wait(0, 900, 254), ...more, 'totals|0|500|500|0|0|0|0', 'end',
 	]);
 }
 
@@ -64,6 +67,14 @@ export const checks = {
 		waitsMake(1);
 		await pageOpen();
 		match(await browser.text('#trust'), /Wake-ups were not recorded/);
+	},
+
+	async 'after a loss of waits, only a sample says that a thread ran'() {
+		waitsMake(2, wait(990, 5, 254), `gap|9|0xffffffff|${START_NS + 9e8}|${START_NS + 91e7}|1`);
+		await pageOpen();
+		ok(await laneHas('worker', 0.95, 'running'));
+		ok(!await laneHas('sleeper', 0.95, 'running'));
+		match(await laneTip('sleeper', 0.905), /waits lost/);
 	},
 
 	async 'names stay text'() {

@@ -52,15 +52,19 @@ static struct buffer data_fit(struct page_content *content, const struct page_fr
 	double millions = (double)(content->nr_samples + content->nr_waits) / MILLION;
 	size_t room = (size_t)(fmin(fmax(millions, 1), MAX_MILLIONS) * BYTES_PER_MILLION) -
 		      strlen(page_before_data) - strlen(page_after_data);
+	const struct step *last = &steps[ARRAY_SIZE(steps) - 1];
 
 	for (const struct step *step = steps;; step++) {
-		size_t timeless;
+		size_t timeless, size;
 		struct buffer packed = step_take(step, content, frame, &timeless);
 
-		if (pack_printed_size(packed.count) <= room ||
-		    step == &steps[ARRAY_SIZE(steps) - 1])
+		size = pack_printed_size(packed.count);
+		if (size <= room || step == last)
 			return packed;
 		vec_free(&packed);
+		/* Skip the steps that cannot save enough, since each takes as long as the first. */
+		if (size / 2 > room && step + 1 < last)
+			step++;
 		while (pack_printed_size(timeless) > room && !step->least && !step[1].least)
 			step++;
 	}

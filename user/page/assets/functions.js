@@ -139,16 +139,20 @@ class Tables {
 		const { tally, matches, profile } = this.store, { functionSelf: self, functionTotal: total, tree: { functions } } = tally;
 		/** @type {number[]} */
 		const rows = [];
-		/** @type {TableColumn<number>[]} */
+		const { event } = tally.filters, sign = (/** @type {number} */ func) => tally.totalSign(func);
+		const selfColumn = shareColumn('Self', (/** @type {number} */ func) => self.weight[func], tally.weight);
+		const totalColumns = profile.about.hasStacks ? [shareColumn('Total', func => total.weight[func], tally.weight, sign)] : [];
+		/** @type {TableColumn<number>[]} All waits are the scheduler's own, so their totals say more. */
 		const columns = [
-			shareColumn('Self', func => self.weight[func], tally.weight),
-			...profile.about.hasStacks ? [shareColumn('Total', func => total.weight[func], tally.weight, func => tally.totalSign(func))] : [],
-			...amountColumns(tally.filters.event, func => self.samples[func], func => self.weight[func]),
+			...event.isWait ? [...totalColumns, selfColumn, ...amountColumns(event, func => total.samples[func], func => total.weight[func], sign)] :
+				[selfColumn, ...totalColumns, ...amountColumns(event, func => self.samples[func], func => self.weight[func])],
 			{ title: 'Function', text: func => this.labelOf(func), isCode: true },
 			{ title: 'Module', text: func => functions[func].module?.name ?? '', detail: func => functions[func].module?.path ?? '', width: '20%' },
 		];
 
 		functions.forEach(({ kind, name }, func) => kind !== KIND.mark && total.has(func) && (!matches || matches(name)) && rows.push(func));
+		if (totalColumns.length)
+			rows.sort((a, b) => total.weight[b] - total.weight[a]);
 		this.functions.set(columns, rows, matches ? 'No function matches the search.' : 'No samples are left.');
 		byId('functions-hint').textContent = counted(rows.length, 'function') + (matches ? ' found' : '');
 	}

@@ -3,8 +3,8 @@
 
 /** By enum trace_gap_cause. */
 const GAP_WORDS = ['', 'lost, as the ring was full', 'records of tasks lost', 'throttled', 'lost in the source',
-	'counters taken by something else', 'paused', 'suspended', 'offline'];
-const GAP_PAUSED = 6, GAP_OFFLINE = 8;
+	'counters taken by something else', 'paused', 'suspended', 'offline', 'waits lost or left out'];
+const GAP_PAUSED = 6, GAP_OFFLINE = 8, GAP_WAITS = 9;
 
 /**
  * @typedef {object} Lane
@@ -118,23 +118,27 @@ function activityLayers(grid, event, runs) {
 }
 
 /**
- * A thread runs whenever it does not wait, from when it is first seen until it is last seen.
+ * A thread runs whenever it does not wait, from when it is first seen until it is last seen. Once
+ * waits may be missing, it also takes a sample to say so.
  * @param {Grid} grid
  * @param {Thread} thread
  * @param {Run[]} runs
  */
 function stateLayers(grid, thread, runs) {
 	const layers = grid.layers(['running', 'runnable', 'blocked']), { running, runnable, blocked } = layers;
-	const pauses = grid.profile.gaps.filter(gap => gap.cause === GAP_PAUSED);
+	const { gaps, about } = grid.profile, pauses = gaps.filter(gap => gap.cause === GAP_PAUSED);
+	const sureUntil = about.waitsAreWhole ? gaps.find(gap => gap.cause === GAP_WAITS)?.startNs ?? Infinity : 0;
+	const sampled = new Float64Array(grid.columns);
 
 	for (const run of runs)
-		for (let i = run.first; run.event >= BLOCKED && i < run.end; i++)
-			grid.cellAdd(run.event === BLOCKED ? blocked : runnable, i);
-	for (let column = 0; grid.profile.about.waitsAreWhole && column < grid.columns; column++) {
+		for (let i = run.first; i < run.end; i++)
+			grid.cellAdd(run.event === BLOCKED ? blocked : run.event === RUNNABLE ? runnable : sampled, i);
+	for (let column = 0; column < grid.columns; column++) {
 		const from = Math.max(grid.timeOf(column), thread.firstNs), until = Math.min(grid.timeOf(column + 1), thread.lastNs);
 		const paused = pauses.some(gap => gap.startNs < until && gap.endNs > from);
 
-		running[column] = paused ? 0 : Math.max(0, until - from - runnable[column] - blocked[column]);
+		if (sampled[column] || (!paused && until <= sureUntil))
+			running[column] = Math.max(0, until - from - runnable[column] - blocked[column]);
 	}
 	return grid.ratesMake(layers, false);
 }

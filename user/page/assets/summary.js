@@ -3,7 +3,7 @@
 
 /** The kinds of warning that the text report calls notes. */
 const MILD = ['timer', 'fallback', 'note', 'unnamed', 'newer', 'multiplexed', 'steady', 'partial', 'estimate',
-	'cut-stacks', 'paused', 'no-lines', 'suspended', 'offline', 'core-types'];
+	'cut-stacks', 'paused', 'no-lines', 'suspended', 'offline', 'core-types', 'no-wake-ups'];
 const NOTES_SHOWN = 6;
 /** Smaller shares of a module, and of idling, are no findings. */
 const NOTABLE = 0.05, IDLE_NOTABLE = 0.02;
@@ -176,28 +176,38 @@ function bandwidthFindings({ info, about }) {
 }
 
 /**
- * Names the program's own last frame, since the kernel's is always the scheduler.
+ * Every wait is in the scheduler, so this is the nearest caller in a program, or else in the C library.
+ * @param {CallTree} tree
+ * @param {number} leaf
+ */
+function waiterFind({ functions, func, parent }, leaf) {
+	let inLibrary = 0;
+
+	for (let node = leaf; node; node = parent[node]) {
+		const { module } = functions[func[node]];
+
+		if (!module || module.isKernel)
+			continue;
+		if (!/(^|\/)(libc[.-]|libpthread[.-]|lib(std)?c\+\+\.|ld-musl-)/.test(module.name))
+			return func[node];
+		inLibrary ||= node;
+	}
+	return func[inLibrary || leaf];
+}
+
+/**
  * @param {Store} store
  * @param {PageEvent} event
  * @returns {Content[][]}
  */
 function waitFindings(store, event) {
 	const { tree } = store.tally, tally = new Tally(store.profile, tree, { ...NO_FILTERS, event });
-	const moduleOf = (/** @type {number} */ node) => tree.functions[tree.func[node]].module;
 	/** @type {Map<number, number>} */
 	const places = new Map();
 
 	if (!tally.weight)
 		return [];
-	for (let leaf = 1; leaf < tree.count; leaf++) {
-		let node = leaf;
-
-		if (!tally.self.weight[leaf])
-			continue;
-		while (node && (moduleOf(node)?.isKernel ?? true))
-			node = tree.parent[node];
-		weightAdd(places, tree.func[node || leaf], tally.self.weight[leaf]);
-	}
+	tally.self.weight.forEach((weight, leaf) => weight && weightAdd(places, waiterFind(tree, leaf), weight));
 	const [[func, weight]] = heaviestFirst(places), choose = () => store.filter({ event });
 
 	if (event.index === RUNNABLE)
@@ -243,7 +253,7 @@ function pageCaveats({ about, hasWaits, events, info }) {
 	if (about.poolsStacks)
 		caveats.push({ message: `To keep the page small, call paths ${rare} have [pruned] in place of their inner callers, so the flame graph's ` +
 			'frames beside it may be too narrow. A figure in a table is exact unless it has a ≥.', remedy });
-	if (hasWaits && !about.seesWakeUps)
+	if (hasWaits && !about.seesWakeUps && !info.warnings.some(({ kind }) => kind === 'no-wake-ups'))
 		caveats.push({ message: 'Wake-ups were not recorded, so a thread counts as blocked until it runs again.', remedy: null });
 	return caveats.map(caveat => ({ isGrave: false, ...caveat }));
 }

@@ -31,6 +31,7 @@ class Table {
 		this.empty = '';
 		/** The title of the column that the rows are sorted by. */
 		this.sorted = '';
+		this.isSortChosen = false;
 		this.reversed = false;
 		this.most = ROWS_AT_FIRST;
 		/** @type {(row: Row) => boolean} */
@@ -50,7 +51,7 @@ class Table {
 		const hadFocus = this.box.contains(document.activeElement);
 
 		Object.assign(this, { columns, rows, empty, most: ROWS_AT_FIRST });
-		if (!columns.some(column => column.title === this.sorted))
+		if (!this.isSortChosen || !columns.some(column => column.title === this.sorted))
 			Object.assign(this, { sorted: columns[0].title, reversed: false });
 		this.sort();
 		if (this.isScrolled)
@@ -86,6 +87,7 @@ class Table {
 		button.onclick = () => {
 			this.reversed = title === this.sorted && !this.reversed;
 			this.sorted = title;
+			this.isSortChosen = true;
 			this.sort();
 			this.show();
 			this.box.querySelectorAll('button')[index].focus();
