@@ -101,7 +101,7 @@ export const checks = {
 		match(await browser.text('#findings'), /no samples/);
 		traceMake('make-trace', [], [...lines, 'mapping|1', 'samples|3|0x10|1', 'mapping|2', 'samples|1|0x20|1', 'end']);
 		await pageOpen();
-		deepEqual(await browser.texts('#frames div'), ['all', '/a/lib', '/b/lib', 'lib+0x10', 'lib+0x20']);
+		deepEqual(await browser.texts('#frames div'), ['all', 'lib', '/b/lib', 'lib+0x10', 'lib+0x20']);
 		match(await browser.text('#flame-hint'), /no stacks/);
 	},
 

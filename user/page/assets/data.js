@@ -52,7 +52,7 @@ const KIND = { symbol: 0, inlined: 1, mark: 2, pool: 3, inlinedPool: 4 };
  * @property {string} streamerHigh
  * @property {string} streamerLow
  *
- * @typedef {{name: string, path: string, isKernel: boolean}} Module
+ * @typedef {{name: string, path: string, identity: string, isKernel: boolean, functions: number}} Module
  * @typedef {{name: string, kind: number, module: ?Module, pid: number}} Func
  * @typedef {{name: string, pid: number}} Process A pool's pid is -1.
  * @typedef {{name: string, tid: number, process: Process, container: string, firstNs: number, lastNs: number}} Thread
@@ -136,24 +136,22 @@ async function columnsUnpack(base64) {
 }
 
 /**
- * Those that would read the same get their paths, and then the starts of their identities.
- * @param {Columns} columns
- * @returns {Module[]}
+ * Of modules with one name, that with most functions keeps it. The others get their path or identity.
+ * @param {Module[]} modules
  */
-function modulesRead(columns) {
-	const paths = columns['module.path'].lines(), identities = columns['module.identity'].lines();
-	/** @type {(names: string[], longer: (name: string, i: number) => string) => string[]} */
-	const distinguished = (names, longer) => {
-		/** @type {Map<string, number>} */
-		const counts = new Map();
+function modulesDistinguish(modules) {
+	/** @type {Map<string, Module>} */
+	const holders = new Map();
 
-		names.forEach(name => counts.set(name, (counts.get(name) ?? 0) + 1));
-		return names.map((name, i) => counts.get(name) === 1 ? name : longer(name, i));
-	};
-	const withPaths = distinguished(columns['module.name'].lines(), (name, i) => paths[i] || name);
+	for (const module of [...modules].sort((a, b) => b.functions - a.functions)) {
+		const holder = holders.get(module.name);
 
-	return distinguished(withPaths, (name, i) => identities[i] ? `${name} (${identities[i].slice(0, 17)})` : name)
-		.map((name, i) => ({ name, path: paths[i], isKernel: Boolean(columns['module.kernel'].number()) }));
+		if (holder && module.path && module.path !== holder.path && !holders.has(module.path))
+			module.name = module.path;
+		else if (holder && module.identity)
+			module.name += ` (${module.identity.slice(0, 17)})`;
+		holders.set(module.name, holders.get(module.name) ?? module);
+	}
 }
 
 /**
@@ -161,14 +159,20 @@ function modulesRead(columns) {
  * @returns {Func[]}
  */
 function functionsRead(columns) {
-	const modules = modulesRead(columns), moduleOf = referenceReader();
-
-	return columns['function.name'].lines().map(name => {
+	const paths = columns['module.path'].lines(), identities = columns['module.identity'].lines(), moduleOf = referenceReader();
+	const modules = columns['module.name'].lines().map((name, i) =>
+		({ name, path: paths[i], identity: identities[i], isKernel: Boolean(columns['module.kernel'].number()), functions: 0 }));
+	const functions = columns['function.name'].lines().map(name => {
 		const kind = columns['function.kind'].number();
 		const module = kind === KIND.mark ? null : modules[moduleOf(columns['function.module'].number())];
 
+		if (module)
+			module.functions++;
 		return { name, kind, module, pid: columns['function.pid'].number() };
 	});
+
+	modulesDistinguish(modules);
+	return functions;
 }
 
 /** @param {Columns} columns */
