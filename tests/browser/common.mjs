@@ -9,6 +9,7 @@ import { Browser } from './chromium.mjs';
 
 /** When a trace of make-trace starts. */
 export const START_NS = 5e9;
+export const MAX_PAGE_BYTES = 5e6;
 const MAX_OUTPUT = 2 ** 28;
 
 /**

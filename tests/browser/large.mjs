@@ -4,10 +4,9 @@ import { deepEqual, equal, match, ok } from 'node:assert/strict';
 import { statSync } from 'node:fs';
 
 import {
-	START_NS, browser, grouped, pageOpen, rangeType, reportRows, sameRows, tableRead, traceMake,
+	MAX_PAGE_BYTES, START_NS, browser, grouped, pageOpen, rangeType, reportRows, sameRows, tableRead, traceMake,
 } from './common.mjs';
 
-const MAX_BYTES = 5e6;
 /** Functions and processes, each with one sample and a name that does not compress. */
 const RARE = 21000;
 
@@ -18,15 +17,6 @@ function nameDraw() {
 }
 
 export const checks = {
-	async 'a million samples on 512 CPUs'() {
-		traceMake('make-large', ['1000000'], []);
-		await pageOpen();
-		ok(statSync('page.html').size < MAX_BYTES);
-		deepEqual((await tableRead('functions', 'Self', 'Samples', 'Function'))[0], ['10.0%', '100,000', 'tenth']);
-		match(await browser.text('#selected'), /^1,000,000 samples/);
-		match(await browser.text('#more-lanes'), /464 CPUs left/);
-	},
-
 	async 'what is rare is pooled, and totals stay exact'() {
 		traceMake('make-trace', [], [
 			'stacks|1', 'waits|2', 'event|cycles|1|3', 'session|1|1|app', 'module|1|1|/bin/app|A', 'mapping|1',
@@ -38,7 +28,7 @@ export const checks = {
 			'end',
 		]);
 		await pageOpen();
-		ok(statSync('page.html').size < MAX_BYTES);
+		ok(statSync('page.html').size < MAX_PAGE_BYTES);
 		match(await browser.text('#trust'), /functions, lines, threads and processes with fewer than 2 samples.*\[pruned\]/);
 		sameRows(await tableRead('functions', 'Self', 'Total', 'Samples', 'Function'), [
 			...reportRows('--sort', 'total', '--limit', '3').map(row =>

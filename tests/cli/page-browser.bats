@@ -4,10 +4,20 @@
 
 load common
 
-@test "in a browser, each view of the page has the report's figures, by mouse and by keyboard" {
+# browse SUITE...
+browse() {
 	command -v node >/dev/null || skip "node is not installed"
 	command -v chromium >/dev/null || skip "chromium is not installed"
-	run timeout 300 node "$ROOT/tests/browser/run.mjs" views traces large
+	run timeout 280 node "$ROOT/tests/browser/run.mjs" "$@"
 	expect_status 0
-	expect_output 'views passed: ' 'traces passed: ' 'large passed: '
+	expect_output "${@/%/ passed: }"
+}
+
+@test "in a browser, each view of the page has the report's figures, by mouse and by keyboard" {
+	browse views traces large
+}
+
+@test "a million samples on 512 CPUs give a page under 5 MB" {
+	[[ ${SEP_TEST_FULL:-} ]] || skip "only in make test-full"
+	browse million
 }
