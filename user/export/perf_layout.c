@@ -1,0 +1,298 @@
+// SPDX-License-Identifier: MIT
+#include "export/perf_layout.h"
+
+#include <linux/perf_event.h>
+#include <string.h>
+#include <xxhash.h>
+
+#define PAGE_MASK UINT64_C(0xfff)
+#define MOVED_USER (PERF_WINDOW_SIZE / 2)
+#define MOVED_KERNEL UINT64_C(0xfe00000000000000) /* no kernel's address, even with five levels */
+#define KERNEL_LIMIT ((uint64_t)PERF_CONTEXT_MAX) /* from here on, a call chain has its markers */
+#define MAX_PATH_LENGTH 4000
+
+/* The offsets that a frame needs to have its name, or to have none. */
+struct need {
+	uint64_t start, end;
+	const char *name; /* or NULL */
+	uint32_t table, frame, function;
+	bool must_move;
+};
+
+struct planner {
+	struct perf_layout *layout;
+	const struct capture *capture;
+	struct u64map files; /* by module */
+	struct string_pool pool;
+	struct u64map tables, base_names; /* by a string of the pool */
+	struct u64map regions; /* by a hash of what they map */
+	VEC(struct need) needs;
+};
+
+/* False if perf could not check a file against the identity. */
+static bool table_identify(struct perf_table *table, const char *identity)
+{
+	static const char prefix[] = "build-id:";
+	const char *hex;
+
+	if (!identity || strncmp(identity, prefix, strlen(prefix)) != 0)
+		return false;
+	hex = identity + strlen(prefix);
+	if (strlen(hex) < strlen("0000") || !hex[strspn(hex, "0")])
+		return false;
+	for (; *hex && table->id_size < PERF_BUILD_ID_SIZE; hex += 2)
+		table->id[table->id_size++] =
+			(uint8_t)strtoul((char[]){ hex[0], hex[1], 0 }, NULL, 16);
+	return true;
+}
+
+static uint32_t table_find(struct planner *planner, const struct module *module)
+{
+	struct perf_layout *layout = planner->layout;
+	struct perf_table table = { 0 };
+
+	if (table_identify(&table, module->identity)) {
+		CLEANUP_FREE char *known = xasprintf(
+			"%.*s", (int)strlen("build-id:") + 2 * table.id_size, module->identity);
+		struct u64map_entry *entry = u64map_insert(
+			&planner->tables, (uintptr_t)string_pool_add(&planner->pool, known));
+
+		if (entry->value)
+			return (uint32_t)entry->value;
+		entry->value = layout->tables.count;
+	}
+	vec_push(&layout->tables, table);
+	return (uint32_t)layout->tables.count - 1;
+}
+
+/* For these perf would read this machine's vDSO, or the perf map of whoever has the pid now. */
+static bool path_is_special(const char *path)
+{
+	static const char *const starts[] = { "//anon", "/dev/zero",  "/anon_hugepage",
+					      "/SYSV",	"[stack",     "[heap]",
+					      "[vdso",	"/tmp/perf-", "[kernel" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(starts); i++)
+		if (!strncmp(path, starts[i], strlen(starts[i])))
+			return true;
+	return false;
+}
+
+/* perf report adds up functions with one offset in files of one base name, under the first name. */
+static char *path_make(struct planner *planner, const struct module *module, uint32_t table)
+{
+	CLEANUP_FREE char *text = text_printable(module->path ?: module->name);
+	const char *path = text + strlen(text) - MIN(strlen(text), MAX_PATH_LENGTH);
+	const char *base = string_pool_add(&planner->pool, basename(path));
+	const char *before = path_is_special(path) ? "/./" : "";
+	struct u64map_entry *owner = u64map_insert(&planner->base_names, (uintptr_t)base);
+
+	if (!owner->value)
+		owner->value = table;
+	if (owner->value == table)
+		return xasprintf("%s%s", before, path);
+	return xasprintf("%s%s#%u", before, path, table);
+}
+
+static uint32_t file_find(struct planner *planner, const struct module *module)
+{
+	struct perf_layout *layout = planner->layout;
+	/* Modules without symbols that are no files differ in nothing but their names. */
+	bool is_bare = !module->path && !module->identity && !module->symbols.count;
+	const void *key = is_bare ? (const void *)string_pool_add(&planner->pool, module->name) :
+				    (const void *)module;
+	struct u64map_entry *entry = u64map_insert(&planner->files, (uintptr_t)key);
+	uint32_t index = (uint32_t)layout->files.count, table;
+	uint64_t window = PERF_FIRST_WINDOW + index * PERF_WINDOW_SIZE;
+
+	if (entry->value)
+		return (uint32_t)entry->value;
+	entry->value = index;
+	table = table_find(planner, module);
+	vec_push(&layout->files, (struct perf_file){ path_make(planner, module, table), table,
+						     (uint32_t)layout->regions.count });
+	vec_push(&layout->regions,
+		 (struct perf_region){ window, window + PERF_WINDOW_SIZE, 0, index });
+	return index;
+}
+
+static void need_add(struct planner *planner, uint32_t index)
+{
+	static const struct module marks = { .name = "[sep]" };
+	const struct capture *capture = planner->capture;
+	const struct capture_frame *captured = &capture->frames.items[index];
+	const struct capture_place *place = &captured->place;
+	struct perf_frame *frame = &planner->layout->frames[index];
+	struct need need = { place->offset, figure_add(place->offset, 1), .frame = index };
+	bool in_kernel = place->mode == TRACE_MODE_KERNEL;
+
+	*frame = (struct perf_frame){ place->address, place->offset, PERF_KERNEL, PERF_NO_REGION };
+	if (!in_kernel)
+		frame->file = file_find(planner, place->module ? place->module->canonical : &marks);
+	need.table = planner->layout->files.items[frame->file].table;
+	need.function =
+		capture->lines.items[captured->first_line + captured->nr_lines - 1].function;
+	need.name = capture->functions.rows.items[need.function].key.name;
+	if (captured->symbol_end > captured->symbol_start) {
+		need.start = captured->symbol_start;
+		need.end = captured->symbol_end;
+	} else if (!in_kernel && !need.name && need.end > PERF_WINDOW_SIZE) {
+		return; /* no symbol can be there */
+	}
+	need.must_move =
+		place->name || (in_kernel ? need.end > KERNEL_LIMIT : need.end > MOVED_USER);
+	vec_push(&planner->needs, need);
+}
+
+/* Equal for frames that can share a symbol. JIT code and marks are known by their function. */
+static int need_compare(const void *left, const void *right)
+{
+	const struct need *a = left, *b = right;
+	int order = COMPARE(a->table, b->table) ?: COMPARE(a->must_move, b->must_move);
+
+	order = order ?: COMPARE(a->start, b->start) ?: COMPARE(a->end, b->end);
+	if (order || a->must_move)
+		return order ?: COMPARE(a->function, b->function);
+	return a->name && b->name ? strcmp(a->name, b->name) : COMPARE(!a->name, !b->name);
+}
+
+static void symbols_place(struct planner *planner)
+{
+	struct perf_layout *layout = planner->layout;
+	const struct need *last = NULL;
+	uint64_t taken_until = 0, start = 0, size = 0;
+
+	vec_sort(&planner->needs, need_compare);
+	vec_for_each(need, &planner->needs) {
+		struct perf_table *table = &layout->tables.items[need->table];
+		struct perf_frame *frame = &layout->frames[need->frame];
+		uint64_t moved = need->table == PERF_KERNEL ? MOVED_KERNEL : MOVED_USER;
+
+		if (last && last->table != need->table)
+			taken_until = 0;
+		if (!last || need_compare(last, need)) {
+			start = need->start;
+			size = MIN(need->end - need->start, UINT32_MAX);
+			if (need->must_move || start < taken_until || start + size < need->end ||
+			    (need->end > moved && start < moved + MOVED_USER)) {
+				start = moved + table->moved_size++;
+				size = 1;
+			} else {
+				taken_until = need->end;
+			}
+			if (need->name)
+				vec_push(&table->symbols,
+					 (struct perf_symbol){ start, size, need->function });
+		}
+		if (start != need->start) {
+			frame->offset = start;
+			frame->address = 0;
+		}
+		last = need;
+	}
+}
+
+/* A mapping reaches as far as its frames do. Where offsets are addresses, a page is all that is sure. */
+static uint32_t region_find(struct planner *planner, const struct capture_place *place,
+			    const struct perf_frame *frame)
+{
+	struct perf_layout *layout = planner->layout;
+	uint64_t start = place->mapping_start;
+	struct perf_region region = { .end = (frame->address | PAGE_MASK) + 1,
+				      .file = frame->file };
+
+	if (!start || start > frame->address)
+		start = frame->address - MIN(frame->address & PAGE_MASK, frame->offset);
+	region.start = start;
+	region.offset = frame->offset - (frame->address - start);
+	for (uint64_t hash = hash_mix(hash_mix(start, region.offset), region.file);; hash++) {
+		struct u64map_entry *entry = u64map_insert(&planner->regions, hash);
+		struct perf_region *known;
+
+		if (!entry->value) {
+			vec_push(&layout->regions, region);
+			entry->value = layout->regions.count;
+		}
+		known = &layout->regions.items[entry->value - 1];
+		if (known->start == start && known->offset == region.offset &&
+		    known->file == region.file) {
+			known->end = MAX(known->end, region.end);
+			return (uint32_t)entry->value - 1;
+		}
+	}
+}
+
+static void frame_place(struct planner *planner, uint32_t index)
+{
+	struct perf_layout *layout = planner->layout;
+	struct perf_frame *frame = &layout->frames[index];
+
+	if (frame->file == PERF_KERNEL) {
+		frame->address = frame->offset;
+		layout->kernel_start = MIN(layout->kernel_start, frame->address);
+		layout->kernel_end = MAX(layout->kernel_end, frame->address + 1);
+	} else if (frame->address && frame->address < PERF_FIRST_WINDOW) {
+		frame->region =
+			region_find(planner, &planner->capture->frames.items[index].place, frame);
+	} else {
+		frame->region = layout->files.items[frame->file].window;
+		frame->address = perf_layout_window(layout, frame);
+	}
+}
+
+/* No file has this ID, so perf trusts none; and a folder from another export does not have it. */
+static void id_invent(struct perf_table *table, const struct capture *capture, uint64_t seed)
+{
+	vec_for_each(symbol, &table->symbols) {
+		const char *name = capture->functions.rows.items[symbol->function].key.name;
+
+		seed = XXH64(name, strlen(name),
+			     hash_mix(hash_mix(seed, symbol->start), symbol->size));
+	}
+	for (table->id_size = 0; table->id_size < PERF_BUILD_ID_SIZE; table->id_size++)
+		table->id[table->id_size] = (uint8_t)XXH64(&table->id_size, 1, seed);
+}
+
+uint64_t perf_layout_window(const struct perf_layout *layout, const struct perf_frame *frame)
+{
+	return layout->regions.items[layout->files.items[frame->file].window].start +
+	       MIN(frame->offset, PERF_WINDOW_SIZE - 1);
+}
+
+void perf_layout_make(struct perf_layout *layout, const struct capture *capture)
+{
+	struct planner planner = { .layout = layout, .capture = capture };
+
+	*layout = (struct perf_layout){ .kernel_start = UINT64_MAX };
+	layout->frames = xcalloc(capture->frames.count + 1, sizeof(*layout->frames));
+	vec_push(&layout->tables, (struct perf_table){ 0 });
+	vec_push(&layout->files,
+		 (struct perf_file){ xstrdup("[kernel.kallsyms]"), PERF_KERNEL, PERF_NO_REGION });
+	for (uint32_t i = 0; i < capture->frames.count; i++)
+		need_add(&planner, i);
+	symbols_place(&planner);
+	for (uint32_t i = 0; i < capture->frames.count; i++)
+		frame_place(&planner, i);
+	layout->kernel_start = MIN(layout->kernel_start, layout->kernel_end);
+	for (size_t i = 0; i < layout->tables.count; i++)
+		if (!layout->tables.items[i].id_size)
+			id_invent(&layout->tables.items[i], capture, i);
+	vec_free(&planner.needs);
+	u64map_free(&planner.regions);
+	u64map_free(&planner.base_names);
+	u64map_free(&planner.tables);
+	string_pool_free(&planner.pool);
+	u64map_free(&planner.files);
+}
+
+void perf_layout_free(struct perf_layout *layout)
+{
+	free(TAKE(layout->frames));
+	vec_free(&layout->regions);
+	vec_for_each(file, &layout->files)
+		free(file->path);
+	vec_free(&layout->files);
+	vec_for_each(table, &layout->tables)
+		vec_free(&table->symbols);
+	vec_free(&layout->tables);
+}
