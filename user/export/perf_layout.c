@@ -24,12 +24,13 @@ struct planner {
 	const struct capture *capture;
 	struct u64map files; /* by module */
 	struct string_pool pool;
-	struct u64map tables, base_names; /* by a string of the pool */
+	struct u64map tables; /* by a hash of the build ID */
+	struct u64map base_names; /* the table that has each, by its string in the pool */
 	struct u64map regions; /* by a hash of what they map */
 	VEC(struct need) needs;
 };
 
-/* False if perf could not check a file against the identity. */
+/* As perf reads a build ID: cut, or filled up to whole words. False if there is none. */
 static bool table_identify(struct perf_table *table, const char *identity)
 {
 	static const char prefix[] = "build-id:";
@@ -38,11 +39,12 @@ static bool table_identify(struct perf_table *table, const char *identity)
 	if (!identity || strncmp(identity, prefix, strlen(prefix)) != 0)
 		return false;
 	hex = identity + strlen(prefix);
-	if (strlen(hex) < strlen("0000") || !hex[strspn(hex, "0")])
+	if (strspn(hex, "0") >= MIN(strlen(hex), 2 * sizeof(table->id)))
 		return false;
 	for (; *hex && table->id_size < PERF_BUILD_ID_SIZE; hex += 2)
 		table->id[table->id_size++] =
 			(uint8_t)strtoul((char[]){ hex[0], hex[1], 0 }, NULL, 16);
+	table->id_size = (uint8_t)roundup(table->id_size, 4);
 	return true;
 }
 
@@ -52,11 +54,10 @@ static uint32_t table_find(struct planner *planner, const struct module *module)
 	struct perf_table table = { 0 };
 
 	if (table_identify(&table, module->identity)) {
-		CLEANUP_FREE char *known = xasprintf(
-			"%.*s", (int)strlen("build-id:") + 2 * table.id_size, module->identity);
-		struct u64map_entry *entry = u64map_insert(
-			&planner->tables, (uintptr_t)string_pool_add(&planner->pool, known));
+		struct u64map_entry *entry =
+			u64map_insert(&planner->tables, XXH64(table.id, table.id_size, 0));
 
+		/* Sharing a table is always safe, since symbols that overlap are moved. */
 		if (entry->value)
 			return (uint32_t)entry->value;
 		entry->value = layout->tables.count;
@@ -125,6 +126,7 @@ static void need_add(struct planner *planner, uint32_t index)
 	struct perf_frame *frame = &planner->layout->frames[index];
 	struct need need = { place->offset, figure_add(place->offset, 1), .frame = index };
 	bool in_kernel = place->mode == TRACE_MODE_KERNEL;
+	bool addressless = place->module && place->module->addressless;
 
 	*frame = (struct perf_frame){ place->address, place->offset, PERF_KERNEL, PERF_NO_REGION };
 	if (!in_kernel)
@@ -132,15 +134,16 @@ static void need_add(struct planner *planner, uint32_t index)
 	need.table = planner->layout->files.items[frame->file].table;
 	need.function =
 		capture->lines.items[captured->first_line + captured->nr_lines - 1].function;
-	need.name = capture->functions.rows.items[need.function].key.name;
+	need.name = addressless ? place->module->name :
+				  capture->functions.rows.items[need.function].key.name;
 	if (captured->symbol_end > captured->symbol_start) {
 		need.start = captured->symbol_start;
 		need.end = captured->symbol_end;
-	} else if (!in_kernel && !need.name && need.end > PERF_WINDOW_SIZE) {
+	} else if (!in_kernel && !need.name && need.start > MOVED_USER + capture->frames.count) {
 		return; /* no symbol can be there */
 	}
-	need.must_move =
-		place->name || (in_kernel ? need.end > KERNEL_LIMIT : need.end > MOVED_USER);
+	need.must_move = place->name || addressless ||
+			 (in_kernel ? need.end > KERNEL_LIMIT : need.end > MOVED_USER);
 	vec_push(&planner->needs, need);
 }
 
@@ -156,37 +159,42 @@ static int need_compare(const void *left, const void *right)
 	return a->name && b->name ? strcmp(a->name, b->name) : COMPARE(!a->name, !b->name);
 }
 
+/* Needs come in order of their starts, and the first to want an offset keeps it. */
+static bool need_fits(const struct need *need, uint64_t taken_until)
+{
+	if (need->must_move || need->start < taken_until || need->end - need->start > UINT32_MAX)
+		return false;
+	return need->end <= MOVED_KERNEL || need->start > MOVED_KERNEL + UINT32_MAX;
+}
+
 static void symbols_place(struct planner *planner)
 {
 	struct perf_layout *layout = planner->layout;
+	struct perf_symbol symbol = { 0 };
 	const struct need *last = NULL;
-	uint64_t taken_until = 0, start = 0, size = 0;
+	uint64_t taken_until = 0;
+	bool fits = true;
 
 	vec_sort(&planner->needs, need_compare);
 	vec_for_each(need, &planner->needs) {
 		struct perf_table *table = &layout->tables.items[need->table];
-		struct perf_frame *frame = &layout->frames[need->frame];
 		uint64_t moved = need->table == PERF_KERNEL ? MOVED_KERNEL : MOVED_USER;
 
 		if (last && last->table != need->table)
 			taken_until = 0;
 		if (!last || need_compare(last, need)) {
-			start = need->start;
-			size = MIN(need->end - need->start, UINT32_MAX);
-			if (need->must_move || start < taken_until || start + size < need->end ||
-			    (need->end > moved && start < moved + MOVED_USER)) {
-				start = moved + table->moved_size++;
-				size = 1;
-			} else {
+			fits = need_fits(need, taken_until);
+			symbol.start = fits ? need->start : moved + table->moved_size++;
+			symbol.size = fits ? need->end - need->start : 1;
+			symbol.function = need->function;
+			if (fits)
 				taken_until = need->end;
-			}
 			if (need->name)
-				vec_push(&table->symbols,
-					 (struct perf_symbol){ start, size, need->function });
+				vec_push(&table->symbols, symbol);
 		}
-		if (start != need->start) {
-			frame->offset = start;
-			frame->address = 0;
+		if (!fits) {
+			layout->frames[need->frame].offset = symbol.start;
+			layout->frames[need->frame].address = 0;
 		}
 		last = need;
 	}
@@ -244,7 +252,7 @@ static void frame_place(struct planner *planner, uint32_t index)
 static void id_invent(struct perf_table *table, const struct capture *capture, uint64_t seed)
 {
 	vec_for_each(symbol, &table->symbols) {
-		const char *name = capture->functions.rows.items[symbol->function].key.name;
+		CLEANUP_FREE char *name = capture_label(capture, symbol->function);
 
 		seed = XXH64(name, strlen(name),
 			     hash_mix(hash_mix(seed, symbol->start), symbol->size));

@@ -131,10 +131,12 @@ static void kernel_write(struct writer *writer)
 
 	writer->pid = NO_TASK;
 	vec_for_each(symbol, &layout->tables.items[PERF_KERNEL].symbols) {
+		CLEANUP_FREE char *name = capture_label(writer->capture, symbol->function);
+
 		kernel_map(writer, symbol->start, symbol->start + symbol->size);
 		word_put(writer, symbol->start);
 		pair_put(writer, (uint32_t)symbol->size, PERF_RECORD_KSYMBOL_TYPE_UNKNOWN);
-		name_put(writer, writer->capture->functions.rows.items[symbol->function].key.name);
+		name_put(writer, name);
 		sideband_write(writer, PERF_RECORD_KSYMBOL, PERF_RECORD_MISC_KERNEL);
 	}
 	if (layout->kernel_start < layout->kernel_end)

@@ -50,7 +50,7 @@ static void sections_describe(Elf64_Shdr *sections, const struct perf_table *tab
 		.sh_name = string_add(strings, ".note.gnu.build-id"),
 		.sh_type = SHT_NOTE,
 		.sh_offset = offsetof(struct elf_head, note),
-		.sh_size = sizeof(Elf64_Nhdr) + sizeof(ELF_NOTE_GNU) + roundup(table->id_size, 4),
+		.sh_size = sizeof(Elf64_Nhdr) + sizeof(ELF_NOTE_GNU) + table->id_size,
 		.sh_addralign = 4,
 	};
 	sections[SECTION_SYMBOLS] = (Elf64_Shdr){ .sh_name = string_add(strings, ".symtab"),
@@ -96,8 +96,8 @@ static void table_write(FILE *out, const struct perf_table *table, const struct 
 	string_add(&strings, "");
 	buffer_put(&symbols, &(Elf64_Sym){ 0 }, sizeof(Elf64_Sym));
 	vec_for_each(symbol, &table->symbols) {
-		CLEANUP_FREE char *name =
-			text_printable(capture->functions.rows.items[symbol->function].key.name);
+		CLEANUP_FREE char *label = capture_label(capture, symbol->function);
+		CLEANUP_FREE char *name = text_printable(label);
 		Elf64_Sym entry = { .st_name = string_add(&strings, name),
 				    .st_info = ELF64_ST_INFO(STB_GLOBAL, STT_FUNC),
 				    .st_shndx = SECTION_TEXT,
