@@ -95,7 +95,7 @@ script() { perf script -i out --symfs out.symbols --no-inline "$@"; }
 		'thread|8|8|3|c|c' 'mapping|3' 'samples|10|0x190|1' \
 		'thread|7|8|4|d|app' 'mapping|0' 'samples|11|0x110|1' 'samples|12|0x110|1|0|2' end
 	exported
-	expect_same "$(named_rows | sed 's/app#[0-9]*/app/')" "$(reported samples)"
+	expect_same "$(named_rows)" "$(reported samples)"
 	expect_equal "$(script -F ip,sym | awk 'NF { print $2 }' | head -n 2 | xargs)" "one two"
 	expect_equal "$(script -G -F comm,pid,tid | awk '{ print $1, $2 }' | uniq | xargs)" \
 		"app 7/7 a 7/8 b 9/8 c 8/8 d 7/8"

@@ -177,3 +177,21 @@ firefox() { timeout 60 node "$package/dist/profiler-cli.js" "$@" --session test;
 		grep -qxF "$HOSTILE_NAME" seen
 	done
 }
+
+@test "the largest numbers, and a trace without a session, still give valid files" {
+	local huge=0xffffffffffffffff
+	STACKS=1 trace 'module|2|2' "symbol|1|0x100|$huge|wide" "symbol|2|0xfffffffffffffff0|0x100|last" \
+		"stack|0|0|1:$huge|2:$huge:1|0:0" "thread|0xffffffff|0xffffffff|$huge||" \
+		"samples|2|$huge|$huge" 'mapping|2' "samples|2|0xfffffffffffffff8|$huge|0|1" \
+		"wait|1|$huge|254|0|0" 'samples|1|0|0|9' end
+	printf '%s\n' 'thread|7|7|1|app|app' 'mapping|1' 'samples|2|0x110|1' flush |
+		"$TOOLS/make-trace" >bare.tb 2>flushes
+	for file in sep.tb bare.tb; do
+		for format in perf pprof speedscope firefox; do
+			"$SEP" export --to $format -o $file.$format $file || [[ $? == 3 ]]
+		done
+		gzip -t <$file.pprof
+		"$SEP" dump -f json -o $file.lines $file || [[ $? == 3 ]]
+	done
+	jq -se 'length == 12' ./*.speedscope ./*.firefox ./*.lines
+}

@@ -117,6 +117,37 @@ static uint32_t file_find(struct planner *planner, const struct module *module)
 	return index;
 }
 
+static int busy_compare(const void *left, const void *right)
+{
+	const struct u64map_entry *a = left, *b = right;
+	const struct module *x = (const void *)(uintptr_t)a->key,
+			    *y = (const void *)(uintptr_t)b->key;
+
+	return COMPARE(b->value, a->value) ?: COMPARE(x->id, y->id);
+}
+
+/* The busiest first, since the first with a base name keeps its real path. */
+static void files_add(struct planner *planner)
+{
+	const struct capture *capture = planner->capture;
+	CLEANUP(u64map_free) struct u64map samples = { 0 };
+	VEC(struct u64map_entry) modules = { 0 };
+
+	vec_for_each(sample, &capture->samples) {
+		uint32_t frame = capture->stacks.nodes.items[sample->stack].frame;
+		const struct capture_place *place = &capture->frames.items[frame].place;
+
+		if (place->mode != TRACE_MODE_KERNEL)
+			u64map_insert(&samples, (uintptr_t)place->module->canonical)->value++;
+	}
+	u64map_for_each(entry, &samples)
+		vec_push(&modules, *entry);
+	vec_sort(&modules, busy_compare);
+	vec_for_each(module, &modules)
+		file_find(planner, (const void *)(uintptr_t)module->key);
+	vec_free(&modules);
+}
+
 static void need_add(struct planner *planner, uint32_t index)
 {
 	static const struct module marks = { .name = "[sep]" };
@@ -276,6 +307,7 @@ void perf_layout_make(struct perf_layout *layout, const struct capture *capture)
 	vec_push(&layout->tables, (struct perf_table){ 0 });
 	vec_push(&layout->files,
 		 (struct perf_file){ xstrdup("[kernel.kallsyms]"), PERF_KERNEL, PERF_NO_REGION });
+	files_add(&planner);
 	for (uint32_t i = 0; i < capture->frames.count; i++)
 		need_add(&planner, i);
 	symbols_place(&planner);
