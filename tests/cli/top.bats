@@ -34,7 +34,7 @@ state_is() { [[ $(term display -p '#{alternate_on}#{cursor_flag}#{wrap_flag}') =
 term_open() {
 	command -v tmux >/dev/null || skip "tmux is not installed"
 	load_start
-	printf '%s\n' 'echo $$ >top.pid; echo $$ >>pids' "exec ${TOP[*]@Q} -p $load \"\$@\"" >top
+	printf '%s\n' 'echo $$ >top.pid; echo $$ >>pids' "exec ${TOP[*]@Q} -p $load" >top
 	term new-session -d -x 100 -y 24 -c "$PWD" 'exec env ENV= PS1=ready: sh -i'
 	term send-keys 'ulimit -c 0; stty -g >found' Enter
 	await test -s found
@@ -42,7 +42,7 @@ term_open() {
 
 top_start() {
 	rm -f status
-	term send-keys "clear; bash top $*" Enter
+	term send-keys "clear; bash top" Enter
 	await shows 'split +seventy'
 }
 
@@ -52,6 +52,12 @@ expect_restored() {
 	term send-keys 'result=$?; stty -g >left; echo $result >status' Enter
 	await test -s status
 	expect_equal "$(<left) $(<status)" "$(<found) $1"
+}
+
+# refused STATUS TEXT ARGUMENT...
+refused() {
+	run --separate-stderr "$SEP" top "${@:3}"
+	expect_status "$1" && expect_stderr "$2" && expect_equal "$output" ""
 }
 
 @test "the screen shows the hot functions, and obeys its keys and its size" {
@@ -145,6 +151,7 @@ expect_restored() {
 	require_system_wide_perf
 	"${TOP[@]}" -n all >frames 3>&- &
 	echo $! >>pids
+	disown
 	await test -s frames
 	cp "$WORKLOADS/split" latecomer
 	load_start ./latecomer
@@ -152,26 +159,38 @@ expect_restored() {
 	grep -q '^sep top: the whole machine' frames
 }
 
-cpu_ticks() { awk '{ print $14 }' "/proc/$1/stat"; }
+holds_file() { [[ $(readlink "/proc/$1/fd/"*) == *"$2"* ]]; }
+
+@test "a process that has ended is forgotten, with its program" {
+	# The collector keeps a large file open, where it would copy a small one.
+	cp "$WORKLOADS/split" large && truncate -s 2M large
+	load_start ./large
+	"${TOP[@]}" -p "$load,$$" >frames 3>&- &
+	top=$!
+	echo "$top" >>pids
+	disown
+	await grep -qE 'large +seventy' frames
+	holds_file "$top" /large
+	kill "$load"
+	await eval '! holds_file "$top" /large'
+	kill -0 "$top"
+}
+
+load_ticks() { awk '{ print $14 }' "/proc/$load/stat"; }
+load_has_run() { (($(load_ticks) >= $1)); }
 
 @test "lost samples are shown, and stay in the totals" {
 	load_start
 	"${TOP[@]}" -p "$load" -F 10000 --ring-size 4K >frames 3>&- &
 	top=$!
 	echo "$top" >>pids
+	disown
 	await test -s frames
 	kill -STOP "$top"
-	until=$(($(cpu_ticks "$load") + 20))
-	await eval '(($(cpu_ticks "$load") >= until))'
+	await load_has_run $(($(load_ticks) + 20))
 	kill -CONT "$top"
 	await grep -qE '^Warning: [0-9,]+ of .* lost on .*the ring was full' frames
 	await grep -qE 'In all .*, [0-9,]+ lost' frames
-}
-
-# refused STATUS TEXT ARGUMENT...
-refused() {
-	run --separate-stderr "$SEP" top "${@:3}"
-	expect_status "$1" && expect_stderr "$2" && expect_equal "$output" ""
 }
 
 @test "wrong usage is refused" {

@@ -5,10 +5,13 @@
 #include <sys/mman.h>
 
 #include "collect/session.h"
+#include "collect/tasks.h"
 
 #define SLICE_NAME "the samples in memory"
 /* The round that is under way, a file's earlier job, and then its functions. */
 #define NAMING_ROUNDS 3
+/* Asking after a process counts as a sample of it, which keeps a dead one for another grace. */
+#define PRUNE_INTERVAL_NS (3 * TASKS_GRACE_NS)
 
 static void on_name(struct trace_watcher *watcher, const struct trace_name *name)
 {
@@ -132,6 +135,9 @@ static void names_prune(struct slicer *slicer)
 {
 	CLEANUP(u64map_free) struct u64map used = { 0 };
 
+	if (clock_ns(CLOCK_MONOTONIC) < slicer->next_prune_ns)
+		return;
+	slicer->next_prune_ns = clock_ns(CLOCK_MONOTONIC) + PRUNE_INTERVAL_NS;
 	collector_list_modules(slicer->collector, &used);
 	u64map_for_each(entry, &slicer->open.topics)
 		u64map_insert(&used, entry->key);

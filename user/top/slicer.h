@@ -22,6 +22,7 @@ struct slicer {
 	struct collector *collector;
 	struct trace_writer *writer; /* the collector's, into the open slice */
 	struct lexicon lexicon;
+	uint64_t next_prune_ns;
 	struct slice open;
 	struct ledger start; /* the totals as it began */
 
