@@ -42,6 +42,12 @@ recorded() {
 	cp "$KEPT/run.tb" sep.tb
 }
 
+# refused STATUS TEXT ARGUMENT...
+refused() {
+	run --separate-stderr "$SEP" annotate "${@:3}"
+	expect_status "$1" && expect_stderr "$2" && expect_equal "$output" ""
+}
+
 @test "lines and instructions have the samples that the report gives the function" {
 	recorded
 	total=$("$SEP" report -f json | jq '.rows[] | select(.function == "hot").samples')
@@ -133,6 +139,14 @@ recorded() {
 	expect_json '.function_samples == 10 and .function_percent == 100'
 }
 
+@test "a long table names its hottest rows" {
+	script=()
+	for i in {1..50}; do script+=("location|1|$i||gone.c|$i" "samples|$((i == 20 ? 51 : 1))|$i|1|0|0"); done
+	trace 'symbol|1|1|50|long' "${script[@]}" end
+	run "$SEP" annotate long
+	expect_output "Hottest: 20 (51.0%), 1 (1.0%), 2 (1.0%), 3 (1.0%), 4 (1.0%)"$'\n' "Hottest: 0x14 (51.0%), 0x1 (1.0%)"
+}
+
 @test "kernel code, JIT code and unnamed code say why they have no instructions" {
 	trace 'module|2|2|' 'module|3|6|' 'symbol|2|4096|64|schedule' 'jit|1|8192|64|0|?|Lazy\x1b' \
 		'samples|1|77|1|0|0' 'mapping|2' 'samples|3|4100|1|0|1' 'mapping|3' 'samples|2|8200|1|0|0' end
@@ -143,12 +157,6 @@ recorded() {
 	expect_output "made at run time" 'Lazy\x1b, in [jit]: 2 samples' 0x2008
 	run "$SEP" annotate app+0x4d
 	expect_output "one address, and no whole function" "There are no source lines"
-}
-
-# refused STATUS TEXT ARGUMENT...
-refused() {
-	run --separate-stderr "$SEP" annotate "${@:3}"
-	expect_status "$1" && expect_stderr "$2" && expect_equal "$output" ""
 }
 
 @test "the function is chosen as for --callers, and wrong usage is refused" {

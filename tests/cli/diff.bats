@@ -39,6 +39,12 @@ stacks() {
 	mv sep.tb "$1"
 }
 
+# refused STATUS TEXT ARGUMENT...
+refused() {
+	run --separate-stderr "$SEP" diff "${@:3}"
+	expect_status "$1" && expect_stderr "$2" && expect_equal "$output" ""
+}
+
 @test "changes beyond noise come first, and functions match wherever they lie" {
 	counts a.tb heavy:600 light:300 steady:90 gone:10
 	counts b.tb new:100 steady:95 light:305 heavy:500
@@ -171,12 +177,6 @@ stacks() {
 	expect_status 3
 	expect_stderr "sep.tb is incomplete" "has no stacks"
 	grep -q "5 of 15 samples" out.svg
-}
-
-# refused STATUS TEXT ARGUMENT...
-refused() {
-	run --separate-stderr "$SEP" diff "${@:3}"
-	expect_status "$1" && expect_stderr "$2" && expect_equal "$output" ""
 }
 
 @test "what cannot be compared is refused" {

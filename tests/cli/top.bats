@@ -164,11 +164,12 @@ holds_file() { [[ $(readlink "/proc/$1/fd/"*) == *"$2"* ]]; }
 @test "a process that has ended is forgotten, with its program" {
 	# The collector keeps a large file open, where it would copy a small one.
 	cp "$WORKLOADS/split" large && truncate -s 2M large
-	load_start ./large
-	"${TOP[@]}" -p "$load,$$" >frames 3>&- &
+	"${TOP[@]}" -p $$ -n all >frames 3>&- &
 	top=$!
 	echo "$top" >>pids
 	disown
+	await test -s frames
+	load_start ./large
 	await grep -qE 'large +seventy' frames
 	holds_file "$top" /large
 	kill "$load"

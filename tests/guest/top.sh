@@ -15,10 +15,11 @@ test_a_member_sees_the_hot_function_and_the_bandwidth() {
 	local read written load top frame
 	driver_load
 	read -r read written < <(traffic_total memory)
-	split 100000000 &
-	load=$!
 	"${AS_MEMBER[@]}" sep top -e instructions:u -c 500009 -I 300 -n 2 >frames &
 	top=$!
+	wait_until 30 test -s frames
+	split 100000000 &
+	load=$!
 	wait_until 30 grep -qE 'split +thirty' frames
 	kill "$top" "$load"
 	wait "$top"

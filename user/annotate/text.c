@@ -12,6 +12,16 @@
 #define SOURCE_MAX_BYTES 400 /* of a line */
 #define SOURCE_MARGIN 5 /* around all of a function's lines */
 #define LEAST_OMITTED 4 /* fewer rows than this are shown, rather than a line that says so */
+#define LONG_TABLE_ROWS 40 /* with more, the hottest are named above it */
+#define HOTTEST_SHOWN 5
+
+struct hottest {
+	struct {
+		struct amount self;
+		const void *owner;
+	} items[HOTTEST_SHOWN + 1]; /* the last is for one that drops out */
+	size_t count;
+};
 
 enum {
 	SHARE,
@@ -122,6 +132,59 @@ static void lines_tabulate(struct table *table, const struct annotation_view *vi
 	}
 }
 
+/* Keeps the heaviest few, in order. */
+static void hottest_offer(struct hottest *hottest, const struct heat *heat, const void *owner)
+{
+	size_t at = hottest->count;
+
+	if (!heat->self.samples)
+		return;
+	hottest->count = MIN(hottest->count + 1, HOTTEST_SHOWN);
+	for (; at && amount_compare(heat->self, hottest->items[at - 1].self) < 0; at--)
+		hottest->items[at] = hottest->items[at - 1];
+	hottest->items[at].self = heat->self;
+	hottest->items[at].owner = owner;
+}
+
+static void hottest_lines_print(FILE *out, const struct annotation *annotation,
+				const struct source_file *file)
+{
+	CLEANUP_FREE uint32_t *numbers = source_list_numbers(file);
+	CLEANUP_FREE char *list = NULL;
+	struct hottest hottest = { 0 };
+
+	for (size_t i = 0; i < file->lines.count; i++) {
+		const struct source_line *line = u64map_pointer(&file->lines, numbers[i]);
+
+		hottest_offer(&hottest, &line->heat, line);
+	}
+	for (size_t i = 0; i < hottest.count; i++)
+		phrase_append(
+			&list, ", ", "%u (%s)",
+			((const struct source_line *)hottest.items[i].owner)->number,
+			text_share(hottest.items[i].self.weight, annotation->all.self.weight).text);
+	if (list)
+		plain_print_line(out, "Hottest: %s", list);
+}
+
+static void hottest_spots_print(FILE *out, const struct annotation *annotation)
+{
+	CLEANUP_FREE char *list = NULL;
+	struct hottest hottest = { 0 };
+
+	vec_for_each(spot, &annotation->spots)
+		hottest_offer(&hottest, &spot->heat, spot);
+	for (size_t i = 0; i < hottest.count; i++) {
+		const struct spot *spot = hottest.items[i].owner;
+
+		phrase_append(&list, ", ", "0x%" PRIx64 " (%s)",
+			      code_address(&annotation->code, spot->offset),
+			      text_share(spot->heat.self.weight, annotation->all.self.weight).text);
+	}
+	if (list)
+		plain_print_line(out, "Hottest: %s", list);
+}
+
 static void file_print(FILE *out, const struct annotation_view *view,
 		       const struct source_file *file)
 {
@@ -136,6 +199,8 @@ static void file_print(FILE *out, const struct annotation_view *view,
 		return;
 	fputc('\n', out);
 	plain_print_heading(out, "%s", file->path);
+	if (table_rows(&table) > LONG_TABLE_ROWS)
+		hottest_lines_print(out, view->annotation, file);
 	plain_print_table(out, &table);
 }
 
@@ -258,6 +323,8 @@ static void spots_print(FILE *out, const struct annotation_view *view)
 		plain_print_heading(out, "Instructions, from %s", code->file.path ?: "this vDSO");
 	else
 		plain_print_heading(out, "Addresses with samples");
+	if (table_rows(&table) > LONG_TABLE_ROWS)
+		hottest_spots_print(out, annotation);
 	plain_print_table(out, &table);
 	if (code->reader.read)
 		plain_print_line(out,

@@ -149,7 +149,7 @@ static void notes_write(struct flame *flame)
 	if (options)
 		note_add(flame, xasprintf("Both are filtered by %s.", options));
 	vec_for_each(warning, &comparison->warnings)
-		note_add(flame, xasprintf("%s %s", warning->message, warning->remedy));
+		note_add(flame, xstrdup(warning->message));
 	note_add(flame,
 		 xasprintf("Red is %s after, blue is %s, and grey is within sampling noise "
 			   "(at %g for all frames together). Width is the mean of the two.",
