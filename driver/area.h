@@ -7,7 +7,7 @@
 #include "plan.h"
 #include "ring.h"
 
-#define SEP_RING_KINDS 2
+#define SEP_RING_KINDS 3
 
 /* All of a session's rings, and the pages that describe them. */
 struct sep_area {

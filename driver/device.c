@@ -22,7 +22,7 @@ static long ioctl_info(struct sep_session *session, void *argument)
 	struct sep_info *info = argument;
 
 	info->abi_version = SEP_ABI_VERSION;
-	info->features = SEP_FEATURE_STACKS | SEP_FEATURE_CONTAINERS;
+	info->features = SEP_FEATURE_STACKS | SEP_FEATURE_CONTAINERS | SEP_FEATURE_SWITCHES;
 	if (session->opener.confined)
 		info->features |= SEP_FEATURE_PER_USER;
 	info->max_rate_hz = sep_max_rate_hz();

@@ -12,7 +12,11 @@
 #include "targets.h"
 
 #define CPUS_SIZE_MAX SZ_8K
-#define KNOWN_FLAGS (SEP_CONFIG_STACKS | SEP_CONFIG_FRAME_POINTERS | SEP_CONFIG_CGROUP)
+#define KNOWN_FLAGS \
+	(SEP_CONFIG_STACKS | SEP_CONFIG_FRAME_POINTERS | SEP_CONFIG_CGROUP | SEP_CONFIG_SWITCHES)
+
+/* The last quarter of a switch ring then holds a record, its padding, and as much again. */
+#define SWITCH_RING_RECORDS 16
 
 static uint max_rate_hz = 100000;
 module_param(max_rate_hz, uint, 0644);
@@ -136,6 +140,18 @@ static int plan_read_sampling(struct sep_plan *plan, struct sep_config *config)
 	return plan->source->check(plan, config);
 }
 
+static int plan_read_switches(struct sep_plan *plan, const struct sep_config *config)
+{
+	u32 least_size = roundup_pow_of_two(SWITCH_RING_RECORDS * sep_stack_record_size_max(plan));
+
+	if (!(config->flags & SEP_CONFIG_SWITCHES))
+		return 0;
+	if (!plan->source)
+		return -EINVAL;
+	plan->switch_ring_size = max(plan->sample_ring_size, least_size);
+	return 0;
+}
+
 struct sep_plan *sep_plan_create(struct sep_config *config, const struct sep_opener *opener)
 {
 	struct sep_plan *plan;
@@ -155,6 +171,8 @@ struct sep_plan *sep_plan_create(struct sep_config *config, const struct sep_ope
 	plan->opener = opener;
 
 	err = plan_read_stacks(plan, config) ?: plan_read_sampling(plan, config);
+	if (!err)
+		err = plan_read_switches(plan, config);
 	if (!err) {
 		err = sep_targets_create(&plan->targets, opener, config->targets,
 					 config->nr_targets, &culprit);

@@ -14,6 +14,7 @@ struct sep_plan {
 	u32 nr_events;
 	u32 sample_ring_size;
 	u32 task_ring_size;
+	u32 switch_ring_size; /* of a sampled CPU; 0 in a session without switches */
 	u32 max_rate_hz;
 	struct cpumask cpus; /* those that are sampled */
 	struct sep_targets *targets; /* NULL for every task */

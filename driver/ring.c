@@ -108,6 +108,11 @@ void sep_ring_flush(struct sep_ring *ring)
 	ring_report_loss(ring, ring_tail(ring));
 }
 
+bool sep_ring_is_nearly_full(const struct sep_ring *ring)
+{
+	return ring->head - ring_tail(ring) > ring->size - ring->size / 4;
+}
+
 /* A lower mark than the wake-up's, which comes before the record that crosses it is committed. */
 bool sep_ring_is_filling(const struct sep_ring *ring)
 {

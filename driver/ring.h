@@ -70,6 +70,9 @@ void sep_ring_note(struct sep_ring *ring, const struct sep_gap *gap);
 /* Once the writer has stopped: reports the last loss, if there is room now. */
 void sep_ring_flush(struct sep_ring *ring);
 
+/* For the writer: less than a quarter is free. */
+bool sep_ring_is_nearly_full(const struct sep_ring *ring);
+
 bool sep_ring_is_filling(const struct sep_ring *ring);
 
 static inline u32 sep_ring_pages(u32 size)

@@ -7,6 +7,7 @@
 #include "hooks.h"
 #include "sampling.h"
 #include "session.h"
+#include "switches.h"
 
 /* Each adds hooks to every fork and mmap, and may have its own share of every CPU. */
 #define MAX_SESSIONS 4
@@ -46,7 +47,9 @@ static void session_enter(struct sep_session *session, enum sep_session_state st
 static int session_attach(struct sep_session *session, struct sep_config *config)
 {
 	struct sep_sampling *sampling = NULL;
+	struct sep_switches *switches = NULL;
 	struct sep_hooks *hooks;
+	int err;
 
 	if (session->plan->source) {
 		sampling = sep_sampling_create(session->plan, session->area, config);
@@ -54,20 +57,32 @@ static int session_attach(struct sep_session *session, struct sep_config *config
 			return PTR_ERR(sampling);
 	}
 	hooks = sep_hooks_create(session->plan->targets, session->area, &session->names, config);
-	if (IS_ERR(hooks)) {
-		if (sampling)
-			sep_sampling_destroy(sampling);
-		return PTR_ERR(hooks);
+	err = PTR_ERR_OR_ZERO(hooks);
+	if (err)
+		goto destroy_sampling;
+	if (session->plan->switch_ring_size) {
+		switches = sep_switches_create(session->plan, session->area, config);
+		err = PTR_ERR_OR_ZERO(switches);
+		if (err)
+			goto destroy_hooks;
 	}
 	session->sampling = sampling;
 	session->hooks = hooks;
+	session->switches = switches;
 	return 0;
+
+destroy_hooks:
+	sep_hooks_destroy(hooks);
+destroy_sampling:
+	if (sampling)
+		sep_sampling_destroy(sampling);
+	return err;
 }
 
 /*
  * The one way out, for a clean stop and for kill -9 alike. It cannot fail or be interrupted, and
  * needs nothing of the calling task, which may have lost its memory and its files already.
- * Sampling ends first, so that no sample outlives the records that name it.
+ * Sampling and switches end first, so that neither outlives the records that name it.
  */
 static void session_detach(struct sep_session *session)
 {
@@ -75,10 +90,13 @@ static void session_detach(struct sep_session *session)
 		sep_sampling_times(session->sampling, &session->times);
 		sep_sampling_destroy(session->sampling);
 	}
+	if (session->switches)
+		sep_switches_destroy(session->switches);
 	sep_hooks_destroy(session->hooks);
 	sep_area_flush(session->area);
 	session->sampling = NULL;
 	session->hooks = NULL;
+	session->switches = NULL;
 }
 
 static int session_build(struct sep_session *session, struct sep_config *config)
@@ -220,6 +238,8 @@ int sep_session_start(struct sep_session *session)
 			sep_counting_start(session->counting);
 		else if (session->sampling)
 			sep_sampling_start(session->sampling);
+		if (session->switches)
+			sep_switches_start(session->switches);
 		session_enter(session, SEP_SESSION_STARTED);
 		err = 0;
 	}

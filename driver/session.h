@@ -37,6 +37,7 @@ struct sep_session {
 	/* From the configuration to the stop. */
 	struct sep_sampling *sampling;
 	struct sep_hooks *hooks;
+	struct sep_switches *switches; /* NULL unless they were asked for */
 
 	struct sep_event_times times; /* as they were at the stop */
 };

@@ -8,6 +8,7 @@
 #include <linux/mm.h>
 #include <linux/namei.h>
 #include <linux/pid_namespace.h>
+#include <linux/sched.h>
 #include <linux/sched/isolation.h>
 #include <linux/string.h>
 
@@ -71,6 +72,10 @@ static inline struct timespec64 inode_get_mtime(const struct inode *inode)
 		size_t kept = offsetofend(typeof(*whole), member);         \
 		memset((char *)whole + kept, byte, sizeof(*whole) - kept); \
 	})
+#endif
+
+#ifndef task_is_running
+#define task_is_running(task) (READ_ONCE((task)->state) == TASK_RUNNING)
 #endif
 
 #ifndef HAVE_VFS_PATH_LOOKUP

@@ -9,6 +9,7 @@
 #include "walk.h"
 
 #define KERNEL_CALLERS_MAX 255
+#define OWN_FRAMES_MAX 8
 #define RECORD_SIZE_MAX round_down(U16_MAX, sizeof(u64))
 
 /* Threads that have a process's memory but never run its code: those of io_uring and vhost. */
@@ -71,21 +72,21 @@ static struct pt_regs *saved_user_regs(const struct pt_regs *regs)
 	return user_mode(saved) ? saved : NULL;
 }
 
-/* Returns the registers with which the task entered the kernel, or NULL if they are not known. */
-static struct pt_regs *stack_walk_kernel(struct sep_stack *stack, struct pt_regs *regs)
+/* Adds the callers from the unwinder's frame on. True if it stopped at user mode's registers. */
+static __always_inline bool stack_unwind(struct sep_stack *stack, struct unwind_state *state,
+					 struct pt_regs **user)
 {
-	struct unwind_state state;
-
-	for (unwind_start(&state, current, regs, NULL); !unwind_done(&state);
-	     unwind_next_frame(&state)) {
+	for (; !unwind_done(state); unwind_next_frame(state)) {
 		bool partial = false;
-		struct pt_regs *entry = unwind_get_entry_regs(&state, &partial);
+		struct pt_regs *entry = unwind_get_entry_regs(state, &partial);
 		unsigned long address;
 
 		/* Early in an entry the frame pointer is the user's, and may lead anywhere. */
-		if (entry && user_mode(entry))
-			return !partial && entry == task_pt_regs(current) ? entry : NULL;
-		address = unwind_get_return_address(&state);
+		if (entry && user_mode(entry)) {
+			*user = !partial && entry == task_pt_regs(current) ? entry : NULL;
+			return true;
+		}
+		address = unwind_get_return_address(state);
 		if (!address)
 			break;
 		if (stack->nr_kernel == KERNEL_CALLERS_MAX) {
@@ -94,9 +95,39 @@ static struct pt_regs *stack_walk_kernel(struct sep_stack *stack, struct pt_regs
 		}
 		stack->callers[stack->nr_kernel++] = entry ? address + 1 : address;
 	}
-	if (!unwind_done(&state) || unwind_error(&state))
+	if (!unwind_done(state) || unwind_error(state))
 		stack->flags |= SEP_STACK_KERNEL_CUT;
-	return saved_user_regs(regs);
+	return false;
+}
+
+/* Returns the registers with which the task entered the kernel, or NULL if they are not known. */
+static struct pt_regs *stack_walk_kernel(struct sep_stack *stack, struct pt_regs *regs)
+{
+	struct unwind_state state;
+	struct pt_regs *user;
+
+	unwind_start(&state, current, regs, NULL);
+	return stack_unwind(stack, &state, &user) ? user : saved_user_regs(regs);
+}
+
+/* The callers of the function that one of our own callers returns to, at ip. */
+static void stack_walk_kernel_above(struct sep_stack *stack, unsigned long ip)
+{
+	struct unwind_state state;
+	struct pt_regs *user;
+	u32 i;
+
+	unwind_start(&state, current, NULL, NULL);
+	for (i = 0; i < OWN_FRAMES_MAX && !unwind_done(&state); i++) {
+		unsigned long address = unwind_get_return_address(&state);
+
+		unwind_next_frame(&state);
+		if (address == ip) {
+			stack_unwind(stack, &state, &user);
+			return;
+		}
+	}
+	stack->flags |= SEP_STACK_KERNEL_CUT;
 }
 
 /* In an exec the registers may be the old program's, and the memory the new one's. */
@@ -133,7 +164,7 @@ static struct pt_regs *stack_find_user(struct sep_stack *stack, const struct sep
 	return regs;
 }
 
-static void stack_walk_user(struct sep_stack *stack, struct pt_regs *regs)
+static __always_inline void stack_walk_user(struct sep_stack *stack, struct pt_regs *regs)
 {
 	const struct sep_plan *plan = stack->plan;
 	bool too_deep = false;
@@ -152,22 +183,28 @@ static void stack_walk_user(struct sep_stack *stack, struct pt_regs *regs)
 		stack->flags |= SEP_STACK_TOO_DEEP;
 }
 
+static void stack_clear(struct sep_stack *stack)
+{
+	stack->flags = 0;
+	stack->nr_kernel = 0;
+	stack->nr_user = 0;
+	stack->readable = false;
+}
+
 /* Returns the steps that it took. */
 static u32 stack_walk(struct sep_stack *stack, const struct sep_sample *sample,
 		      struct pt_regs *regs)
 {
 	stack->ip = sample->ip;
-	stack->flags = 0;
-	stack->nr_kernel = 0;
-	stack->nr_user = 0;
-	stack->readable = false;
+	stack_clear(stack);
 	stack->user = stack_find_user(stack, sample, regs);
 	if (stack->user)
 		stack_walk_user(stack, stack->user);
 	return 1 + stack->nr_kernel + stack->nr_user;
 }
 
-static void registers_store(const struct sep_stack *stack, u64 *to, const struct pt_regs *regs)
+static __always_inline void registers_store(const struct sep_stack *stack, u64 *to,
+					    const struct pt_regs *regs)
 {
 	if (!stack->readable) {
 		memset(to, 0, SEP_REGISTERS * sizeof(*to));
@@ -214,23 +251,20 @@ static u32 copy_size_wanted(const struct sep_stack *stack, const struct pt_regs 
 	return to_top < size ? round_up(to_top + 1, sizeof(u64)) : size;
 }
 
-u32 sep_stack_store(struct sep_stack *stack, struct sep_ring *ring, const struct sep_sample *sample,
-		    struct pt_regs *regs, bool again)
+/* Writes the sample with what the last walk found. Returns the pages that it copied. */
+static __always_inline u32 stack_write(struct sep_stack *stack, struct sep_ring *ring,
+				       const struct sep_sample *sample, enum sep_record_type type)
 {
-	u32 callers, size, room, steps = 0, copied = 0;
+	struct pt_regs *user = stack->user;
+	u32 callers, size, room, copied = 0;
 	struct sep_stack_sample *record;
-	struct pt_regs *user;
 
-	/* An event that does not count this mode has no address, and is shown less. */
-	if (!again || stack->ip != sample->ip)
-		steps = stack_walk(stack, sample, regs);
-	user = stack->user;
 	callers = stack->nr_kernel + stack->nr_user;
 	size = record_size(callers, 0);
 	room = stack->readable ? record_size(callers, copy_size_wanted(stack, user)) : size;
 	record = sep_ring_reserve(ring, room, sample->time_ns);
 	if (!record)
-		return steps;
+		return 0;
 	record->sample = *sample;
 	record->flags = stack->flags;
 	record->nr_kernel = stack->nr_kernel;
@@ -241,8 +275,56 @@ u32 sep_stack_store(struct sep_stack *stack, struct sep_ring *ring, const struct
 		copied = sep_memory_copy_words(&stack->memory, record->words + callers, user->sp,
 					       room - size);
 	record->copy_size = copied;
-	record->sample.header.type = SEP_RECORD_STACK_SAMPLE;
+	record->sample.header.type = type;
 	record->sample.header.size = size + copied;
 	sep_ring_commit(ring, size + copied);
-	return steps + copied / PAGE_SIZE;
+	return copied / PAGE_SIZE;
+}
+
+u32 sep_stack_store(struct sep_stack *stack, struct sep_ring *ring, const struct sep_sample *sample,
+		    struct pt_regs *regs, bool again)
+{
+	u32 steps = 0;
+
+	/* An event that does not count this mode has no address, and is shown less. */
+	if (!again || stack->ip != sample->ip)
+		steps = stack_walk(stack, sample, regs);
+	return steps + stack_write(stack, ring, sample, SEP_RECORD_STACK_SAMPLE);
+}
+
+/* No task is switched out before the entry code has saved its registers. */
+static struct pt_regs *stack_find_switched_user(struct sep_stack *stack)
+{
+	struct pt_regs *regs = task_pt_regs(current);
+
+	if (!task_has_user_stack())
+		stack->flags |= SEP_STACK_NO_USER;
+	else if (!user_mode(regs) || !regs->ip)
+		stack->flags |= SEP_STACK_KERNEL_CUT;
+	else
+		return regs;
+	return NULL;
+}
+
+u32 sep_stack_store_switch(struct sep_stack *stack, struct sep_ring *ring,
+			   struct sep_sample *sample, unsigned long ip)
+{
+	const struct sep_plan *plan = stack->plan;
+	struct pt_regs *user;
+
+	stack_clear(stack);
+	user = stack_find_switched_user(stack);
+	if (plan->opener->confined) {
+		sample->ip = user ? user->ip : 0;
+	} else {
+		sample->header.flags |= SEP_SAMPLE_KERNEL;
+		sample->ip = ip;
+		if (plan->stacks)
+			stack_walk_kernel_above(stack, ip);
+	}
+	stack->user = plan->stacks ? user : NULL;
+	if (stack->user)
+		stack_walk_user(stack, user);
+	return stack->nr_kernel + stack->nr_user +
+	       stack_write(stack, ring, sample, SEP_RECORD_SWITCH_OUT);
 }

@@ -24,4 +24,11 @@ u32 sep_stack_record_size_max(const struct sep_plan *plan);
 u32 sep_stack_store(struct sep_stack *stack, struct sep_ring *ring, const struct sep_sample *sample,
 		    struct pt_regs *regs, bool again);
 
+/*
+ * Stores a SWITCH_OUT for the current task, in the scheduler with interrupts off. The sample needs
+ * no ip: ip is the return address at which the kernel's part begins. Returns the steps that it took.
+ */
+u32 sep_stack_store_switch(struct sep_stack *stack, struct sep_ring *ring,
+			   struct sep_sample *sample, unsigned long ip);
+
 #endif

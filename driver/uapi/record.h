@@ -28,6 +28,10 @@ enum sep_record_type {
 	SEP_RECORD_STALL = 11,
 
 	SEP_RECORD_STACK_SAMPLE = 12, /* struct sep_stack_sample, in place of each sample */
+
+	SEP_RECORD_SWITCH_OUT = 13, /* struct sep_stack_sample: a thread begins to wait */
+	SEP_RECORD_WAKE_UP = 14, /* struct sep_switch: it can run again */
+	SEP_RECORD_SWITCH_IN = 15, /* struct sep_switch: it runs */
 };
 
 struct sep_record {

@@ -75,6 +75,7 @@ struct sep_core_type {
 #define SEP_FEATURE_STACKS (1U << 0)
 #define SEP_FEATURE_CONTAINERS (1U << 1) /* SEP_CONFIG_CGROUP, PLACE records and JIT files */
 #define SEP_FEATURE_CORE_TYPES (1U << 2) /* this hybrid CPU's core types are told apart */
+#define SEP_FEATURE_SWITCHES (1U << 3)
 #define SEP_FEATURE_PER_USER (1U << 8) /* this file shows only its opener's tasks: see tasks.h */
 
 struct sep_info {
@@ -165,6 +166,7 @@ enum sep_refusal {
 #define SEP_CONFIG_STACKS (1U << 0) /* samples have the kernel's callers: see sep_stack_sample */
 #define SEP_CONFIG_FRAME_POINTERS (1U << 1) /* and, with that flag, the user's */
 #define SEP_CONFIG_CGROUP (1U << 8) /* only the tasks in or below the cgroup at cgroup_fd */
+#define SEP_CONFIG_SWITCHES (1U << 9) /* with a source: context switches too, see sep_switch */
 
 struct sep_config {
 	/* In */
@@ -196,6 +198,7 @@ struct sep_config {
 enum sep_ring_kind {
 	SEP_RING_SAMPLES = 1, /* one for each sampled CPU */
 	SEP_RING_TASKS = 2, /* one for each CPU, sampled or not */
+	SEP_RING_SWITCHES = 3, /* likewise, with SEP_CONFIG_SWITCHES; the driver chooses its size */
 };
 
 /* At the start of the mapping. Offsets count from there. */
@@ -291,6 +294,30 @@ struct sep_stack_sample {
 
 	/* The kernel's callers and the user's, nearest first; then the memory from SP up. */
 	__u64 words[];
+};
+
+/* Context switches */
+
+#define SEP_SWITCH_RUNNABLE (1U << 2) /* in a SWITCH_OUT: it was preempted, and needs no wake-up */
+
+/*
+ * A SWITCH_OUT is written where a sample would be: on a sampled CPU, for a task that the session
+ * wants, but never for the idle task or one that has ended. Its ip is the scheduler's, and its
+ * period 0. It has the stack that a sample would have, or an empty one. In per-user mode it has
+ * user mode's ip and nothing of the kernel.
+ *
+ * Only after a SWITCH_OUT does a thread get WAKE_UPs and one SWITCH_IN. They may come on any CPU,
+ * and come even if the session has ceased to want the thread.
+ *
+ * A SWITCH_OUT is left out while its ring is three quarters full, or while those of all sessions
+ * have had a quarter of the CPU. The ring's control counts all that are left out in filtered, and
+ * the latter in throttles too. That costs only those waits, whereas after a loss any may have ended.
+ */
+struct sep_switch {
+	struct sep_record header;
+	__u64 time_ns;
+	__u32 pid;
+	__u32 tid;
 };
 
 struct sep_gap {
