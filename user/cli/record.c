@@ -32,12 +32,14 @@ enum {
 	OPTION_ROTATE,
 	OPTION_DAEMON,
 	OPTION_PAUSED,
+	OPTION_SWITCHES,
 };
 
 struct settings {
 	struct recording_plan plan;
 	VEC(const char *) event_lists; /* parsed once every --event-file is loaded */
 	uint64_t period, frequency_hz;
+	bool stacks_given;
 };
 
 static const struct option_spec record_options[] = {
@@ -53,6 +55,7 @@ static const struct option_spec record_options[] = {
 	{ 'g', "call-graph", NULL, "record call stacks by frame pointer, as --stacks fp" },
 	{ OPTION_STACKS, "stacks", "HOW", "none, fp, or dwarf for code without frame pointers" },
 	{ OPTION_STACK_SIZE, "stack-size", "SIZE", "how much of a stack dwarf looks at (16K)" },
+	{ OPTION_SWITCHES, "switches", NULL, "record where and how long threads wait; implies -g" },
 	{ OPTION_BANDWIDTH, "bandwidth", NULL, "record the machine's memory bandwidth too" },
 	{ 'd', "duration", "SECONDS", "stop after this long, and end COMMAND with SIGTERM" },
 	{ 'D', "delay", "SECONDS", "keep no samples for this long; -d counts from then" },
@@ -175,7 +178,11 @@ static struct error *record_apply(void *context, int key, const char *value)
 	case 'g':
 		plan->stacks = plan->stacks ?: SOURCE_STACKS_FRAME_POINTER;
 		return NULL;
+	case OPTION_SWITCHES:
+		plan->switches = true;
+		return NULL;
 	case OPTION_STACKS:
+		settings->stacks_given = true;
 		return stacks_parse(value, &plan->stacks);
 	case OPTION_STACK_SIZE:
 		return parse_size("--stack-size", value, STACK_COPY_MIN, STACK_COPY_MAX,
@@ -243,6 +250,8 @@ static struct error *settings_complete(struct settings *settings)
 			error_usage("--rotate cannot be used with %s",
 				    plan->keep_ns ? "--keep-last" : "--max-size"),
 			"For files of one size, give --rotate the size. To bound the disk's use, use --keep-last alone.");
+	if (plan->switches && !settings->stacks_given)
+		plan->stacks = SOURCE_STACKS_FRAME_POINTER;
 	if (plan->stack_copy_size && plan->stacks != SOURCE_STACKS_COPY)
 		return error_remedy(error_usage("--stack-size is only for --stacks dwarf"),
 				    "Add --stacks dwarf, or leave the size out.");

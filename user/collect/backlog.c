@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "collect/backlog.h"
 
+#include "collect/held_stack.h"
+
 #define STACKS_MAX (1U << 20)
 
 /* Keeps the files of a process that may be gone before its stacks are unwound. */
@@ -57,7 +59,7 @@ uint64_t backlog_add(struct backlog *backlog, const struct stack_owner *owner,
 		     const struct walk_input *input, uint32_t written, const struct image *awaited)
 {
 	struct space_copy *copy = copy_get(backlog, owner->space);
-	struct waiting_stack stack = { *owner, 0, backlog->last_ticket + 1, awaited };
+	struct waiting_stack stack = { *owner, 0, backlog->last_ticket + 1, awaited, NULL };
 
 	if (!copy->place || backlog->stacks.count >= STACKS_MAX)
 		return 0;
@@ -77,10 +79,12 @@ void backlog_sweep(struct backlog *backlog)
 	size_t kept = 0;
 
 	vec_for_each(stack, &backlog->stacks) {
-		if (stack->place)
+		if (stack->place) {
 			backlog->stacks.items[kept++] = *stack;
-		else
-			copy_put(stack->owner.space);
+			continue;
+		}
+		copy_put(stack->owner.space);
+		held_stack_put(stack->held);
 	}
 	backlog->stacks.count = kept;
 	u64map_for_each(entry, &backlog->copies)

@@ -13,11 +13,14 @@ struct stack_owner {
 	uint32_t pid;
 };
 
+struct held_stack;
+
 struct waiting_stack {
 	struct stack_owner owner; /* with a space that is the backlog's own */
 	uint64_t place; /* in the spool; 0 once it is finished */
 	uint64_t ticket;
 	const struct image *awaited;
+	struct held_stack *held; /* with a reference, if the rest goes there and not to the trace */
 };
 
 struct backlog {

@@ -6,6 +6,7 @@
 #include "collect/cap.h"
 #include "collect/machine_watch.h"
 #include "collect/stacks.h"
+#include "collect/switches.h"
 #include "jit/itt_pauses.h"
 
 /* With a step every 100 ms, a flush comes every half second. */
@@ -30,6 +31,7 @@ struct collector {
 	struct resolver *resolver;
 	struct stacks *stacks;
 	struct jit *jit;
+	struct switches *switches; /* NULL unless the source has them */
 	struct machine_watch machine;
 
 	struct collector_counts counts;
@@ -66,6 +68,8 @@ static void collector_on_task(struct source_sink *sink, const struct task_event 
 	}
 	tasks_queue(collector->tasks, event);
 	jit_queue(collector->jit, event);
+	if (collector->switches && collector->source->switches_outlast_exit)
+		switches_queue_task(collector->switches, event);
 }
 
 static void collector_count(struct collector *collector, uint32_t cpu, size_t count, bool paused)
@@ -149,6 +153,17 @@ static void collector_on_gap(struct source_sink *sink, const struct source_gap *
 					   });
 }
 
+static void collector_on_switch(struct source_sink *sink, const struct source_switch *event)
+{
+	switches_queue(container_of(sink, struct collector, sink)->switches, event);
+}
+
+static void collector_on_switches_lost(struct source_sink *sink,
+				       const struct source_switch_loss *loss)
+{
+	switches_queue_loss(container_of(sink, struct collector, sink)->switches, loss);
+}
+
 static struct error *collector_drain(struct collector *collector, uint64_t watermark_ns)
 {
 	struct source *source = collector->source;
@@ -166,7 +181,10 @@ static struct error *collector_drain(struct collector *collector, uint64_t water
 				   collector->pauses.recent.count || collector->cap.writer;
 	resolver_forget(collector->resolver);
 	stacks_begin_drain(collector->stacks);
-	return source->ops->read_samples(source, watermark_ns, &collector->sink);
+	error = source->ops->read_samples(source, watermark_ns, &collector->sink);
+	if (collector->switches && !error)
+		switches_advance(collector->switches, collector->watermark_ns);
+	return error;
 }
 
 static struct error *collector_list_all(struct collector *collector)
@@ -275,13 +293,27 @@ struct error *collector_start(struct collector *collector, enum source_stacks st
 	collector->next_flush_ns = *start_ns + FLUSH_INTERVAL_NS;
 	machine_watch_step(&collector->machine, collector->source, collector->writer, false);
 	stacks_start(collector->stacks, stacks, trace_path, *start_ns);
+	if (collector->source->has_switches)
+		collector->switches = switches_create(&(struct switches_setup){
+			.resolver = collector->resolver,
+			.stacks = collector->stacks,
+			.writer = collector->writer,
+			.jit = collector->jit,
+			.pauses = &collector->pauses,
+			.cap = &collector->cap,
+			.counts = &collector->counts.waits,
+			.start_ns = *start_ns,
+		});
 	return error ? error : collector->source->ops->start(collector->source);
 }
 
 void collector_halt(struct collector *collector)
 {
-	if (!collector->is_stopped)
-		collector->source->ops->stop(collector->source);
+	if (collector->is_stopped)
+		return;
+	if (collector->switches)
+		switches_halt(collector->switches, clock_ns(CLOCK_MONOTONIC));
+	collector->source->ops->stop(collector->source);
 	collector->is_stopped = true;
 }
 
@@ -324,6 +356,8 @@ void collector_take_stock(struct collector *collector, struct ledger *ledger)
 {
 	struct source *source = collector->source;
 
+	if (collector->switches)
+		switches_cut(collector->switches);
 	jit_store_pauses(collector->jit);
 	itt_pauses_advance(&collector->pauses, collector->watermark_ns, true, collector->writer);
 	if (!source->is_timer)
@@ -332,6 +366,7 @@ void collector_take_stock(struct collector *collector, struct ledger *ledger)
 		.time_ns = collector->watermark_ns,
 		.collector_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID),
 		.stored = collector->counts.stored,
+		.waits = collector->counts.waits.spans,
 		.time_count = collector->has_times ? source->event_count : 0,
 	};
 	memcpy(ledger->times, collector->counts.times, sizeof(ledger->times));
@@ -427,6 +462,8 @@ struct collector *collector_create(struct source *source, struct trace_writer *w
 	collector->sink.stack_sample = collector_on_stack_sample;
 	collector->sink.stack_repeats = collector_on_stack_repeats;
 	collector->sink.gap = collector_on_gap;
+	collector->sink.switched = collector_on_switch;
+	collector->sink.switches_lost = collector_on_switches_lost;
 	collector->source = source;
 	collector->writer = writer;
 	naming_init(&collector->naming, &collector->images, source, writer);
@@ -443,6 +480,7 @@ bool collector_destroy(struct collector *collector)
 {
 	if (!collector)
 		return true;
+	switches_destroy(collector->switches);
 	stacks_destroy(collector->stacks);
 	resolver_destroy(collector->resolver);
 	jit_destroy(collector->jit);

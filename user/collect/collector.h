@@ -15,11 +15,18 @@
 
 struct collector;
 
+struct wait_counts {
+	uint64_t spans; /* in the trace, where each piece of a wait is one */
+	uint64_t losses; /* times that open waits had to be given up */
+	uint64_t no_room, throttled; /* waits that the source left out */
+};
+
 struct collector_counts {
 	uint64_t stored, lost; /* samples */
 	/* Times that events of tasks were lost: to a full ring, and as a CPU came online. */
 	uint64_t task_losses, hotplug_losses;
 	struct trace_event_times times[SEP_MAX_EVENTS]; /* as last stored, or zeros */
+	struct wait_counts waits;
 };
 
 /* idle_name is what pid 0 is called. */

@@ -34,7 +34,11 @@ static size_t record_size_min(uint16_t type)
 	case SEP_RECORD_SAMPLE:
 		return sizeof(struct sep_sample);
 	case SEP_RECORD_STACK_SAMPLE:
+	case SEP_RECORD_SWITCH_OUT:
 		return sizeof(struct sep_stack_sample);
+	case SEP_RECORD_WAKE_UP:
+	case SEP_RECORD_SWITCH_IN:
+		return sizeof(struct sep_switch);
 	case SEP_RECORD_LOST:
 	case SEP_RECORD_THROTTLE:
 	case SEP_RECORD_STALL:
@@ -57,7 +61,8 @@ static struct error *record_check(const struct sep_record *record, size_t availa
 {
 	if (available >= sizeof(*record) && record->size >= record_size_min(record->type) &&
 	    record->size <= available && record->size % sizeof(uint64_t) == 0 &&
-	    (record->type != SEP_RECORD_STACK_SAMPLE || stack_fits((const void *)record)))
+	    ((record->type != SEP_RECORD_STACK_SAMPLE && record->type != SEP_RECORD_SWITCH_OUT) ||
+	     stack_fits((const void *)record)))
 		return NULL;
 	return error_remedy(error_create("the driver wrote a malformed record"),
 			    "Check that the modules and this program come from one release.");
@@ -205,20 +210,24 @@ static const uint8_t *repeats_end(const struct sep_stack_sample *model, const ui
 	return at;
 }
 
+static inline void stack_read(const struct sep_stack_sample *record, struct source_stack *stack)
+{
+	stack->flags = record->flags | SOURCE_STACK_SIGNALS;
+	stack->kernel_count = record->nr_kernel;
+	stack->user_count = record->nr_user;
+	stack->kernel = (const void *)record->words;
+	stack->user = stack->kernel + record->nr_kernel;
+	stack->copy = stack->user + record->nr_user;
+	stack->copy_size = record->copy_size;
+	memcpy(stack->registers, record->registers, sizeof(stack->registers));
+}
+
 static bool stack_sample_read(uint32_t cpu, const struct sep_stack_sample *record,
 			      struct source_sink *sink)
 {
-	const uint64_t *words = (const void *)record->words;
 	struct source_stack stack;
 
-	stack.flags = record->flags | SOURCE_STACK_SIGNALS;
-	stack.kernel_count = record->nr_kernel;
-	stack.user_count = record->nr_user;
-	stack.kernel = words;
-	stack.user = stack.kernel + record->nr_kernel;
-	stack.copy = stack.user + record->nr_user;
-	stack.copy_size = record->copy_size;
-	memcpy(stack.registers, record->registers, sizeof(stack.registers));
+	stack_read(record, &stack);
 	return sink->stack_sample(sink, cpu, (const void *)&record->sample, &stack);
 }
 
@@ -285,5 +294,90 @@ struct error *driver_ring_read_samples(struct driver_ring *ring, uint64_t until_
 					.count = control->lost - ring->reported_lost,
 				},
 				sink);
+	return NULL;
+}
+
+/* A switch out begins as the others do. */
+static void switch_read(uint32_t cpu, const struct sep_switch *record, struct source_sink *sink)
+{
+	const struct sep_stack_sample *out = (const void *)record;
+	struct source_switch event = {
+		.kind = record->header.type == SEP_RECORD_WAKE_UP ? SOURCE_SWITCH_WOKEN :
+								    SOURCE_SWITCH_IN,
+		.cpu = cpu,
+		.sample = { .time_ns = record->time_ns, .pid = record->pid, .tid = record->tid },
+	};
+	struct source_stack stack;
+
+	if (record->header.type == SEP_RECORD_SWITCH_OUT) {
+		event.kind = record->header.flags & SEP_SWITCH_RUNNABLE ? SOURCE_SWITCH_PREEMPTED :
+									  SOURCE_SWITCH_BLOCKED;
+		event.sample.flags = record->header.flags & SEP_SAMPLE_KERNEL;
+		event.sample.ip = out->sample.ip;
+		event.stack = &stack;
+		stack_read(out, &stack);
+	}
+	sink->switched(sink, &event);
+}
+
+static void switch_loss_report(enum source_switch_loss_kind kind, uint64_t start_ns, uint64_t count,
+			       struct source_sink *sink)
+{
+	if (count)
+		sink->switches_lost(sink, &(struct source_switch_loss){ kind, start_ns,
+									clock_ns(CLOCK_MONOTONIC),
+									count });
+}
+
+/* By the counts, as for tasks. sound_ns is a time before which the ring has lost nothing new. */
+static void ring_report_switch_losses(struct driver_ring *ring, uint64_t sound_ns,
+				      struct source_sink *sink)
+{
+	const struct sep_ring_control *control = ring->control;
+	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+	uint64_t lost = __atomic_load_n(&control->lost, __ATOMIC_ACQUIRE);
+	uint64_t throttles = __atomic_load_n(&control->throttles, __ATOMIC_ACQUIRE);
+	uint64_t left_out = __atomic_load_n(&control->filtered, __ATOMIC_ACQUIRE);
+
+	/* The driver may be between the two counts. */
+	left_out -= ring->reported_left_out;
+	throttles = MIN(throttles - ring->reported_throttles, left_out);
+	switch_loss_report(SOURCE_SWITCHES_LOST, sound_ns, lost - ring->reported_lost, sink);
+	switch_loss_report(SOURCE_SWITCHES_THROTTLED, ring->looked_ns, throttles, sink);
+	switch_loss_report(SOURCE_SWITCHES_NO_ROOM, ring->looked_ns, left_out - throttles, sink);
+	ring->reported_lost = lost;
+	ring->reported_left_out += left_out;
+	ring->reported_throttles += throttles;
+	ring->looked_ns = now_ns;
+}
+
+struct error *driver_ring_read_switches(struct driver_ring *ring, uint64_t until_ns,
+					struct source_sink *sink)
+{
+	uint64_t head = __atomic_load_n(&ring->control->head, __ATOMIC_ACQUIRE);
+	uint64_t tail = ring->control->tail, loss_ns = UINT64_MAX;
+
+	while (tail != head) {
+		size_t available;
+		const struct sep_record *record = ring_at(ring, tail, head, &available);
+		const struct sep_switch *event = (const void *)record;
+		struct error *error = record_check(record, available);
+
+		if (error)
+			return error;
+		if (record->type == SEP_RECORD_LOST) {
+			loss_ns = MIN(loss_ns, ((const struct sep_gap *)record)->time_ns);
+		} else if (record->type == SEP_RECORD_SWITCH_OUT ||
+			   record->type == SEP_RECORD_WAKE_UP ||
+			   record->type == SEP_RECORD_SWITCH_IN) {
+			if (event->time_ns >= until_ns)
+				break;
+			ring->last_ns = event->time_ns;
+			switch_read(ring->cpu, event, sink);
+		}
+		tail += record->size;
+		__atomic_store_n(&ring->control->tail, tail, __ATOMIC_RELEASE);
+	}
+	ring_report_switch_losses(ring, MIN(loss_ns, ring->last_ns), sink);
 	return NULL;
 }

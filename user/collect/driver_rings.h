@@ -13,12 +13,16 @@ struct driver_ring {
 	uint64_t size;
 	uint64_t reported_lost; /* of control->lost, how much the sink has been told */
 	uint64_t last_ns; /* the time of the last record that was read */
+	/* In a switch ring: the control's counts at the last look. */
+	uint64_t looked_ns, reported_left_out, reported_throttles;
 };
 
 struct error *driver_ring_read_tasks(struct driver_ring *ring, struct source_sink *sink);
 /* With UINT64_MAX, the session has stopped: a loss that has no record yet is handed over too. */
 struct error *driver_ring_read_samples(struct driver_ring *ring, uint64_t until_ns,
 				       struct source_sink *sink);
+struct error *driver_ring_read_switches(struct driver_ring *ring, uint64_t until_ns,
+					struct source_sink *sink);
 
 /* Hands over the records of a listing. */
 struct error *driver_list_read(const uint8_t *records, size_t size, struct source_sink *sink);

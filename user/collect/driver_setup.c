@@ -309,6 +309,8 @@ static const char *feature_missing(const struct sep_info *info, const struct sou
 {
 	if (config->stacks && !(info->features & SEP_FEATURE_STACKS))
 		return "stacks";
+	if (config->switches && !(info->features & SEP_FEATURE_SWITCHES))
+		return "context switches";
 	return config->cgroup && !(info->features & SEP_FEATURE_CONTAINERS) ? "one cgroup" : NULL;
 }
 
@@ -352,6 +354,7 @@ struct error *driver_configure(int fd, const struct sep_info *info, enum sep_sou
 			.sample_ring_size = (uint32_t)ring_size,
 			.task_ring_size = (uint32_t)task_ring_size,
 		};
+		session->flags |= config->switches ? SEP_CONFIG_SWITCHES : 0;
 		stacks_ask(session, config);
 		if (!ioctl(fd, SEP_IOC_CONFIGURE, session))
 			return NULL;

@@ -19,7 +19,7 @@ struct driver_source {
 	struct source source; /* its poll_fd is the session */
 	uint8_t *map;
 	size_t map_size;
-	VEC(struct driver_ring) sample_rings, task_rings;
+	VEC(struct driver_ring) sample_rings, task_rings, switch_rings;
 	struct u64map jit_starts; /* by id: when its process began */
 	uint64_t forget_ns; /* the watermark of an earlier drain */
 	bool named_dynamic_code; /* since the last drain */
@@ -68,8 +68,11 @@ static struct error *driver_list_tasks(struct source *source, uint32_t only_pid,
 
 static struct error *driver_start(struct source *source)
 {
-	int result = driver_call(source, SEP_IOC_START, NULL);
+	int result;
 
+	vec_for_each(ring, &driver_of(source)->switch_rings)
+		ring->last_ns = ring->looked_ns = clock_ns(CLOCK_MONOTONIC);
+	result = driver_call(source, SEP_IOC_START, NULL);
 	if (result == -EPERM)
 		return device_explain_lockdown();
 	if (result < 0)
@@ -108,6 +111,12 @@ static struct error *driver_read_samples(struct source *source, uint64_t until_n
 	}
 	vec_for_each(ring, &driver->sample_rings) {
 		struct error *error = driver_ring_read_samples(ring, until_ns, sink);
+
+		if (error)
+			return error;
+	}
+	vec_for_each(ring, &driver->switch_rings) {
+		struct error *error = driver_ring_read_switches(ring, until_ns, sink);
 
 		if (error)
 			return error;
@@ -244,6 +253,7 @@ static void driver_destroy(struct source *source)
 	close(source->poll_fd);
 	vec_free(&driver->sample_rings);
 	vec_free(&driver->task_rings);
+	vec_free(&driver->switch_rings);
 	u64map_free(&driver->jit_starts);
 	free(driver);
 }
@@ -284,6 +294,8 @@ static void driver_find_rings(struct driver_source *driver)
 			vec_push(&driver->sample_rings, ring);
 		else if (place->kind == SEP_RING_TASKS)
 			vec_push(&driver->task_rings, ring);
+		else if (place->kind == SEP_RING_SWITCHES)
+			vec_push(&driver->switch_rings, ring);
 	}
 }
 
@@ -307,6 +319,8 @@ struct error *driver_source_create(int fd, const struct sep_config *config, stru
 		.ring_size = config->sample_ring_size,
 		.may_multiplex = config->nr_events > 1,
 		.is_timer = config->source == SEP_SOURCE_TIMER,
+		.has_switches = config->flags & SEP_CONFIG_SWITCHES,
+		.has_wake_ups = config->flags & SEP_CONFIG_SWITCHES,
 	};
 	*source = &driver->source;
 	return NULL;

@@ -11,7 +11,7 @@
 struct ledger {
 	uint64_t time_ns; /* the samples before it are in the totals */
 	uint64_t collector_cpu_ns;
-	uint64_t stored;
+	uint64_t stored, waits;
 	VEC(struct trace_cpu_totals) cpus;
 	struct trace_event_times times[SEP_MAX_EVENTS];
 	size_t time_count; /* 0 if they are not known */

@@ -87,8 +87,8 @@ static inline struct source_sample sample_convert(const struct perf_session *ses
 }
 
 /* The kernel's walk stops without a word where it loses its way. */
-static bool kernel_stack_is_cut(const struct kallsyms *kallsyms, uint64_t ip,
-				const struct source_stack *stack)
+bool perf_kernel_stack_is_cut(const struct kallsyms *kallsyms, uint64_t ip,
+			      const struct source_stack *stack)
 {
 	uint64_t last = stack->kernel_count ? stack->kernel[stack->kernel_count - 1] - 1 : ip;
 
@@ -107,7 +107,7 @@ static void stack_sample_report(const struct perf_session *session,
 			&session->plan.events[sample.event], (const uint64_t *)(record + 1),
 			(const uint64_t *)record + record->header.size / sizeof(uint64_t), &stack);
 	if (sample.flags & SOURCE_SAMPLE_KERNEL &&
-	    kernel_stack_is_cut(kernel->kallsyms, sample.ip, &stack))
+	    perf_kernel_stack_is_cut(kernel->kallsyms, sample.ip, &stack))
 		stack.flags |= SOURCE_STACK_KERNEL_CUT;
 	sink->stack_sample(sink, cpu, &sample, &stack);
 }

@@ -14,4 +14,8 @@ void perf_drain_samples(const struct perf_session *session, struct perf_sample_r
 			const struct perf_kernel *kernel, uint64_t until_ns,
 			struct source_sink *sink);
 
+/* Of a sample at ip in the kernel. kallsyms may be NULL. */
+bool perf_kernel_stack_is_cut(const struct kallsyms *kallsyms, uint64_t ip,
+			      const struct source_stack *stack);
+
 #endif

@@ -7,6 +7,7 @@
 
 #include "collect/perf_error.h"
 #include "collect/perf_stack.h"
+#include "collect/perf_switch_plan.h"
 #include "util/parse.h"
 #include "util/text.h"
 
@@ -61,7 +62,7 @@ int perf_plan_open(const struct perf_plan *plan, const struct perf_event_attr *a
 		local.config |= (uint64_t)pmu << PERF_CONFIG_PMU_SHIFT;
 	else if (attr->type == PERF_TYPE_RAW && pmu)
 		local.type = pmu;
-	if (tid < 0 && plan->cgroup && attr->sample_period) {
+	if (tid < 0 && plan->cgroup && attr->sample_period && attr->type != PERF_TYPE_TRACEPOINT) {
 		tid = plan->cgroup_fd;
 		flags |= PERF_FLAG_PID_CGROUP;
 	}
@@ -394,6 +395,8 @@ struct error *perf_plan_make(struct perf_plan *plan, const struct source_config 
 	tracker_plan(plan, config);
 	herald_plan(plan, config);
 	error = groups_check(plan);
+	if (!error && config->switches)
+		error = perf_switches_plan(plan, config);
 	if (!error)
 		offline_plan(plan, config);
 	return error;

@@ -28,6 +28,15 @@ struct perf_reading {
 	uint64_t count, enabled_ns, running_ns, lost;
 };
 
+/* The events that report context switches. One that is not to be had has a size of 0. */
+struct perf_switch_plan {
+	struct perf_event_attr moves; /* a record as a thread comes and goes; on every CPU */
+	struct perf_event_attr stacks; /* a sample just before it goes; on the sampled CPUs */
+	struct perf_event_attr wake_ups; /* a sample as any thread is woken; on every CPU */
+	uint32_t woken_offset; /* of that thread's id in the sample's raw data */
+	size_t record_size_max;
+};
+
 struct perf_plan {
 	struct perf_event_attr events[EVENTS_MAX];
 	const struct event *asked; /* the caller's: valid until the source stops */
@@ -39,6 +48,7 @@ struct perf_plan {
 	struct perf_event_attr twin;
 	/* Where tasks are followed, reports the machine's cgroups and BPF code; size 0 if it may not. */
 	struct perf_event_attr herald;
+	struct perf_switch_plan switches;
 	bool follows_bpf;
 	const char *cgroup; /* the caller's, as the events are; NULL for none */
 	int cgroup_fd;
@@ -71,7 +81,7 @@ int perf_attr_open(struct perf_event_attr *attr, pid_t tid, int cpu, int group_f
 
 /*
  * Opens it for one thread (0: this one, -1: all) on one CPU. Returns a descriptor or -errno. To an
- * event that samples, all are those of the plan's cgroup.
+ * event that samples, but for a tracepoint, all are those of the plan's cgroup.
  */
 int perf_plan_open(const struct perf_plan *plan, const struct perf_event_attr *attr, pid_t tid,
 		   uint32_t cpu, int group_fd);

@@ -22,6 +22,8 @@
 #define STACK_RINGS_MAX (512U << 20)
 #define TASK_RING_MIN (16U << 10)
 #define TASK_RING_MAX (2U << 20)
+/* The reader wakes at a quarter, which its own switches must not be enough to fill. */
+#define SWITCH_RING_RECORDS 16
 
 void descriptor_limit_raise(void)
 {
@@ -63,6 +65,8 @@ static void rings_close(struct perf_session *session)
 		perf_ring_close(&samples->ring);
 	vec_for_each(tasks, &session->task_rings)
 		perf_ring_close(&tasks->ring);
+	vec_for_each(switches, &session->switch_rings)
+		perf_ring_close(&switches->ring);
 }
 
 /* An offline CPU adds nothing to the memory that may be locked, and is likely to stay so. */
@@ -70,6 +74,21 @@ static size_t ring_size_on(const struct perf_session *session, uint32_t cpu, siz
 			   size_t least)
 {
 	return MAX(cpus_has(&session->plan.offline, cpu) ? size / 4 : size, least);
+}
+
+/* As large as a sample ring where it holds stacks. */
+static struct error *switch_ring_open(struct perf_session *session,
+				      struct perf_switch_ring *switches, size_t size)
+{
+	const struct perf_switch_plan *plan = &session->plan.switches;
+	size_t least = TASK_RING_MIN;
+
+	while (least < SWITCH_RING_RECORDS * plan->record_size_max)
+		least *= 2;
+	if (!plan->stacks.size || !switches->is_sampled)
+		size = MIN(size / 2, TASK_RING_MAX);
+	return ring_open(session, &switches->ring, switches->cpu,
+			 ring_size_on(session, switches->cpu, size, least), session->poll_fd);
 }
 
 static struct error *rings_open_sized(struct perf_session *session, size_t size, size_t least)
@@ -88,6 +107,8 @@ static struct error *rings_open_sized(struct perf_session *session, size_t size,
 					session, &tasks->ring, tasks->cpu,
 					ring_size_on(session, tasks->cpu, task_size, TASK_RING_MIN),
 					session->task_poll_fd);
+	vec_for_each(switches, &session->switch_rings)
+		error = error ?: switch_ring_open(session, switches, size);
 	if (error)
 		rings_close(session);
 	return error;
@@ -128,6 +149,14 @@ static struct error *rings_open(struct perf_session *session, size_t asked_size)
 		vec_push(&session->task_rings,
 			 (struct perf_task_ring){
 				 .ring.fd = -1, .cpu = cpu, .has_twins = session->plan.twin.size });
+	vec_for_each(tasks, &session->task_rings)
+		if (session->plan.switches.moves.size)
+			vec_push(&session->switch_rings,
+				 (struct perf_switch_ring){
+					 .ring.fd = -1,
+					 .cpu = tasks->cpu,
+					 .is_sampled =
+						 cpus_has(&session->plan.sampled, tasks->cpu) });
 	size = MAX(asked_size ?: ring_size_default(session), least);
 	enough = MIN(asked_size ?: enough, size);
 	/* The rest of the collector needs address space too. */
@@ -242,6 +271,45 @@ static struct error *samplers_open(struct perf_session *session, pid_t tid,
 	return error;
 }
 
+static struct error *switch_counter_open(struct perf_session *session,
+					 const struct perf_event_attr *attr, pid_t tid,
+					 const struct perf_switch_ring *switches,
+					 enum perf_switch_role role)
+{
+	struct error *error = counter_open(session, attr, "context switches", tid, switches->cpu,
+					   -1, &switches->ring);
+
+	if (!error)
+		session->counters.items[session->counters.count - 1].switch_role = role;
+	return error;
+}
+
+static struct error *switches_open(struct perf_session *session, pid_t tid,
+				   const struct perf_switch_ring *switches)
+{
+	const struct perf_switch_plan *plan = &session->plan.switches;
+	struct error *error =
+		switch_counter_open(session, &plan->moves, tid, switches, PERF_SWITCH_ENDS);
+
+	if (error || !plan->stacks.size || !switches->is_sampled)
+		return error;
+	return switch_counter_open(session, &plan->stacks, tid, switches, PERF_SWITCH_BEGINS);
+}
+
+static struct error *wake_ups_open(struct perf_session *session, struct perf_switch_ring *switches)
+{
+	struct error *error = switch_counter_open(session, &session->plan.switches.wake_ups, -1,
+						  switches, PERF_SWITCH_ENDS);
+	uint64_t id;
+
+	if (error)
+		return error;
+	if (ioctl(session->counters.items[session->counters.count - 1].fd, PERF_EVENT_IOC_ID, &id))
+		return error_system(errno, "PERF_EVENT_IOC_ID");
+	vec_push(&switches->wake_up_ids, id);
+	return NULL;
+}
+
 static struct error *thread_attach(void *context, pid_t tid)
 {
 	struct perf_session *session = context;
@@ -251,6 +319,8 @@ static struct error *thread_attach(void *context, pid_t tid)
 		error = error ?: trackers_open(session, tid, tasks);
 	vec_for_each(samples, &session->sample_rings)
 		error = error ?: samplers_open(session, tid, samples);
+	vec_for_each(switches, &session->switch_rings)
+		error = error ?: switches_open(session, tid, switches);
 	return error;
 }
 
@@ -262,8 +332,7 @@ struct perf_sample_ring *perf_session_samples(const struct perf_session *session
 	return samples && samples->totals.cpu == cpu ? samples : NULL;
 }
 
-/* Opens the events of one CPU that are for every task. */
-static struct error *cpu_attach(struct perf_session *session, uint32_t cpu)
+static struct error *cpu_attach_sampling(struct perf_session *session, uint32_t cpu)
 {
 	const struct perf_task_ring *tasks =
 		&session->task_rings.items[vec_count_upto(&session->task_rings, cpu, cpu) - 1];
@@ -277,6 +346,19 @@ static struct error *cpu_attach(struct perf_session *session, uint32_t cpu)
 		return NULL;
 	return counter_open(session, &session->plan.herald, "the cgroups", -1, cpu, -1,
 			    &tasks->ring);
+}
+
+/* Opens the events of one CPU that are for every task. */
+static struct error *cpu_attach(struct perf_session *session, uint32_t cpu)
+{
+	size_t upto = vec_count_upto(&session->switch_rings, cpu, cpu);
+	struct error *error = cpu_attach_sampling(session, cpu);
+
+	if (!error && upto && !session->follows_tasks)
+		error = switches_open(session, -1, &session->switch_rings.items[upto - 1]);
+	if (!error && upto && session->plan.switches.wake_ups.size)
+		error = wake_ups_open(session, &session->switch_rings.items[upto - 1]);
+	return error;
 }
 
 static void counters_close_from(struct perf_session *session, size_t first)
@@ -364,11 +446,28 @@ static struct error *samplers_enable(const struct perf_session *session, size_t 
 	return NULL;
 }
 
+static struct error *switches_enable(const struct perf_session *session, size_t first)
+{
+	for (enum perf_switch_role role = PERF_SWITCH_ENDS; role <= PERF_SWITCH_BEGINS; role++) {
+		for (size_t i = first; i < session->counters.count; i++) {
+			const struct perf_counter *counter = &session->counters.items[i];
+			bool awaits_exec =
+				counter->tid >= 0 && session->plan.events[0].enable_on_exec;
+
+			if (counter->switch_role == role && !awaits_exec &&
+			    ioctl(counter->fd, PERF_EVENT_IOC_ENABLE, 0))
+				return error_system(errno, "PERF_EVENT_IOC_ENABLE");
+		}
+	}
+	return NULL;
+}
+
 struct error *perf_session_attach_cpu(struct perf_session *session, uint32_t cpu)
 {
 	size_t first = session->counters.count;
 	struct error *error = cpu_attach(session, cpu) ?: samplers_enable(session, first);
 
+	error = error ?: switches_enable(session, first);
 	if (error)
 		counters_close_from(session, first);
 	return error;
@@ -397,7 +496,9 @@ struct error *perf_session_start(struct perf_session *session)
 
 	vec_for_each(samples, &session->sample_rings)
 		samples->last_ns = clock_ns(CLOCK_MONOTONIC);
-	error = samplers_enable(session, 0);
+	vec_for_each(switches, &session->switch_rings)
+		switches->sound_ns = clock_ns(CLOCK_MONOTONIC);
+	error = samplers_enable(session, 0) ?: switches_enable(session, 0);
 	if (error)
 		return error;
 	vec_for_each(counter, &session->counters) {
@@ -446,6 +547,9 @@ void perf_session_close(struct perf_session *session)
 	vec_free(&session->counters);
 	vec_free(&session->sample_rings);
 	vec_free(&session->task_rings);
+	vec_for_each(switches, &session->switch_rings)
+		vec_free(&switches->wake_up_ids);
+	vec_free(&session->switch_rings);
 	u64map_free(&session->event_of_id);
 	perf_plan_free(&session->plan);
 }

@@ -27,6 +27,23 @@ struct perf_task_ring {
 	uint64_t reported_until_ns; /* a loss up to here was reported before the kernel could */
 };
 
+struct perf_switch_ring {
+	struct perf_ring ring;
+	uint32_t cpu;
+	bool is_sampled;
+	VEC(uint64_t) wake_up_ids; /* one more each time that the CPU comes back */
+	uint32_t left_tid; /* of the last stack, until the record of its switch is read; or 0 */
+	uint64_t left_ns;
+	uint64_t sound_ns; /* no record before this time was lost, unless that has been reported */
+};
+
+/* The events for the ends of waits start first, so that no wait lacks its end. */
+enum perf_switch_role {
+	PERF_SWITCH_NONE,
+	PERF_SWITCH_ENDS,
+	PERF_SWITCH_BEGINS,
+};
+
 struct perf_counter {
 	int fd;
 	pid_t tid; /* or -1 for every task; those of one thread are neighbours */
@@ -34,6 +51,7 @@ struct perf_counter {
 	struct perf_sample_ring *ring; /* NULL but for a sampler */
 	bool is_twin;
 	bool is_presence; /* it begins with the samplers, and needs no counter */
+	enum perf_switch_role switch_role;
 	size_t event;
 	struct perf_reading reading; /* the latest */
 	uint64_t early_ns; /* that a tracker ran before sampling began */
@@ -43,6 +61,7 @@ struct perf_session {
 	struct perf_plan plan;
 	VEC(struct perf_sample_ring) sample_rings; /* one for each sampled CPU */
 	VEC(struct perf_task_ring) task_rings; /* one for each tracked CPU */
+	VEC(struct perf_switch_ring) switch_rings; /* likewise, or none */
 	VEC(struct perf_counter) counters;
 	struct u64map event_of_id;
 	int poll_fd; /* readable when a sample ring is a quarter full */

@@ -6,6 +6,7 @@
 #include "collect/perf_hotplug.h"
 #include "collect/perf_kernel.h"
 #include "collect/perf_proc.h"
+#include "collect/perf_switches.h"
 #include "collect/perf_watcher.h"
 #include "events/events.h"
 
@@ -110,6 +111,9 @@ static struct error *perf_read_samples(struct source *source, uint64_t until_ns,
 
 	vec_for_each(samples, &session->sample_rings)
 		perf_drain_samples(session, samples, &perf_of(source)->kernel, until_ns, sink);
+	vec_for_each(switches, &session->switch_rings)
+		perf_drain_switches(&session->plan.switches, switches, &perf_of(source)->kernel,
+				    until_ns, sink);
 	return NULL;
 }
 
@@ -224,7 +228,7 @@ struct error *perf_source_create(const struct source_config *config, struct sour
 {
 	struct perf_source *perf = xcalloc(1, sizeof(*perf));
 	const struct perf_session *session = &perf->session;
-	bool wants_kernel = false;
+	bool wants_kernel = config->switches;
 	struct error *error;
 
 	for (size_t i = 0; i < config->event_count; i++)
@@ -241,6 +245,7 @@ struct error *perf_source_create(const struct source_config *config, struct sour
 		vec_push(&perf->unlisted_targets, (uint32_t)config->pids[i]);
 	for (size_t i = 0; i < session->plan.event_count; i++)
 		perf->samples_kernel |= !session->plan.events[i].exclude_kernel;
+	perf->samples_kernel |= session->plan.switches.stacks.size != 0;
 	if (!perf->samples_kernel)
 		perf_kernel_free(&perf->kernel);
 	perf->source = (struct source){
@@ -253,6 +258,9 @@ struct error *perf_source_create(const struct source_config *config, struct sour
 		.is_timer = session->plan.is_timer,
 		.user_only = session->plan.user_only,
 		.reports_offline = !session->follows_tasks,
+		.has_switches = config->switches,
+		.has_wake_ups = session->plan.switches.wake_ups.size,
+		.switches_outlast_exit = config->switches && !session->follows_tasks,
 		.note = session->plan.note,
 	};
 	*source = &perf->source;

@@ -47,6 +47,7 @@ static struct error *recording_open_backend(struct recording *recording)
 		.stacks = plan->stacks,
 		.stack_copy_size = (uint32_t)plan->stack_copy_size,
 		.cgroup = plan->cgroup,
+		.switches = plan->switches,
 	};
 
 	cpus_for_each(cpu, &plan->cpus) cpus[config.cpu_count++] = cpu;

@@ -23,7 +23,7 @@ struct recording_plan {
 	const char *output; /* with %h and the like, until the run begins */
 	uint64_t max_bytes, keep_ns, rotate_ns, rotate_bytes; /* each 0 if not asked for */
 	enum control_origin origin;
-	bool bandwidth, force, quiet, daemon, paused;
+	bool bandwidth, force, quiet, daemon, paused, switches;
 };
 
 /* Reports its own errors, and returns the exit status. It leaves the ending signals blocked. */

@@ -344,6 +344,13 @@ struct trace_sample *resolver_sample(struct resolver *resolver, uint32_t cpu,
 	return resolver->batch;
 }
 
+struct trace_thread *resolver_thread(struct resolver *resolver, uint32_t pid, uint32_t tid,
+				     uint64_t time_ns)
+{
+	return thread_find(resolver,
+			   &(struct source_sample){ .time_ns = time_ns, .pid = pid, .tid = tid });
+}
+
 bool resolver_is_framed(const struct resolver *resolver)
 {
 	const struct place *place = &resolver->user_place;

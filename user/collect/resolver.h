@@ -23,6 +23,9 @@ void resolver_write(struct resolver *resolver, uint32_t cpu, const struct source
 struct trace_sample *resolver_sample(struct resolver *resolver, uint32_t cpu,
 				     const struct source_sample *sample,
 				     const struct task_view **view);
+/* Only the thread, which holds until the next reset. */
+struct trace_thread *resolver_thread(struct resolver *resolver, uint32_t pid, uint32_t tid,
+				     uint64_t time_ns);
 /* A note on that sample's code in user mode, which may be forgotten: it has its frame there. */
 bool resolver_is_framed(const struct resolver *resolver);
 void resolver_set_framed(struct resolver *resolver);

@@ -250,11 +250,13 @@ static struct error *series_sync(struct series *series, uint64_t now_ns)
 
 static bool series_wants_rotation(struct series *series, uint64_t now_ns)
 {
+	const struct collector_counts *counts = collector_counts(series->collector);
 	const struct recording_plan *plan = series->plan;
 
 	if (plan->rotate_bytes)
 		return trace_writer_bytes(series->spread.writer) >= plan->rotate_bytes &&
-		       collector_counts(series->collector)->stored > series->start.stored;
+		       (counts->stored > series->start.stored ||
+			counts->waits.spans > series->start.waits);
 	if (now_ns < series->next_rotation_ns)
 		return false;
 	series->next_rotation_ns +=

@@ -137,6 +137,9 @@ void session_write(const struct recording_plan *plan, const struct backend *back
 	};
 
 	uname(&system);
+	if (backend->source->has_switches)
+		session.waits =
+			backend->source->has_wake_ups ? TRACE_WAITS_WAKE_UPS : TRACE_WAITS_SWITCHES;
 	for (size_t i = 0; i < plan->events.count; i++)
 		events[i] = event_describe(&plan->events.items[i], &texts);
 	trace_write_session(writer, &session);
@@ -155,13 +158,17 @@ struct error *session_check_clock(void)
 		"Run sep outside it; the programs that it samples may stay inside.");
 }
 
-const char *session_idle_name(const struct backend *backend)
+bool session_is_in_pid_namespace(void)
 {
 	struct stat namespace;
 
+	return !stat("/proc/self/ns/pid", &namespace) && namespace.st_ino != INITIAL_PID_NAMESPACE;
+}
+
+const char *session_idle_name(const struct backend *backend)
+{
 	/* perf also gives pid 0 to every task outside the caller's namespace. */
-	if (!backend->is_driver && !stat("/proc/self/ns/pid", &namespace) &&
-	    namespace.st_ino != INITIAL_PID_NAMESPACE)
+	if (!backend->is_driver && session_is_in_pid_namespace())
 		return "[idle or host]";
 	return "swapper";
 }

@@ -13,5 +13,7 @@ struct error *session_check_clock(void);
 
 /* What to call pid 0 in this backend's samples. */
 const char *session_idle_name(const struct backend *backend);
+/* Other than the machine's own. */
+bool session_is_in_pid_namespace(void);
 
 #endif

@@ -35,6 +35,7 @@ struct source_config {
 	enum source_stacks stacks;
 	uint32_t stack_copy_size; /* bytes, a multiple of 8 */
 	const char *cgroup; /* a folder: only the tasks in or below that cgroup; or NULL */
+	bool switches; /* context switches too, with the stack that a sample would have */
 };
 
 /* Samples */
@@ -100,6 +101,35 @@ struct source_gap {
 	uint32_t cpu;
 	uint64_t start_ns, end_ns;
 	uint64_t count;
+};
+
+/* Context switches */
+
+enum source_switch_kind {
+	SOURCE_SWITCH_BLOCKED, /* it left a CPU, until it is woken */
+	SOURCE_SWITCH_PREEMPTED, /* it left a CPU, and could run on */
+	SOURCE_SWITCH_WOKEN,
+	SOURCE_SWITCH_IN,
+};
+
+struct source_switch {
+	enum source_switch_kind kind;
+	uint32_t cpu;
+	struct source_sample
+		sample; /* without event and period; unless it left, only time and tid */
+	const struct source_stack *stack; /* where it left; NULL if that may not be known */
+};
+
+enum source_switch_loss_kind {
+	SOURCE_SWITCHES_LOST, /* a ring was full, and any wait may have ended unseen */
+	SOURCE_SWITCHES_NO_ROOM, /* count waits were left out whole, before a ring became full */
+	SOURCE_SWITCHES_THROTTLED, /* the same, since they would have cost a CPU too much */
+};
+
+struct source_switch_loss {
+	enum source_switch_loss_kind kind;
+	uint64_t start_ns, end_ns; /* it lies between these */
+	uint64_t count; /* 0 if unknown */
 };
 
 /* Tasks and mappings */
@@ -170,6 +200,9 @@ struct source_sink {
 	size_t (*stack_repeats)(struct source_sink *sink, uint32_t cpu,
 				const struct source_series *series);
 	void (*gap)(struct source_sink *sink, const struct source_gap *gap);
+	/* In any order of time. A loss comes in the first drain whose watermark is past its start. */
+	void (*switched)(struct source_sink *sink, const struct source_switch *event);
+	void (*switches_lost)(struct source_sink *sink, const struct source_switch_loss *loss);
 };
 
 /* Names */
@@ -222,7 +255,7 @@ struct source_ops {
 	struct error *(*start)(struct source *source);
 	/* Hands over every task event that has not been handed over yet, in any order of time. */
 	struct error *(*read_tasks)(struct source *source, struct source_sink *sink);
-	/* Hands over gaps, and the samples stamped before until_ns. Later ones wait. */
+	/* Hands over gaps, and the samples and switches stamped before until_ns. Later ones wait. */
 	struct error *(*read_samples)(struct source *source, uint64_t until_ns,
 				      struct source_sink *sink);
 	/* Ends sampling and frees the PMU. The rings, files and kernel names stay readable. */
@@ -273,6 +306,8 @@ struct source {
 	bool is_timer; /* a timer takes the samples, and periods are nanoseconds */
 	bool user_only; /* the kernel was asked for too, but may not be sampled */
 	bool reports_offline; /* as gaps; else the collector looks at the CPUs itself */
+	bool has_switches, has_wake_ups;
+	bool switches_outlast_exit; /* a thread's last switch is handed over, as if it had blocked */
 	const char *note; /* whole sentences on a fallback within the source, or NULL */
 };
 

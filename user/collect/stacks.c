@@ -5,6 +5,7 @@
 
 /* For working out new rules in one drain, and for pending stacks between two. */
 #define SLICE_NS (10 * NS_PER_MS)
+#define HELD_MAPPINGS 64
 
 struct stacks {
 	struct walk_code code;
@@ -18,6 +19,8 @@ struct stacks {
 	struct spool_record record;
 	bool by_copy, has_overflowed;
 	bool is_stalled; /* no more rules will be read */
+	struct trace_mapping
+		held_mappings[HELD_MAPPINGS]; /* so that a block states each only once */
 
 	/* The stack at hand */
 	struct stack_owner owner;
@@ -187,6 +190,44 @@ bool stacks_write(struct stacks *stacks, uint32_t cpu, const struct source_sampl
 	return is_chain && stacks->chain.until_ns == UINT64_MAX;
 }
 
+struct held_stack *stacks_hold(struct stacks *stacks, const struct source_sample *sample,
+			       const struct source_stack *found)
+{
+	const struct task_view *view;
+	const struct trace_sample *out = resolver_sample(stacks->resolver, 0, sample, &view);
+	struct stack_owner owner = { view->space, view->process_id, sample->time_ns, sample->pid };
+	struct trace_stack stack = { .end = TRACE_STACK_DENIED };
+	struct held_stack *held;
+
+	if (found && stacks->rules)
+		stack = stack_find(stacks, &owner, out->mode, found);
+	held = held_stack_create(out, &stack);
+	if (stack.end == TRACE_STACK_PENDING)
+		stacks->backlog.stacks.items[stacks->backlog.stacks.count - 1].held =
+			held_stack_get(held);
+	return held;
+}
+
+void stacks_write_held(struct stacks *stacks, struct held_stack *held, struct trace_sample *wait)
+{
+	struct trace_mapping *mapping =
+		&stacks->held_mappings[held->mapping.module % HELD_MAPPINGS];
+
+	if (!mappings_are_equal(mapping, &held->mapping))
+		*mapping = held->mapping;
+	/* A ticket is one sample's, and a rotation relies on their order. */
+	if (held->stack.end == TRACE_STACK_PENDING) {
+		held->stack.ticket = ++stacks->backlog.last_ticket;
+		vec_push(&held->tickets, held->stack.ticket);
+	}
+	wait->address = held->address;
+	wait->mode = held->mode;
+	wait->mapping = mapping;
+	wait->stack = stacks->rules ? &held->stack : NULL;
+	stacks->wrote_chain = false;
+	trace_write_samples(stacks->naming->writer, wait, 1);
+}
+
 void stacks_begin_drain(struct stacks *stacks)
 {
 	chain_forget(&stacks->chain);
@@ -209,7 +250,10 @@ static void waiting_retry(struct stacks *stacks, struct waiting_stack *waiting)
 			stack.end = TRACE_STACK_NO_RULE;
 		user_frames_add(stacks, record->stack->written, &stack);
 	}
-	trace_write_later_stack(stacks->naming->writer, waiting->ticket, &stack);
+	if (waiting->held)
+		held_stack_finish(waiting->held, &stack, stacks->naming->writer);
+	else
+		trace_write_later_stack(stacks->naming->writer, waiting->ticket, &stack);
 	waiting->place = 0;
 }
 

@@ -3,6 +3,7 @@
 #ifndef SEP_COLLECT_STACKS_H
 #define SEP_COLLECT_STACKS_H
 
+#include "collect/held_stack.h"
 #include "collect/resolver.h"
 
 struct stacks;
@@ -23,6 +24,12 @@ void stacks_begin_drain(struct stacks *stacks);
  */
 bool stacks_write(struct stacks *stacks, uint32_t cpu, const struct source_sample *sample,
 		  const struct source_stack *found);
+
+/* Finds the stack of a switch out, and keeps it. found is NULL if it may not be known. */
+struct held_stack *stacks_hold(struct stacks *stacks, const struct source_sample *sample,
+			       const struct source_stack *found);
+/* Writes a wait there. Only after the samples of a drain. */
+void stacks_write_held(struct stacks *stacks, struct held_stack *held, struct trace_sample *wait);
 
 /* After each drain: finishes pending stacks for a short time. True if more are ready. */
 bool stacks_run(struct stacks *stacks);

@@ -87,7 +87,11 @@ void summary_print(const struct summary *summary)
 	       text_count(counts->stored).text, counts->stored == 1 ? "" : "s",
 	       seconds(summary->elapsed_ns), text_count(counts->lost).text, summary->path,
 	       text_bytes(summary->bytes).text);
-	if (!counts->stored && !counts->lost)
+	if (summary->source->has_switches)
+		notice("recorded %s %s of waiting: see 'sep report --waits'.",
+		       text_count(counts->waits.spans).text,
+		       plural(counts->waits.spans, "span", "spans"));
+	if (!counts->stored && !counts->lost && !counts->waits.spans)
 		fputs(INDENT "The target was idle or ended too soon. Record for longer, "
 			     "or sample more often.\n",
 		      stderr);
@@ -192,10 +196,30 @@ static void lost_tasks_print(const struct summary *summary)
 		      stderr);
 }
 
+static void lost_waits_print(const struct summary *summary)
+{
+	const struct wait_counts *waits = &collector_counts(summary->collector)->waits;
+
+	if (waits->losses)
+		notice("context switches were lost %s %s, so the waits of those moments are cut short or missing.",
+		       text_count(waits->losses).text, plural(waits->losses, "time", "times"));
+	if (waits->no_room)
+		notice("%s %s left out: a ring was nearly full.", text_count(waits->no_room).text,
+		       plural(waits->no_room, "wait was", "waits were"));
+	if (waits->losses || waits->no_room)
+		ring_remedy_print(summary->source, "fewer processes");
+	if (!waits->throttled)
+		return;
+	notice("%s %s left out: threads switched too often.", text_count(waits->throttled).text,
+	       plural(waits->throttled, "wait was", "waits were"));
+	fputs(INDENT "Try fewer processes, or cheaper stacks.\n", stderr);
+}
+
 void summary_print_losses(const struct summary *summary)
 {
 	lost_samples_print(summary);
 	throttles_print(summary);
 	uncounted_print(summary);
 	lost_tasks_print(summary);
+	lost_waits_print(summary);
 }
