@@ -87,7 +87,7 @@ static struct error *recording_prepare(struct recording *recording)
 				 session_idle_name(&recording->backend));
 	if (plan->max_bytes && !plan->keep_ns)
 		collector_cap(recording->collector, plan->max_bytes,
-			      plan->stacks != SOURCE_STACKS_NONE);
+			      plan->stacks != SOURCE_STACKS_NONE || plan->switches);
 	return collector_listen(recording->collector, &offer) ?:
 		       remote_open(&recording->remote, &recording->series, &recording->supervisor);
 }
