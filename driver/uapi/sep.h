@@ -311,7 +311,7 @@ struct sep_stack_sample {
  *
  * A SWITCH_OUT is left out while its ring is three quarters full, or while those of all sessions
  * have had a quarter of the CPU. The ring's control counts all that are left out in filtered, and
- * the latter in throttles too. That costs only those waits, whereas after a loss any may have ended.
+ * the latter in throttles too. That costs only those waits; after a loss, any may have ended.
  */
 struct sep_switch {
 	struct sep_record header;

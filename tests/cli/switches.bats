@@ -176,9 +176,8 @@ deadlock_shows() {
 
 @test "without privilege a thread is blocked until it runs, and sep says so" {
 	((EUID == 0 && $(</proc/sys/kernel/perf_event_paranoid) == 2)) || skip "needs root, and perf_event_paranoid at 2"
-	RECORD=(setpriv --bounding-set=-all --inh-caps=-all -- "${RECORD[@]}")
-	record sleep
-	output=$(<log)
+	run -0 setpriv --bounding-set=-all --inh-caps=-all -- "${RECORD[@]}" -- "$WAITING" sleep
+	waits_read
 	expect_output "Wake-ups are not seen" "Waits have no stacks"
 	expect_equal "$(last_of session 2)" 1
 	expect_between "$(waited blocked)" $((150 * MS)) $(($(last_of end 2) - $(last_of session 3)))

@@ -24,7 +24,7 @@ static void held_stack_extend(struct held_stack *held, const struct trace_stack 
 	struct trace_frame *frames;
 
 	for (uint32_t i = 0; i < count; i++) {
-		runs += frame_at(&held->stack, rest, i)->mapping != last;
+		runs += !i || frame_at(&held->stack, rest, i)->mapping != last;
 		last = frame_at(&held->stack, rest, i)->mapping;
 	}
 	frames = xreallocarray(NULL, 1, MAX(count * sizeof(*frames) + runs * sizeof(*mappings), 1));
