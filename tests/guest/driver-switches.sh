@@ -80,8 +80,9 @@ test_full_a_flood_of_switches_is_throttled() {
 }
 
 test_full_a_wait_ends_on_a_cpu_that_is_not_sampled() {
-	as_member "${SWITCHES[@]}" -a -C 0 -- taskset -c 0 sh -c \
-		'sleep 1 & sleep 0.5; taskset -pc 1 $! >/dev/null; echo $! >moved; wait; sleep 2'
+	as_member "${SWITCHES[@]}" -a -C 0 -- taskset -c 0 sh -ec 'sleep 600 & echo $! >moved
+		until grep -qs "(sleep) S" /proc/$!/stat; do sleep 0.1; done
+		taskset -pc 1 $! >/dev/null; kill $!; wait; sleep 2'
 	print-waits run.tb >run.waits
 	assert_equal "$(awk '/^(blocked|runnable)/ && ($5 || !$2)' run.waits)" "" "waits of CPU 1, or idle"
 	assert_equal "$(waited 'blocked|runnable' do_task_dead)" 0 "waits of the dead"
@@ -146,7 +147,7 @@ test_full_sessions_come_and_go_beside_another_in_a_flood() {
 	: >enough
 	wait "$collector"
 	print-waits run.tb >run.waits
-	assert_between "$(grep -c 'futex.*__schedule' run.waits)" 100 1e9 "waits of the flood"
+	assert_between "$(grep -c ';turn_await;.*__schedule' run.waits)" 100 1e9 "waits of the flood"
 	ledger_close
 }
 

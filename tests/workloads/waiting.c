@@ -8,7 +8,7 @@
  *	compete		3 threads on one CPU each work for 100 ms in compete()
  *	woken		a thread of the lowest priority is woken in doze() beside one that works on
  *	deadlock	2 threads never leave embrace(); makes the file "stuck"
- *	flood		2 threads on one CPU take 10,000 turns each
+ *	flood		2 threads on one CPU take 10,000 turns each, under 900 callers
  *	overflow	stops its parent, floods, and only then ends a wait in doze()
  */
 #include <fcntl.h>
@@ -19,6 +19,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -29,7 +30,8 @@
 
 static pthread_mutex_t locks[2] = { PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER };
 static pthread_barrier_t barrier;
-static sem_t turns[2], alarm_bell;
+static sem_t alarm_bell;
+static int turns[2][2]; /* pipes */
 static atomic_uint_least64_t waited_ns, woken_ns;
 static atomic_uint arrivals;
 static atomic_bool is_over;
@@ -190,12 +192,46 @@ static void case_deadlock(void)
 	threads_run(2, embrace);
 }
 
+/* Through its own system call, since the C library may have no frame pointers. */
+static NAMED void turn_await(unsigned int own)
+{
+	char byte;
+	long result;
+
+	__asm__ volatile("syscall"
+			 : "=a"(result)
+			 : "a"(SYS_read), "D"(turns[own][0]), "S"(&byte), "d"(1)
+			 : "rcx", "r11", "memory");
+	CHECK(result == 1);
+}
+
 static NAMED void *volley(void *unused)
 {
 	unsigned int own = arrivals++;
 
-	for (unsigned int i = 0; i < volleys; i++)
-		CHECK(!sem_post(&turns[!own]) && !sem_wait(&turns[own]));
+	for (unsigned int i = 0; i < volleys; i++) {
+		if (own)
+			turn_await(own);
+		CHECK(write(turns[!own][1], "", 1) == 1);
+		if (!own)
+			turn_await(own);
+	}
+	return unused;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): a deep stack is its purpose. */
+static NAMED void descend(unsigned int depth)
+{
+	if (depth)
+		descend(depth - 1);
+	else
+		volley(NULL);
+	keep_frame();
+}
+
+static void *deep_volley(void *unused)
+{
+	descend(900);
 	return unused;
 }
 
@@ -203,7 +239,7 @@ static void case_flood(void)
 {
 	cpu_keep();
 	volleys = 10000;
-	threads_run(2, volley);
+	threads_run(2, deep_volley);
 }
 
 static void *dozer(void *unused)
@@ -249,8 +285,7 @@ int main(int argc, char **argv)
 		{ "overflow", case_overflow },
 	};
 
-	CHECK(!sem_init(&turns[0], 0, 0) && !sem_init(&turns[1], 0, 0) &&
-	      !sem_init(&alarm_bell, 0, 0));
+	CHECK(!pipe(turns[0]) && !pipe(turns[1]) && !sem_init(&alarm_bell, 0, 0));
 	check_main(cases, ARRAY_SIZE(cases), argc, argv);
 	printf("%" PRIu64 "\n", (uint64_t)waited_ns);
 	return 0;
