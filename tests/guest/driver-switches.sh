@@ -140,7 +140,9 @@ test_full_a_deadlock_shows_after_cpu_hotplug_and_kill_9() {
 test_full_sessions_come_and_go_beside_another_in_a_flood() {
 	ledger_open
 	driver_load
-	"${SWITCHES[@]}" -e cpu-clock -a -- sh -c ': >began; until [ -e enough ]; do waiting flood; done' &
+	# The ledger has an entry for each page of a ring, and room for 4,096.
+	"${SWITCHES[@]}" -e cpu-clock -a --ring-size 256K -- \
+		sh -c ': >began; until [ -e enough ]; do waiting flood; done' &
 	collector=$!
 	wait_until 60 test -e began
 	for _ in {1..8}; do switch-abi set-up; done
