@@ -172,7 +172,8 @@ test_full_each_failure_in_setting_up_switches_is_unwound() {
 		echo "$function" >>failed
 	done
 	assert_equal "$status" 0 "the status without a failure: $output"
-	assert_equal "$(tail -2 failed | xargs)" "tracepoint_probe_register tracepoint_probe_register"
+	assert_matches "$(xargs <failed)" 'register_module_notifier .*kvmalloc.*( tracepoint_probe_register){2}' \
+		"what failed after the hooks for names"
 	assert_equal "$(grep -c tracepoint_probe_register failed)" 7 "tracepoints, of which names need 5"
 	ledger_close
 }

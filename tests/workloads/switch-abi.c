@@ -148,9 +148,9 @@ static void case_set_up(void)
 	config.task_ring_size = SEP_RING_SIZE_MIN;
 	config.cpus = ADDRESS(&session_cpus);
 	config.cpus_size = sizeof(session_cpus);
-	if (configure())
+	if (configure() || ioctl(device, SEP_IOC_START))
 		exit(errno == ENOMEM ? 3 : 1);
-	CHECK(!ioctl(device, SEP_IOC_START) && !usleep(1000));
+	CHECK(!usleep(1000));
 }
 
 int main(int argc, char **argv)
