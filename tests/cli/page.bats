@@ -40,7 +40,7 @@ mock() {
 @test "options that mean nothing for a page are refused with a remedy" {
 	local options
 	for options in '--by cpu' --tree '--callers f' '--callees f' '--sort total' '--limit 3' --wide \
-		--bandwidth '--high 50%'; do
+		--waits --bandwidth '--high 50%'; do
 		# shellcheck disable=SC2086 # an option and its value
 		run --separate-stderr "$SEP" report --format html $options
 		expect_status 2

@@ -20,7 +20,7 @@ enum {
 };
 
 struct view {
-	struct trace_input input;
+	struct report_traces traces; /* only one */
 	struct page_survey survey;
 	struct page_content content;
 	struct page_frame frame;
@@ -31,7 +31,7 @@ static void view_free(struct view *view)
 	page_frame_free(&view->frame);
 	page_content_free(&view->content);
 	page_survey_free(&view->survey);
-	trace_input_close(&view->input);
+	report_traces_close(&view->traces);
 }
 
 static struct error *settings_check(const struct report_settings *settings,
@@ -47,6 +47,8 @@ static struct error *settings_check(const struct report_settings *settings,
 		  "The page has the tree, and every function's callers and callees" },
 		{ settings->by_total, "--sort", "The page's tables sort by any column" },
 		{ settings->limit, "--limit", "The page's tables have every row" },
+		{ settings->waits, "--waits",
+		  "The page has the waits too, and -e blocked leaves only them" },
 		{ settings->wide, "--wide", "The page has whole names" },
 		{ settings->bandwidth, settings->high.is_given ? "--high" : "--bandwidth",
 		  "The page shows bandwidth whenever the trace has it" },
@@ -73,11 +75,11 @@ static struct error *event_choose(const struct page_survey *survey, const char *
 	struct error *error;
 
 	for (uint32_t i = 0; i < TRACE_MAX_EVENTS; i++) {
-		const char *name = survey->overview.events[i].event.name;
+		const char *name = survey->overview->events[i].event.name;
 
-		if (survey->has_waits && event_is_wait(i))
+		if (overview_waits(survey->overview) && event_is_wait(i))
 			name = i == TRACE_WAIT_BLOCKED ? "blocked" : "runnable";
-		else if (i >= survey->overview.nr_events)
+		else if (i >= survey->overview->nr_events)
 			continue;
 		phrase_append(&list, ", ", "%s", name);
 		if (strncasecmp(name, wanted, length) != 0 ||
@@ -95,30 +97,35 @@ static struct error *event_choose(const struct page_survey *survey, const char *
 	return list ? error_remedy(error, "Choose one of: %s.", list) : error;
 }
 
-static struct error *view_survey(struct view *view, struct filter *filter)
+static struct error *view_survey(struct view *view, struct filter *filter,
+				 const struct operands *operands)
 {
 	struct trace_visitor visitors[SURVEY_MAX_VISITORS];
 	struct page_survey *survey = &view->survey;
-	size_t count = page_survey_preview(survey, visitors);
-	struct error *error = trace_input_preview(&view->input, visitors, count);
+	struct trace_visitor traffic = timeline_visitor(&survey->timeline);
+	struct error *error = report_traces_open(&view->traces, operands, &traffic);
+	size_t count;
 
 	if (error)
 		return error;
+	survey->names = &view->traces.names;
+	survey->preview = &view->traces.items->preview;
+	survey->overview = view->traces.overview = &view->traces.items->overview;
 	count = page_survey_begin(survey, filter->kinds ? filter : NULL, visitors);
-	error = trace_input_read(&view->input, visitors, count, &survey->overview.extent);
+	error = trace_input_read(&view->traces.items->input, visitors, count,
+				 &survey->overview->extent);
 	if (error)
 		return error;
 	page_survey_finish(survey);
-	if (filter->kinds >> FILTER_TIME & 1 && !survey->overview.has_session)
-		return error_remedy(
-			error_create("%s does not say when it started", view->input.name),
-			"Leave --time out.");
+	if (filter->kinds >> FILTER_TIME & 1 && !survey->overview->has_session)
+		return error_remedy(error_create("%s does not say when it started",
+						 view->traces.items->input.name),
+				    "Leave --time out.");
 	return NULL;
 }
 
 static struct error *view_gather(struct view *view)
 {
-	static const struct overview no_samples;
 	struct trace_visitor visitor = page_content_visitor(&view->content);
 	struct filter *filter = view->content.request.filter;
 	uint64_t passed[NR_FILTER_KINDS];
@@ -126,27 +133,26 @@ static struct error *view_gather(struct view *view)
 	struct error *error;
 
 	if (!filter)
-		return trace_input_read(&view->input, &visitor, 1, &extent);
+		return trace_input_read(&view->traces.items->input, &visitor, 1, &extent);
 	/* The survey has counted these. */
 	memcpy(passed, filter->passed, sizeof(passed));
-	error = trace_input_read(&view->input, &visitor, 1, &extent);
+	error = trace_input_read(&view->traces.items->input, &visitor, 1, &extent);
 	memcpy(filter->passed, passed, sizeof(passed));
+	if (error)
+		return error;
 	/* A filter that leaves only waits is no mistake. */
-	return error ?:
-		       report_filters_check(&view->survey.profile,
-					    view->content.nr_waits ? &no_samples :
-								     &view->survey.overview,
-					    &view->input);
+	if (view->content.nr_waits)
+		view->survey.profile.events[TRACE_WAIT_BLOCKED].all.samples =
+			view->content.nr_waits;
+	return report_filters_check(&view->survey.profile, &view->traces);
 }
 
 static struct error *view_load(struct view *view, struct report_settings *settings,
 			       const struct operands *operands)
 {
-	struct error *error = trace_input_open(&view->input, operands);
+	struct error *error = view_survey(view, &settings->filter, operands);
 	uint32_t event = PAGE_ALL_EVENTS;
 
-	if (!error)
-		error = view_survey(view, &settings->filter);
 	if (!error && settings->event)
 		error = event_choose(&view->survey, settings->event, &event);
 	if (error)
@@ -164,7 +170,7 @@ static struct error *view_load(struct view *view, struct report_settings *settin
 static struct error *view_write(struct view *view, const char *path)
 {
 	struct destination destination;
-	struct error *error = destination_open(&destination, path, view->input.fd);
+	struct error *error = destination_open(&destination, path, view->traces.items->input.fd);
 
 	if (error)
 		return error;
@@ -175,12 +181,12 @@ static struct error *view_write(struct view *view, const char *path)
 /* The warnings are inside the page, where nobody has seen them yet. */
 static int view_status(const struct view *view)
 {
-	return trace_input_status(&view->input, &view->survey.overview, false);
+	return report_traces_status(&view->traces, false);
 }
 
 int report_page(struct report_settings *settings, const struct operands *operands)
 {
-	CLEANUP(view_free) struct view view = { .input.fd = -1 };
+	CLEANUP(view_free) struct view view = { 0 };
 	struct error *error = settings_check(settings, operands);
 
 	if (!error)
@@ -288,7 +294,7 @@ static struct error *page_show(const char *path)
 
 static int view_run(struct report_settings *settings, const struct operands *operands)
 {
-	CLEANUP(view_free) struct view view = { .input.fd = -1 };
+	CLEANUP(view_free) struct view view = { 0 };
 	struct error *error = view_load(&view, settings, operands);
 	CLEANUP_FREE char *path = settings->output ? xstrdup(settings->output) : NULL;
 

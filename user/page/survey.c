@@ -3,14 +3,6 @@
 
 #include "analyze/phases.h"
 
-size_t page_survey_preview(struct page_survey *survey, struct trace_visitor *visitors)
-{
-	visitors[0] = overview_visitor(&survey->preview);
-	visitors[1] = names_visitor(&survey->names);
-	visitors[2] = timeline_visitor(&survey->timeline);
-	return 3;
-}
-
 static void span_note(struct page_survey *survey, uint64_t start_ns, uint64_t end_ns)
 {
 	survey->first_ns = MIN(survey->first_ns, start_ns);
@@ -25,11 +17,8 @@ static void on_samples(void *context, const struct trace_sample *samples, size_t
 
 static void on_waits(void *context, const struct trace_sample *waits, size_t count)
 {
-	struct page_survey *survey = context;
-
-	survey->has_waits = true;
 	for (size_t i = 0; i < count; i++)
-		span_note(survey, waits[i].time_ns, figure_add(waits[i].time_ns, waits[i].weight));
+		span_note(context, waits[i].time_ns, figure_add(waits[i].time_ns, waits[i].weight));
 }
 
 static void on_traffic(void *context, const struct traffic_interval *interval)
@@ -40,30 +29,29 @@ static void on_traffic(void *context, const struct traffic_interval *interval)
 size_t page_survey_begin(struct page_survey *survey, struct filter *filter,
 			 struct trace_visitor *visitors)
 {
-	names_finish(&survey->names);
 	survey->first_ns = UINT64_MAX;
 	survey->profile.request =
-		(struct profile_request){ .names = &survey->names, .filter = filter };
-	visitors[0] = overview_visitor(&survey->overview);
+		(struct profile_request){ .names = survey->names, .filter = filter };
+	visitors[0] = overview_visitor(survey->overview);
 	visitors[1] = profile_visitor(&survey->profile);
 	visitors[2] = (struct trace_visitor){
 		.context = survey, .samples = on_samples, .waits = on_waits, .traffic = on_traffic
 	};
 	if (filter)
-		filter->start_ns = survey->preview.session.start_ns;
-	if (filter || !survey->preview.has_bandwidth)
+		filter->start_ns = survey->preview->session.start_ns;
+	if (filter || !survey->preview->has_bandwidth)
 		return 3;
 	timeline_finish(&survey->timeline, &(struct timeline_level){ 0 },
-			traffic_summary_peak(&survey->preview.traffic).total_mb_s);
+			traffic_summary_peak(&survey->preview->traffic).total_mb_s);
 	survey->phases.request =
-		(struct profile_request){ .names = &survey->names, .timeline = &survey->timeline };
+		(struct profile_request){ .names = survey->names, .timeline = &survey->timeline };
 	visitors[3] = profile_visitor(&survey->phases);
 	return 4;
 }
 
 void page_survey_finish(struct page_survey *survey)
 {
-	overview_finish(&survey->overview);
+	overview_finish(survey->overview);
 	profile_finish(&survey->profile);
 	if (survey->phases.request.timeline)
 		profile_finish(&survey->phases);
@@ -74,9 +62,6 @@ void page_survey_free(struct page_survey *survey)
 	profile_free(&survey->phases);
 	profile_free(&survey->profile);
 	timeline_free(&survey->timeline);
-	names_free(&survey->names);
-	overview_free(&survey->overview);
-	overview_free(&survey->preview);
 }
 
 /* The recording, or as much of it as --time leaves. */
@@ -98,14 +83,14 @@ static struct axis axis_choose(const struct filter *filter, uint64_t length_ns)
 void page_survey_plan(struct page_survey *survey, struct page_content *content, uint32_t event,
 		      bool inlined)
 {
-	const struct overview *overview = &survey->overview;
+	const struct overview *overview = survey->overview;
 	uint64_t start_ns = overview->has_session ? overview->session.start_ns :
 						    MIN(survey->first_ns, survey->last_ns);
 	uint64_t length_ns = MAX(survey->last_ns, start_ns) - start_ns;
 
 	if (overview->duration_ns != TRACE_UNKNOWN)
 		length_ns = MAX(length_ns, overview->duration_ns);
-	content->request = (struct page_request){ .names = &survey->names,
+	content->request = (struct page_request){ .names = survey->names,
 						  .filter = survey->profile.request.filter,
 						  .start_ns = start_ns,
 						  .event = event,
@@ -118,7 +103,7 @@ void page_survey_plan(struct page_survey *survey, struct page_content *content, 
 static void streamer_find(struct page_streamer *streamer, struct page_survey *survey,
 			  uint32_t event)
 {
-	const struct overview *overview = &survey->overview;
+	const struct overview *overview = survey->overview;
 	const struct profile_row *row;
 	struct phases phases;
 
@@ -144,7 +129,7 @@ static void streamer_find(struct page_streamer *streamer, struct page_survey *su
 void page_survey_frame(struct page_survey *survey, struct page_frame *frame, uint32_t event)
 {
 	const struct filter *filter = survey->profile.request.filter;
-	const struct overview *overview = &survey->overview;
+	const struct overview *overview = survey->overview;
 
 	frame->overview = overview;
 	for (uint32_t i = 0; i < overview->nr_events; i++)
@@ -155,6 +140,8 @@ void page_survey_frame(struct page_survey *survey, struct page_frame *frame, uin
 	if (event != PAGE_ALL_EVENTS)
 		profile_keep_event(&survey->profile, event);
 	warnings_of_health(&frame->warnings, overview);
+	if (overview_waits(overview))
+		warnings_of_waits(&frame->warnings, overview);
 	for (size_t i = 0; filter && i < filter->terms.count; i++)
 		if (!filter->terms.items[i].matched)
 			warnings_add(&frame->warnings, "unmatched", "",

@@ -7,19 +7,19 @@
 
 #define SURVEY_MAX_VISITORS 4
 
-/* Start with zeros. Read the trace without samples, then with them, then call the finish. */
+/* Read the trace without samples, with the timeline's visitor. Then set the first three members. */
 struct page_survey {
-	struct overview preview, overview;
-	struct names names;
+	const struct overview *preview;
+	struct overview *overview; /* zeros so far */
+	struct names *names; /* finished */
+
 	struct timeline timeline;
 	struct profile profile;
 	struct profile phases; /* read with the timeline, if there is bandwidth and no filter */
 	uint64_t first_ns, last_ns; /* of the samples, waits and traffic */
-	bool has_waits;
 };
 
-/* Each fills in the visitors of one reading, and returns their count. filter may be NULL. */
-size_t page_survey_preview(struct page_survey *survey, struct trace_visitor *visitors);
+/* Fills in the visitors of a whole reading, and returns their count. filter may be NULL. */
 size_t page_survey_begin(struct page_survey *survey, struct filter *filter,
 			 struct trace_visitor *visitors);
 void page_survey_finish(struct page_survey *survey);

@@ -237,7 +237,7 @@ function findingsShow(store) {
  * @param {Profile} profile
  * @returns {Caveat[]}
  */
-function pageCaveats({ about, hasWaits, events, info }) {
+function pageCaveats({ about, events, info }) {
 	const pools = [about.poolsFunctions && 'functions', about.poolsLines && 'lines', ...about.poolsTasks ? ['threads', 'processes'] : []].filter(Boolean);
 	const only = about.event !== null && about.event < BLOCKED && info.events.length > 1 && `--event ${events[0].name}`;
 	const filters = [about.filters, only].filter(Boolean).join(' ');
@@ -253,8 +253,6 @@ function pageCaveats({ about, hasWaits, events, info }) {
 	if (about.poolsStacks)
 		caveats.push({ message: `To keep the page small, call paths ${rare} have [pruned] in place of their inner callers, so the flame graph's ` +
 			'frames beside it may be too narrow. A figure in a table is exact unless it has a ≥.', remedy });
-	if (hasWaits && !about.seesWakeUps && !info.warnings.some(({ kind }) => kind === 'no-wake-ups'))
-		caveats.push({ message: 'Wake-ups were not recorded, so a thread counts as blocked until it runs again.', remedy: null });
 	return caveats.map(caveat => ({ isGrave: false, ...caveat }));
 }
 
