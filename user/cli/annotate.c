@@ -14,7 +14,7 @@
 #define DEFAULT_CONTEXT 5
 
 enum {
-	OPTION_CONTEXT = STUDY_OPTION_END,
+	OPTION_CONTEXT = OPTION_LONG_ONLY,
 	OPTION_SYNTAX,
 	OPTION_DEBUG_DIR,
 	OPTION_SOURCE_DIR,
@@ -99,7 +99,7 @@ static struct error *option_apply(void *context, int key, const char *value)
 		annotate->output = value;
 		return NULL;
 	default:
-		return study_add_filter(&annotate->study, key, value);
+		return filter_option_apply(&annotate->study.filter, key, value);
 	}
 }
 
@@ -114,7 +114,7 @@ static const struct option_spec options[] = {
 	{ OPTION_SOURCE_DIR, "source-dir", "PATH",
 	  "Look for source files in this folder first. May be repeated" },
 	{ 'e', "event", "EVENT", "Show this event (default: the first with samples there)" },
-	STUDY_FILTER_OPTIONS,
+	FILTER_OPTIONS,
 	{ 'f', "format", "FORMAT", "text (the default), csv or json" },
 	{ 'o', "output", "FILE", "Write to FILE instead of standard output" },
 	{ 0 },
@@ -166,7 +166,8 @@ static struct error *function_choose(struct annotate *annotate, const char *want
 	struct error *error = NULL;
 
 	if (annotate->event)
-		error = study_find_event(study, annotate->event, &annotation->event);
+		error = event_option_find(study->overview, EVENTS_SAMPLED, study->input->name,
+					  annotate->event, &annotation->event);
 	if (error)
 		return error;
 	if (annotate->event)
@@ -185,9 +186,9 @@ static struct error *function_choose(struct annotate *annotate, const char *want
 	if (annotate->event)
 		return NULL;
 	annotation->event = event_first(annotation);
-	if (study->overview.nr_events > 1)
+	if (study->overview->nr_events > 1)
 		notice("These are the samples of %s. --event chooses another.",
-		       study->overview.events[annotation->event].event.name);
+		       study->overview->events[annotation->event].event.name);
 	return NULL;
 }
 
@@ -204,17 +205,17 @@ static struct error *samples_gather(struct annotate *annotate)
 				      &annotate->survey);
 	if (error)
 		return error;
-	warnings_of_health(&annotation->warnings, &study->overview);
+	warnings_of_health(&annotation->warnings, study->overview);
 	vec_for_each(term, &study->filter.terms)
 		if (!term->matched)
 			warnings_add(&annotation->warnings, "unmatched", "",
 				     "No sample matches --%s %s.", filter_words[term->kind],
 				     term->text);
-	warnings_of_stacks(&annotation->warnings, &study->overview,
+	warnings_of_stacks(&annotation->warnings, study->overview,
 			   &study->profile.events[annotation->event].stacks);
 	code_open(&annotation->code, annotation->row->key.module, &annotate->survey,
 		  &annotate->finder, &annotation->warnings);
-	error = trace_input_read(&study->input, &visitor, 1, &extent);
+	error = trace_input_read(study->input, &visitor, 1, &extent);
 	if (!error)
 		annotation_finish(annotation);
 	return error;
@@ -232,8 +233,10 @@ static struct error *annotate_prepare(struct annotate *annotate, const struct op
 	if (!error)
 		error = study_load(
 			study, operands->words[1],
-			(struct trace_visitor){ of_modules.context, .module = of_modules.module },
-			(struct trace_visitor){ 0 });
+			&(struct trace_visitor){ of_modules.context, .module = of_modules.module },
+			NULL);
+	if (!error)
+		error = study_check_filter(study);
 	if (!error)
 		error = function_choose(annotate, operands->words[0]);
 	if (!error)
@@ -241,7 +244,7 @@ static struct error *annotate_prepare(struct annotate *annotate, const struct op
 	if (error)
 		return error;
 	view->annotation = annotation;
-	view->overview = &study->overview;
+	view->overview = study->overview;
 	view->shows_lines = annotate->by != BY_INSTRUCTION;
 	view->shows_instructions = annotate->by != BY_LINE || !annotation->files.count;
 	/* The instructions also say which lines without samples are the function's. */
@@ -249,7 +252,7 @@ static struct error *annotate_prepare(struct annotate *annotate, const struct op
 	vec_push(&annotate->source_folders, NULL);
 	if (view->shows_lines)
 		annotation_read_sources(annotation, annotate->source_folders.items,
-					study->overview.session.start_unix_ns);
+					study->overview->session.start_unix_ns);
 	return error;
 }
 
@@ -258,7 +261,7 @@ static int annotate_print(const struct annotate *annotate)
 	const struct format *format = &formats[annotate->format];
 	const struct study *study = &annotate->study;
 	struct destination destination;
-	struct error *error = destination_open(&destination, annotate->output, study->input.fd);
+	struct error *error = destination_open(&destination, annotate->output, study->input->fd);
 
 	if (error)
 		return error_report(error);
@@ -266,7 +269,7 @@ static int annotate_print(const struct annotate *annotate)
 	error = destination_close(&destination);
 	if (error)
 		return error_report(error);
-	return trace_input_status(&study->input, &study->overview,
+	return trace_input_status(study->input, study->overview,
 				  !destination.path || format->gives_notices);
 }
 
@@ -284,7 +287,7 @@ static void annotate_free(struct annotate *annotate)
 int command_annotate(int argc, char **argv)
 {
 	CLEANUP(annotate_free)
-	struct annotate annotate = { .study.input.fd = -1, .view.context = DEFAULT_CONTEXT };
+	struct annotate annotate = { .view.context = DEFAULT_CONTEXT };
 	struct operands operands;
 	struct error *error = options_parse(&command, argc, argv, &annotate, &operands);
 

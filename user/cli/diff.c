@@ -7,13 +7,12 @@
 #include "cli/trace_guard.h"
 #include "diff/view.h"
 #include "output/destination.h"
-#include "util/parse.h"
 
 #define TEXT_ROWS 25
 #define DEFAULT_ALPHA 0.01
 
 enum {
-	OPTION_ABSOLUTE = STUDY_OPTION_END,
+	OPTION_ABSOLUTE = OPTION_LONG_ONLY,
 	OPTION_TOTAL,
 	OPTION_ALPHA,
 	OPTION_RENAME,
@@ -82,17 +81,6 @@ static struct error *renaming_parse(const char *text, struct matching *matching)
 	return NULL;
 }
 
-static struct error *limit_parse(const char *text, uint64_t *limit)
-{
-	struct error *error = NULL;
-
-	*limit = 0;
-	if (strcasecmp(text, "all") != 0)
-		error = parse_count("--limit", text, 0, UINT64_MAX, limit);
-	*limit = *limit ?: UINT64_MAX;
-	return error;
-}
-
 static struct error *option_apply(void *context, int key, const char *value)
 {
 	struct diff *diff = context;
@@ -103,7 +91,7 @@ static struct error *option_apply(void *context, int key, const char *value)
 	case 'f':
 		return options_choose("--format", value, format_words, &diff->format);
 	case 'n':
-		return limit_parse(value, &diff->view.limit);
+		return options_parse_limit(value, &diff->view.limit);
 	case 'e':
 		diff->event = value;
 		return NULL;
@@ -132,8 +120,8 @@ static struct error *option_apply(void *context, int key, const char *value)
 		diff->view.wide = true;
 		return NULL;
 	default:
-		return study_add_filter(&diff->studies[0], key, value) ?:
-			       study_add_filter(&diff->studies[1], key, value);
+		return filter_option_apply(&diff->studies[0].filter, key, value) ?:
+			       filter_option_apply(&diff->studies[1].filter, key, value);
 	}
 }
 
@@ -148,7 +136,7 @@ static const struct option_spec options[] = {
 	{ OPTION_INLINE, "inline", NULL,
 	  "Give inlined functions their own rows (the default in stacks)" },
 	{ OPTION_NO_INLINE, "no-inline", NULL, "Count them as the function that they are in" },
-	STUDY_FILTER_OPTIONS,
+	FILTER_OPTIONS,
 	{ 'n', "limit", "ROWS", "Rows, or 'all' (default: 25 in text, else all)" },
 	{ 'f', "format", "FORMAT",
 	  "text (the default), csv, json, svg for a flame graph,\nor folded: stacks with two counts" },
@@ -192,6 +180,7 @@ static struct error *side_load(struct diff *diff, size_t index, char *path)
 {
 	struct comparison_side *side = &diff->comparison.sides[index];
 	struct study *study = &diff->studies[index];
+	struct trace_visitor of_sums = weight_sums_visitor(&side->sums);
 	bool shows_stacks = formats[diff->format].shows_stacks;
 	struct error *error;
 
@@ -200,27 +189,26 @@ static struct error *side_load(struct diff *diff, size_t index, char *path)
 		.as_stacks = shows_stacks || diff->comparison.of_totals,
 		.inlined = diff->inlined_is_given ? diff->inlined : shows_stacks,
 	};
-	error = study_load(study, path, (struct trace_visitor){ 0 },
-			   weight_sums_visitor(&side->sums));
+	error = study_load(study, path, NULL, &of_sums) ?: study_check_filter(study);
 	if (error && error->status == STATUS_USAGE) {
 		CLEANUP_FREE char *cause = error->cause;
 
-		error->cause = xasprintf("in %s, %s", study->input.name, cause);
+		error->cause = xasprintf("in %s, %s", study->input->name, cause);
 	}
 	if (error)
 		return error;
-	side->name = study->input.name;
-	side->overview = &study->overview;
+	side->name = study->input->name;
+	side->overview = study->overview;
 	side->profile = &study->profile;
-	diff->bytes += study->overview.extent.bytes;
-	if (!study->overview.all.samples)
+	diff->bytes += study->overview->extent.bytes;
+	if (!study->overview->all.samples)
 		return error_remedy(error_create("%s has no samples to compare", side->name),
 				    "sep info shows what it holds.");
-	if (diff->comparison.of_totals && !overview_has_stacks(&study->overview))
+	if (diff->comparison.of_totals && !overview_has_stacks(study->overview))
 		return error_remedy(
 			error_create("%s has no stacks, which --total needs", side->name),
 			"Record them with -g, or with --stacks dwarf.");
-	if (shows_stacks && !overview_has_stacks(&study->overview))
+	if (shows_stacks && !overview_has_stacks(study->overview))
 		notice("%s has no stacks, so its functions have no callers. Record them with -g, or with --stacks dwarf.",
 		       side->name);
 	return NULL;
@@ -230,27 +218,28 @@ static struct error *side_load(struct diff *diff, size_t index, char *path)
 static struct error *events_pair(struct diff *diff)
 {
 	const struct study *first = &diff->studies[0], *second = &diff->studies[1];
-	CLEANUP_FREE char *first_list = study_list_events(first);
-	CLEANUP_FREE char *second_list = study_list_events(second);
+	CLEANUP_FREE char *first_list = events_describe(first->overview, EVENTS_SAMPLED);
+	CLEANUP_FREE char *second_list = events_describe(second->overview, EVENTS_SAMPLED);
 
-	for (uint32_t i = 0; i < first->overview.nr_events; i++) {
-		for (uint32_t j = 0; j < second->overview.nr_events; j++) {
-			const char *name = first->overview.events[i].event.name;
+	for (uint32_t i = 0; i < first->overview->nr_events; i++) {
+		for (uint32_t j = 0; j < second->overview->nr_events; j++) {
+			const char *name = first->overview->events[i].event.name;
 
 			if (!first->profile.events[i].all.samples ||
 			    !second->profile.events[j].all.samples ||
-			    strcmp(name, second->overview.events[j].event.name) != 0)
+			    strcmp(name, second->overview->events[j].event.name) != 0)
 				continue;
 			diff->comparison.sides[0].event = i;
 			diff->comparison.sides[1].event = j;
-			if (first->overview.nr_events > 1 && second->overview.nr_events > 1)
+			if (first->overview->nr_events > 1 && second->overview->nr_events > 1)
 				notice("This compares %s. --event chooses another.", name);
 			return NULL;
 		}
 	}
 	return error_remedy(
 		error_create("no event has samples in both traces: %s has %s, and %s has %s",
-			     first->input.name, first_list, second->input.name, second_list),
+			     first->input->name, first_list ?: "none", second->input->name,
+			     second_list ?: "none"),
 		"Record both with the same -e. If only the modes differ, give --event the bare name.");
 }
 
@@ -259,8 +248,10 @@ static struct error *event_settle(struct diff *diff, size_t index)
 	struct comparison_side *side = &diff->comparison.sides[index];
 	struct study *study = &diff->studies[index];
 	struct error *error =
-		diff->event ? study_find_event(study, diff->event, &side->event) : NULL;
-	const struct event_overview *event = &study->overview.events[side->event];
+		diff->event ? event_option_find(study->overview, EVENTS_SAMPLED, study->input->name,
+						diff->event, &side->event) :
+			      NULL;
+	const struct event_overview *event = &study->overview->events[side->event];
 	uint64_t weight = study->profile.events[side->event].all.weight;
 	uint64_t estimate = overview_estimate(event, weight);
 
@@ -298,25 +289,25 @@ static int diff_print(struct diff *diff)
 	struct destination destination;
 	struct error *error = NULL;
 	int status = STATUS_OK;
+	bool is_seen;
 
 	/* Opening standard output only checks it, against one trace. */
 	if (!diff->output || !strcmp(diff->output, "-"))
-		error = destination_open(&destination, NULL, diff->studies[1].input.fd);
+		error = destination_open(&destination, NULL, diff->studies[1].input->fd);
 	if (!error)
-		error = destination_open(&destination, diff->output, diff->studies[0].input.fd);
+		error = destination_open(&destination, diff->output, diff->studies[0].input->fd);
 	if (error)
 		return error_report(error);
 	diff->view.comparison = &diff->comparison;
 	if (!diff->view.limit)
 		diff->view.limit = diff->format == DIFF_TEXT ? TEXT_ROWS : UINT64_MAX;
 	format->print(destination.out, &diff->view);
+	is_seen = !destination.path || format->gives_notices;
 	error = destination_close(&destination);
 	if (error)
 		return error_report(error);
 	for (size_t i = 0; i < 2; i++)
-		status =
-			trace_input_status(&diff->studies[i].input, &diff->studies[i].overview, !destination.path || format->gives_notices) ?:
-				status;
+		status = report_traces_status(&diff->studies[i].traces, is_seen) ?: status;
 	return status;
 }
 
@@ -330,10 +321,7 @@ static void diff_free(struct diff *diff)
 int command_diff(int argc, char **argv)
 {
 	CLEANUP(diff_free)
-	struct diff diff = {
-		.studies = { { .input.fd = -1 }, { .input.fd = -1 } },
-		.comparison.alpha = DEFAULT_ALPHA,
-	};
+	struct diff diff = { .comparison.alpha = DEFAULT_ALPHA };
 	struct operands operands;
 	struct error *error = options_parse(&command, argc, argv, &diff, &operands);
 

@@ -51,7 +51,8 @@ static struct error *dump_write(struct settings *settings)
 {
 	struct sample_input *input = &settings->input;
 	CLEANUP(destination_abandon) struct destination destination = { 0 };
-	struct error *error = destination_open(&destination, settings->output, input->trace.fd);
+	struct error *error =
+		destination_open(&destination, settings->output, input->study.input->fd);
 	CLEANUP(dump_free)
 	struct dump dump = { &input->selection, destination.out, .as_json = settings->as_json };
 	struct trace_visitor visitor = dump_visitor(&dump);
@@ -63,12 +64,12 @@ static struct error *dump_write(struct settings *settings)
 
 static void settings_free(struct settings *settings)
 {
-	sample_input_close(&settings->input);
+	study_free(&settings->input.study);
 }
 
 int command_dump(int argc, char **argv)
 {
-	CLEANUP(settings_free) struct settings settings = { .input.trace.fd = -1 };
+	CLEANUP(settings_free) struct settings settings = { 0 };
 	struct operands operands;
 	struct error *error = options_parse(&command, argc, argv, &settings, &operands);
 

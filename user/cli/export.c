@@ -113,8 +113,9 @@ static struct error *selection_settle(struct settings *settings, uint32_t event)
 						 selection_event(&input->selection, event)->name),
 				    "Choose another event, or leave a filter out.");
 	if (!sample_input_count(input, event))
-		return error_remedy(error_create("%s has no samples to export", input->trace.name),
-				    "sep info shows what it holds.");
+		return error_remedy(
+			error_create("%s has no samples to export", input->study.input->name),
+			"sep info shows what it holds.");
 	if (settings->to == TO_FIREFOX) {
 		input->selection.event = event;
 		input->selection.keeps_waits = !event_is_wait(event);
@@ -124,8 +125,8 @@ static struct error *selection_settle(struct settings *settings, uint32_t event)
 
 static char *title_make(const struct sample_input *input)
 {
-	CLEANUP_FREE char *target = overview_describe_target(&input->overview);
-	CLEANUP_FREE char *filter = filter_describe(&input->filter, UINT32_MAX);
+	CLEANUP_FREE char *target = overview_describe_target(input->study.overview);
+	CLEANUP_FREE char *filter = filter_describe(&input->study.filter, UINT32_MAX);
 
 	return xasprintf("Profile of %s%s%s", target, *filter ? ", filtered by " : "", filter);
 }
@@ -143,10 +144,10 @@ static struct error *export_write(struct settings *settings, uint32_t event)
 	struct error *error = sample_input_read(input, &visitor, true);
 
 	if (!error)
-		error = destination_open(&destination, settings->output, input->trace.fd);
+		error = destination_open(&destination, settings->output, input->study.input->fd);
 	if (error)
 		return error;
-	warnings_of_health(&warnings, &input->overview);
+	warnings_of_health(&warnings, input->study.overview);
 	error = format->write(&(struct export_job){ destination.out, destination.path, &capture,
 						    &warnings, title, event, settings->weights });
 	return error ?: destination_flush(&destination) ?: destination_close(&destination);
@@ -159,7 +160,7 @@ static void export_explain(const struct settings *settings, uint32_t event)
 	const struct selection *selection = &input->selection;
 	bool has_others = false;
 
-	for (uint32_t i = 0; i < input->overview.nr_events; i++)
+	for (uint32_t i = 0; i < input->study.overview->nr_events; i++)
 		has_others |= i != event && sample_input_count(input, i);
 	if (settings->to == TO_FIREFOX && !input->event && has_others)
 		notice("These are the samples of %s. --event chooses another.",
@@ -168,9 +169,9 @@ static void export_explain(const struct settings *settings, uint32_t event)
 	    (input->passed_waits[0] || input->passed_waits[1]))
 		notice("The trace's waits are left out, since --event chose %s.",
 		       selection_event(selection, event)->name);
-	if (input->overview.nr_moments && settings->to != TO_FIREFOX)
+	if (input->study.overview->nr_moments && settings->to != TO_FIREFOX)
 		notice("The trace's marks, pauses and suspends are left out. --to firefox has them.");
-	if (input->overview.has_bandwidth)
+	if (input->study.overview->has_bandwidth)
 		notice("The trace's memory bandwidth is left out. sep report --bandwidth shows it.");
 	if (settings->to == TO_PERF)
 		notice("For all the trace's names, read it with: perf report -i %s --symfs %s" PERF_SYMBOLS_SUFFIX,
@@ -179,13 +180,13 @@ static void export_explain(const struct settings *settings, uint32_t event)
 
 static void settings_free(struct settings *settings)
 {
-	sample_input_close(&settings->input);
+	study_free(&settings->input.study);
 }
 
 int command_export(int argc, char **argv)
 {
 	CLEANUP(settings_free)
-	struct settings settings = { .input.trace.fd = -1, .to = TO_NOTHING };
+	struct settings settings = { .to = TO_NOTHING };
 	struct operands operands;
 	struct error *error = options_parse(&command, argc, argv, &settings, &operands);
 	uint32_t event;

@@ -201,6 +201,17 @@ struct error *options_choose_backend(const char *text, enum backend_choice *choi
 	return error;
 }
 
+struct error *options_parse_limit(const char *text, uint64_t *limit)
+{
+	struct error *error = NULL;
+
+	*limit = 0;
+	if (strcasecmp(text, "all") != 0)
+		error = parse_count("--limit", text, 0, UINT64_MAX, limit);
+	*limit = *limit ?: UINT64_MAX;
+	return error;
+}
+
 struct error *options_parse_interval(const char *text, uint64_t *interval_ns)
 {
 	bool is_bare = strpbrk(text, "0123456789") && !text[strspn(text, "0123456789.,_ \t\r\n")];

@@ -48,6 +48,8 @@ struct error *options_choose(const char *option, const char *word, const char *c
 			     int *index);
 struct error *options_choose_backend(const char *text, enum backend_choice *choice);
 
+/* -n: a number of rows, or UINT64_MAX for "all" and for 0. */
+struct error *options_parse_limit(const char *text, uint64_t *limit);
 /* -I: milliseconds, or a duration with its unit. */
 struct error *options_parse_interval(const char *text, uint64_t *interval_ns);
 /* -d: seconds, likewise. */

@@ -3,13 +3,10 @@
 #include <string.h>
 
 #include "cli/commands.h"
-#include "cli/options.h"
-#include "collect/cgroups.h"
-#include "collect/recording.h"
+#include "cli/sampling_options.h"
 #include "util/parse.h"
 
 #define DEFAULT_FREQUENCY_HZ 4000
-#define FREQUENCY_MAX_HZ 1000000
 #define STACK_COPY_DEFAULT (16U << 10)
 #define STACK_COPY_MIN 512
 #define STACK_COPY_MAX (60U << 10)
@@ -18,15 +15,10 @@
 #define SPAN_MIN_NS (100 * NS_PER_MS)
 
 enum {
-	OPTION_BACKEND = OPTION_LONG_ONLY,
-	OPTION_RING_SIZE,
-	OPTION_FORCE,
-	OPTION_EVENT_FILE,
+	OPTION_FORCE = SAMPLING_OPTION_END,
 	OPTION_BANDWIDTH,
 	OPTION_STACKS,
 	OPTION_STACK_SIZE,
-	OPTION_CGROUP,
-	OPTION_CONTAINER,
 	OPTION_MAX_SIZE,
 	OPTION_KEEP_LAST,
 	OPTION_ROTATE,
@@ -37,19 +29,19 @@ enum {
 
 struct settings {
 	struct recording_plan plan;
-	VEC(const char *) event_lists; /* parsed once every --event-file is loaded */
-	uint64_t period, frequency_hz;
+	struct sampling_options sampling;
 	bool stacks_given;
 };
 
 static const struct option_spec record_options[] = {
 	{ 'a', "all-cpus", NULL, "sample the whole machine (the default without COMMAND)" },
 	{ 'p', "pid", "PID[,PID]", "sample these processes and their new children" },
-	{ OPTION_CGROUP, "cgroup", "PATH", "sample the tasks in and below this cgroup" },
-	{ OPTION_CONTAINER, "container", "ID", "sample the container whose id begins so" },
+	{ SAMPLING_OPTION_CGROUP, "cgroup", "PATH", "sample the tasks in and below this cgroup" },
+	{ SAMPLING_OPTION_CONTAINER, "container", "ID", "sample the container whose id begins so" },
 	{ 'C', "cpu", "CPUS", "sample only these CPUs, such as 0-3,8" },
 	{ 'e', "event", "EVENTS", "what to sample (default cycles); see 'sep list'" },
-	{ OPTION_EVENT_FILE, "event-file", "PATH", "more event names: perfmon or pmu-events JSON" },
+	{ SAMPLING_OPTION_EVENT_FILE, "event-file", "PATH",
+	  "more event names: perfmon or pmu-events JSON" },
 	{ 'c', "count", "PERIOD", "take a sample every PERIOD events, on average" },
 	{ 'F', "freq", "HZ", "take about HZ samples a second on each CPU (default 4000)" },
 	{ 'g', "call-graph", NULL, "record call stacks by frame pointer, as --stacks fp" },
@@ -67,24 +59,13 @@ static const struct option_spec record_options[] = {
 	  "keep only the latest samples, in memory until the end" },
 	{ OPTION_ROTATE, "rotate", "TIME|SIZE", "begin a new whole trace every 30s, 5m, 100M..." },
 	{ OPTION_DAEMON, "daemon", NULL, "detach once sampling has started; see 'sep help ctl'" },
-	{ OPTION_BACKEND, "backend", "NAME", "auto (the default), driver or perf" },
-	{ OPTION_RING_SIZE, "ring-size", "SIZE", "the buffer of each CPU, from 4K to 64M" },
+	{ SAMPLING_OPTION_BACKEND, "backend", "NAME", "auto (the default), driver or perf" },
+	{ SAMPLING_OPTION_RING_SIZE, "ring-size", "SIZE",
+	  "the buffer of each CPU, from 4K to 64M" },
 	{ OPTION_FORCE, "force", NULL, "replace an existing FILE, rather than move it aside" },
 	{ 'q', "quiet", NULL, "print only fallbacks, losses and errors" },
 	{ 0 },
 };
-
-/* Rounds up to a power of two. */
-static struct error *ring_size_parse(const char *text, uint64_t *size)
-{
-	uint64_t wanted = 0;
-	struct error *error =
-		parse_size("--ring-size", text, SEP_RING_SIZE_MIN, SEP_RING_SIZE_MAX, &wanted);
-
-	for (*size = SEP_RING_SIZE_MIN; *size < wanted;)
-		*size *= 2;
-	return error;
-}
 
 static struct error *stacks_parse(const char *text, enum source_stacks *stacks)
 {
@@ -125,33 +106,6 @@ static struct error *record_apply(void *context, int key, const char *value)
 	struct recording_plan *plan = &settings->plan;
 
 	switch (key) {
-	case 'a':
-		plan->system_wide = true;
-		return NULL;
-	case 'p':
-		return targets_parse(&plan->targets, value);
-	case OPTION_CGROUP:
-	case OPTION_CONTAINER:
-		if (plan->cgroup)
-			return error_remedy(
-				error_usage("only one cgroup or container can be chosen"),
-				"Give a cgroup above them all; or record with -a, and "
-				"report with --container.");
-		return key == OPTION_CGROUP ? cgroup_find(value, &plan->cgroup) :
-					      cgroup_find_container(value, &plan->cgroup);
-	case 'C':
-		return cpus_parse_online(value, &plan->cpus);
-	case 'e':
-		vec_push(&settings->event_lists, value);
-		return NULL;
-	case OPTION_EVENT_FILE:
-		return event_file_load(value);
-	case 'c':
-		return parse_count("-c", value, 1, INT64_MAX, &settings->period);
-	case 'F':
-		return parse_frequency("-F", value, 1, FREQUENCY_MAX_HZ, &settings->frequency_hz);
-	case 'd':
-		return options_parse_duration(value, &plan->duration_ns);
 	case 'D':
 		return options_parse_delay(value, &plan->delay_ns);
 	case OPTION_PAUSED:
@@ -171,10 +125,6 @@ static struct error *record_apply(void *context, int key, const char *value)
 	case OPTION_DAEMON:
 		plan->daemon = true;
 		return NULL;
-	case OPTION_BACKEND:
-		return options_choose_backend(value, &plan->backend);
-	case OPTION_RING_SIZE:
-		return ring_size_parse(value, &plan->ring_size);
 	case 'g':
 		plan->stacks = plan->stacks ?: SOURCE_STACKS_FRAME_POINTER;
 		return NULL;
@@ -193,9 +143,11 @@ static struct error *record_apply(void *context, int key, const char *value)
 	case OPTION_FORCE:
 		plan->force = true;
 		return NULL;
-	default:
+	case 'q':
 		plan->quiet = true;
 		return NULL;
+	default:
+		return sampling_options_apply(&settings->sampling, key, value);
 	}
 }
 
@@ -210,41 +162,13 @@ static const struct command_spec record_command = {
 	.apply = record_apply,
 };
 
-static struct error *events_parse(struct settings *settings)
-{
-	struct event_list *events = &settings->plan.events;
-	struct error *error = NULL;
-
-	if (!settings->event_lists.count)
-		vec_push(&settings->event_lists, EVENTS_DEFAULT);
-	vec_for_each(text, &settings->event_lists)
-		error = error ?: event_list_parse(events, *text);
-	if (error)
-		return error->remedy ? error : error_remedy(error, "See 'sep help record'.");
-	if (events->count > SEP_MAX_EVENTS)
-		return error_remedy(
-			error_usage("%zu events are more than the %d that can be sampled",
-				    events->count, SEP_MAX_EVENTS),
-			"Record them in several runs, or count them with 'sep stat'.");
-	vec_for_each(event, events)
-		if (event->unit != SEP_UNIT_CORE)
-			return error_remedy(
-				error_usage("%s cannot be sampled: only a core's own events can",
-					    event->name),
-				"Count it with 'sep stat'. For memory traffic, add --bandwidth.");
-	return NULL;
-}
-
 static struct error *settings_complete(struct settings *settings)
 {
 	struct recording_plan *plan = &settings->plan;
-	struct error *error = events_parse(settings);
+	struct error *error = sampling_options_complete(&settings->sampling);
 
 	if (error)
 		return error;
-	if (settings->period && settings->frequency_hz)
-		return error_remedy(error_usage("-c and -F cannot be used together"),
-				    "Give a period with -c, or a frequency with -F.");
 	if ((plan->rotate_ns || plan->rotate_bytes) && (plan->keep_ns || plan->max_bytes))
 		return error_remedy(
 			error_usage("--rotate cannot be used with %s",
@@ -258,23 +182,6 @@ static struct error *settings_complete(struct settings *settings)
 	if (plan->stacks == SOURCE_STACKS_COPY)
 		plan->stack_copy_size =
 			roundup(plan->stack_copy_size ?: STACK_COPY_DEFAULT, sizeof(uint64_t));
-	if (plan->cgroup && plan->targets.pids.count)
-		return error_remedy(error_usage("-p cannot be used with --cgroup or --container"),
-				    "Choose the processes by their ids, or by where they run.");
-	plan->system_wide |= plan->cgroup != NULL;
-	error = options_settle_scope(&plan->system_wide, &plan->targets, &plan->cpus,
-				     plan->command);
-	if (error)
-		return error;
-	if (!settings->period && !settings->frequency_hz)
-		settings->frequency_hz = DEFAULT_FREQUENCY_HZ;
-
-	vec_for_each(event, &plan->events) {
-		if (event->period || event->frequency_hz)
-			continue;
-		event->period = settings->period;
-		event->frequency_hz = (uint32_t)settings->frequency_hz;
-	}
 	return NULL;
 }
 
@@ -285,7 +192,10 @@ int command_record(int argc, char **argv)
 
 int command_record_for(enum control_origin origin, int argc, char **argv)
 {
-	struct settings settings = { .plan = { .output = "sep.tb", .origin = origin } };
+	struct settings settings = {
+		.plan = { .output = "sep.tb", .origin = origin },
+		.sampling = { &settings.plan, "record", DEFAULT_FREQUENCY_HZ },
+	};
 	struct operands operands = { 0 };
 	struct error *error = options_parse(&record_command, argc, argv, &settings, &operands);
 	int status = STATUS_OK;
@@ -296,10 +206,6 @@ int command_record_for(enum control_origin origin, int argc, char **argv)
 		if (!error)
 			status = recording_run(&settings.plan);
 	}
-	vec_free(&settings.event_lists);
-	event_list_free(&settings.plan.events);
-	cpus_free(&settings.plan.cpus);
-	targets_free(&settings.plan.targets);
-	free(settings.plan.cgroup);
+	sampling_options_free(&settings.sampling);
 	return error ? error_report(error) : status;
 }

@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* sep report: where a trace's samples fell. */
-#include <string.h>
-
-#include "analyze/phrases.h"
 #include "cli/commands.h"
+#include "cli/filter_options.h"
 #include "cli/report_filters.h"
 #include "cli/report_options.h"
 #include "cli/view.h"
@@ -35,40 +33,6 @@ struct report {
 	struct profile_view view; /* begins with all the events that it could show */
 };
 
-static struct error *event_refuse(const struct profile_view *view, const char *wanted, bool several)
-{
-	struct error *error =
-		error_usage("the trace has %s '%s'",
-			    several ? "several events that could be" : "no event", wanted);
-	CLEANUP_FREE char *list = NULL;
-
-	for (uint32_t i = 0; i < view->nr_events; i++)
-		phrase_append(&list, ", ", "%s",
-			      view->overview->events[view->first_event + i].event.name);
-	return list ? error_remedy(error, "Choose one of: %s.", list) : error;
-}
-
-/* "cycles" finds "cycles:u", unless "cycles" or "cycles:k" is there too; "cpu/r3c/" finds "cpu/r3c/u". */
-static struct error *event_choose(const struct profile_view *view, const char *wanted,
-				  uint32_t *index)
-{
-	size_t length = strlen(wanted), matches = 0;
-	bool is_closed = length && wanted[length - 1] == '/';
-
-	for (uint32_t i = view->first_event; i < view->first_event + view->nr_events; i++) {
-		const char *name = view->overview->events[i].event.name;
-
-		if (strncasecmp(name, wanted, length) != 0 ||
-		    (name[length] && name[length] != ':' && !is_closed))
-			continue;
-		*index = i;
-		if (!name[length])
-			return NULL;
-		matches++;
-	}
-	return matches == 1 ? NULL : event_refuse(view, wanted, matches);
-}
-
 static uint32_t event_first_sampled(const struct profile_view *view)
 {
 	for (uint32_t i = view->first_event; i < view->first_event + view->nr_events; i++)
@@ -96,11 +60,6 @@ static struct error *traces_check(const struct report *report)
 	if (option && settings->format != FORMAT_FOLDED && !overview_has_stacks(overview))
 		return error_remedy(error_create("%s has no stacks, which %s needs", name, option),
 				    "Record them with -g, or with --stacks dwarf.");
-	for (size_t i = 0; settings->filter.kinds >> FILTER_TIME & 1 && i < traces->count; i++)
-		if (!traces->items[i].overview.has_session)
-			return error_remedy(error_create("%s does not say when it started",
-							 traces->items[i].input.name),
-					    "Leave --time out.");
 	return NULL;
 }
 
@@ -110,15 +69,15 @@ static struct error *report_load(struct report *report, const struct operands *o
 	struct trace_visitor traffic = timeline_visitor(&report->timeline);
 	const struct report_settings *settings = &report->settings;
 	struct report_traces *traces = &report->traces;
-	struct error *error =
-		report_traces_open(traces, operands, settings->bandwidth ? &traffic : NULL);
+	struct error *error = report_traces_open(traces, operands, &settings->filter,
+						 settings->bandwidth ? &traffic : NULL);
 
 	if (error)
 		return error;
 	if (settings->bandwidth && traces->items->preview.has_bandwidth)
 		timeline_finish(&report->timeline, &settings->high,
 				traffic_summary_peak(&traces->items->preview.traffic).total_mb_s);
-	return report_traces_read(traces, &report->profile) ?: traces_check(report);
+	return report_traces_read(traces, &report->profile, NULL) ?: traces_check(report);
 }
 
 static struct error *view_narrow(struct report *report)
@@ -126,8 +85,12 @@ static struct error *view_narrow(struct report *report)
 	const struct report_settings *settings = &report->settings;
 	struct profile_view *view = &report->view;
 	uint32_t event = event_first_sampled(view);
-	struct error *error = settings->event ? event_choose(view, settings->event, &event) : NULL;
+	struct error *error = NULL;
 
+	if (settings->event)
+		error = event_option_find(view->overview,
+					  settings->waits ? EVENTS_OF_WAITS : EVENTS_SAMPLED,
+					  "the trace", settings->event, &event);
 	if (settings->format == FORMAT_FOLDED && !settings->event && view->nr_events > 1)
 		notice("These are the stacks of %s. --event chooses another.",
 		       view->overview->events[event].event.name);

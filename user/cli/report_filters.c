@@ -38,7 +38,7 @@ static struct error *choices_offer(struct error *error, enum filter_kind kind,
 	CLEANUP(profile_free)
 	struct profile all = { .request = { .by = groupings[kind].by, .of_waits = of_waits } };
 	CLEANUP(string_pool_free) struct string_pool seen = { 0 };
-	struct error *failure = report_traces_read(traces, &all);
+	struct error *failure = report_traces_read(traces, &all, NULL);
 	CLEANUP_FREE char *list = NULL;
 
 	if (failure) {

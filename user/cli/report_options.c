@@ -3,8 +3,8 @@
 
 #include <string.h>
 
+#include "cli/filter_options.h"
 #include "cli/report_traces.h"
-#include "util/parse.h"
 
 enum {
 	OPTION_BANDWIDTH = OPTION_LONG_ONLY,
@@ -18,29 +18,11 @@ enum {
 	OPTION_SORT,
 	OPTION_WIDE,
 	OPTION_WEIGHTS,
-	OPTION_PID,
-	OPTION_TID,
-	OPTION_CONTAINER,
-	OPTION_CGROUP,
-	OPTION_MODULE,
-	OPTION_TIME,
 };
 
 static const char *const format_words[] = { "text", "csv", "json", "folded", "html", NULL };
 static const char *const sort_words[] = { "self", "total", NULL };
 static const char *const shape_options[] = { NULL, "--callers", "--callees", "--tree" };
-
-static struct error *limit_parse(const char *text, uint64_t *limit)
-{
-	struct error *error = NULL;
-
-	*limit = 0;
-	if (strcasecmp(text, "all") != 0)
-		error = parse_count("--limit", text, 0, ALL_ROWS, limit);
-	if (!*limit)
-		*limit = ALL_ROWS;
-	return error;
-}
 
 static struct error *level_parse(const char *text, struct timeline_level *level)
 {
@@ -84,28 +66,6 @@ static struct error *shape_set(struct report_settings *settings, enum profile_sh
 	return NULL;
 }
 
-static enum filter_kind filter_kind_of(int key)
-{
-	switch (key) {
-	case 'p':
-	case OPTION_PID:
-		return FILTER_PROCESS;
-	case 't':
-	case OPTION_TID:
-		return FILTER_THREAD;
-	case 'C':
-		return FILTER_CPU;
-	case OPTION_CONTAINER:
-		return FILTER_CONTAINER;
-	case OPTION_CGROUP:
-		return FILTER_CGROUP;
-	case OPTION_MODULE:
-		return FILTER_MODULE;
-	default:
-		return FILTER_TIME;
-	}
-}
-
 static struct error *option_apply(void *context, int key, const char *value)
 {
 	struct report_settings *settings = context;
@@ -116,7 +76,7 @@ static struct error *option_apply(void *context, int key, const char *value)
 	case 'f':
 		return options_choose("--format", value, format_words, &settings->format);
 	case 'n':
-		return limit_parse(value, &settings->limit);
+		return options_parse_limit(value, &settings->limit);
 	case OPTION_BANDWIDTH:
 		settings->bandwidth = true;
 		return NULL;
@@ -152,7 +112,7 @@ static struct error *option_apply(void *context, int key, const char *value)
 		settings->weights = true;
 		return NULL;
 	default:
-		return filter_add(&settings->filter, filter_kind_of(key), value);
+		return filter_option_apply(&settings->filter, key, value);
 	}
 }
 
@@ -167,16 +127,7 @@ static const struct option_spec options[] = {
 	  "Give inlined functions their own rows (the default\nin views of stacks and by line)" },
 	{ OPTION_NO_INLINE, "no-inline", NULL, "Count them as the function that they are in" },
 	{ 'e', "event", "EVENT", "Show only this one of the trace's events" },
-	{ 'p', "process", "LIST", "Only these processes, by pid or name" },
-	{ OPTION_PID, "pid", "LIST", NULL },
-	{ 't', "thread", "LIST", "Only these threads, by tid or name" },
-	{ OPTION_TID, "tid", "LIST", NULL },
-	{ 'C', "cpu", "LIST", "Only these CPUs: 0-3,8" },
-	{ OPTION_CONTAINER, "container", "LIST",
-	  "Only these containers, by the start of the id; or host" },
-	{ OPTION_CGROUP, "cgroup", "LIST", "Only these cgroups, and those below them" },
-	{ OPTION_MODULE, "module", "LIST", "Only samples in these modules, by name or path" },
-	{ OPTION_TIME, "time", "FROM-TO", "Only this time, in seconds after the start: 1.5-3" },
+	FILTER_OPTIONS,
 	{ OPTION_WAITS, "waits", NULL, "Show where threads were blocked, or had no CPU" },
 	{ OPTION_BANDWIDTH, "bandwidth", NULL,
 	  "Show memory bandwidth, and what ran while it was high" },

@@ -40,7 +40,7 @@ static struct error *trace_open(struct report_traces *traces, const struct opera
 }
 
 struct error *report_traces_open(struct report_traces *traces, const struct operands *operands,
-				 const struct trace_visitor *also)
+				 const struct filter *filter, const struct trace_visitor *also)
 {
 	struct error *error = NULL;
 
@@ -50,9 +50,15 @@ struct error *report_traces_open(struct report_traces *traces, const struct oper
 				   &(struct operands){ .count = operands->count > 0,
 						       .words = operands->words + i },
 				   also);
-	if (!error)
-		names_finish(&traces->names);
-	return error;
+	if (error)
+		return error;
+	names_finish(&traces->names);
+	for (size_t i = 0; filter->kinds >> FILTER_TIME & 1 && i < traces->count; i++)
+		if (!traces->items[i].preview.has_session)
+			return error_remedy(error_create("%s does not say when it started",
+							 traces->items[i].input.name),
+					    "Leave --time out.");
+	return NULL;
 }
 
 static void trace_warn(const struct overview *overview, bool of_waits, struct warnings *warnings)
@@ -63,7 +69,7 @@ static void trace_warn(const struct overview *overview, bool of_waits, struct wa
 }
 
 static struct error *trace_read_into(struct report_traces *traces, struct report_trace *trace,
-				     struct profile *profile)
+				     struct profile *profile, const struct trace_visitor *also)
 {
 	const struct trace_session *session = &trace->preview.session;
 	struct profile_request *request = &profile->request;
@@ -71,7 +77,9 @@ static struct error *trace_read_into(struct report_traces *traces, struct report
 	struct wait_view waits = { .names = &traces->names,
 				   .filter = request->filter,
 				   .blames_caller = !request->as_stacks };
-	struct trace_visitor visitors[] = { { 0 }, overview_visitor(&trace->overview) };
+	struct trace_visitor visitors[] = { { 0 },
+					    overview_visitor(&trace->overview),
+					    also ? *also : (struct trace_visitor){ 0 } };
 	struct trace_extent extent;
 	struct error *error;
 
@@ -91,7 +99,8 @@ static struct error *trace_read_into(struct report_traces *traces, struct report
 	if (error || traces->overview)
 		return error ?: trace_input_read(&trace->input, visitors, 1, &extent);
 
-	error = trace_input_read(&trace->input, visitors, 2, &trace->overview.extent);
+	error = trace_input_read(&trace->input, visitors, ARRAY_SIZE(visitors),
+				 &trace->overview.extent);
 	overview_finish(&trace->overview);
 	if (!error && request->is_merged) {
 		CLEANUP(warnings_free) struct warnings warnings = { 0 };
@@ -107,10 +116,11 @@ static struct error *trace_read_into(struct report_traces *traces, struct report
 	return error;
 }
 
-struct error *report_traces_read(struct report_traces *traces, struct profile *profile)
+struct error *report_traces_read(struct report_traces *traces, struct profile *profile,
+				 const struct trace_visitor *also)
 {
 	for (size_t i = 0; i < traces->count; i++) {
-		struct error *error = trace_read_into(traces, &traces->items[i], profile);
+		struct error *error = trace_read_into(traces, &traces->items[i], profile, also);
 
 		if (error)
 			return error;
@@ -135,10 +145,12 @@ int report_traces_status(const struct report_traces *traces, bool output_is_seen
 {
 	int status = STATUS_OK;
 
-	for (size_t i = 0; i < traces->count; i++)
-		status =
-			trace_input_status(&traces->items[i].input, &traces->items[i].overview, output_is_seen) ?:
-				status;
+	for (size_t i = 0; i < traces->count; i++) {
+		const struct report_trace *trace = &traces->items[i];
+		int own = trace_input_status(&trace->input, &trace->overview, output_is_seen);
+
+		status = own ?: status;
+	}
 	return status;
 }
 

@@ -25,9 +25,13 @@ struct report_traces {
 
 /* Opens them, and reads all but their samples. also, which may be NULL, sees that too. */
 struct error *report_traces_open(struct report_traces *traces, const struct operands *operands,
+				 const struct filter *filter, const struct trace_visitor *also);
+/*
+ * Reads their samples, or their waits, and finishes the profile. It may be done for several; also,
+ * which may be NULL, sees the first such reading.
+ */
+struct error *report_traces_read(struct report_traces *traces, struct profile *profile,
 				 const struct trace_visitor *also);
-/* Reads their samples, or their waits, and finishes the profile. It may be done for several. */
-struct error *report_traces_read(struct report_traces *traces, struct profile *profile);
 /* What limits trust in them. */
 void report_traces_warn(const struct report_traces *traces, bool of_waits,
 			struct warnings *warnings);

@@ -6,8 +6,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "analyze/phrases.h"
 #include "cli/commands.h"
+#include "cli/filter_options.h"
 #include "cli/report_filters.h"
 #include "output/destination.h"
 #include "page/browser.h"
@@ -16,7 +16,6 @@
 enum {
 	OPTION_INLINE = OPTION_LONG_ONLY,
 	OPTION_NO_INLINE,
-	OPTION_FILTER, /* plus an enum filter_kind */
 };
 
 struct view {
@@ -65,45 +64,13 @@ static struct error *settings_check(const struct report_settings *settings,
 	return NULL;
 }
 
-/* As sep report finds an event, and the two kinds of waits too. */
-static struct error *event_choose(const struct page_survey *survey, const char *wanted,
-				  uint32_t *index)
-{
-	size_t length = strlen(wanted), matches = 0;
-	bool is_closed = length && wanted[length - 1] == '/';
-	CLEANUP_FREE char *list = NULL;
-	struct error *error;
-
-	for (uint32_t i = 0; i < TRACE_MAX_EVENTS; i++) {
-		const char *name = survey->overview->events[i].event.name;
-
-		if (overview_waits(survey->overview) && event_is_wait(i))
-			name = i == TRACE_WAIT_BLOCKED ? "blocked" : "runnable";
-		else if (i >= survey->overview->nr_events)
-			continue;
-		phrase_append(&list, ", ", "%s", name);
-		if (strncasecmp(name, wanted, length) != 0 ||
-		    (name[length] && name[length] != ':' && !is_closed))
-			continue;
-		*index = i;
-		if (!name[length])
-			return NULL;
-		matches++;
-	}
-	if (matches == 1)
-		return NULL;
-	error = error_usage("the trace has %s '%s'",
-			    matches ? "several events that could be" : "no event", wanted);
-	return list ? error_remedy(error, "Choose one of: %s.", list) : error;
-}
-
 static struct error *view_survey(struct view *view, struct filter *filter,
 				 const struct operands *operands)
 {
 	struct trace_visitor visitors[SURVEY_MAX_VISITORS];
 	struct page_survey *survey = &view->survey;
 	struct trace_visitor traffic = timeline_visitor(&survey->timeline);
-	struct error *error = report_traces_open(&view->traces, operands, &traffic);
+	struct error *error = report_traces_open(&view->traces, operands, filter, &traffic);
 	size_t count;
 
 	if (error)
@@ -117,10 +84,6 @@ static struct error *view_survey(struct view *view, struct filter *filter,
 	if (error)
 		return error;
 	page_survey_finish(survey);
-	if (filter->kinds >> FILTER_TIME & 1 && !survey->overview->has_session)
-		return error_remedy(error_create("%s does not say when it started",
-						 view->traces.items->input.name),
-				    "Leave --time out.");
 	return NULL;
 }
 
@@ -154,7 +117,8 @@ static struct error *view_load(struct view *view, struct report_settings *settin
 	uint32_t event = PAGE_ALL_EVENTS;
 
 	if (!error && settings->event)
-		error = event_choose(&view->survey, settings->event, &event);
+		error = event_option_find(view->survey.overview, EVENTS_SAMPLED | EVENTS_OF_WAITS,
+					  "the trace", settings->event, &event);
 	if (error)
 		return error;
 	page_survey_plan(&view->survey, &view->content, event,
@@ -215,33 +179,14 @@ static struct error *option_apply(void *context, int key, const char *value)
 		settings->inlined_is_given = true;
 		settings->inlined = key == OPTION_INLINE;
 		return NULL;
-	case 'p':
-		return filter_add(&settings->filter, FILTER_PROCESS, value);
-	case 't':
-		return filter_add(&settings->filter, FILTER_THREAD, value);
-	case 'C':
-		return filter_add(&settings->filter, FILTER_CPU, value);
 	default:
-		return filter_add(&settings->filter, (enum filter_kind)(key - OPTION_FILTER),
-				  value);
+		return filter_option_apply(&settings->filter, key, value);
 	}
 }
 
 static const struct option_spec options[] = {
 	{ 'e', "event", "EVENT", "Only this one of the trace's events; or blocked, or runnable" },
-	{ 'p', "process", "LIST", "Only these processes, by pid or name" },
-	{ OPTION_FILTER + FILTER_PROCESS, "pid", "LIST", NULL },
-	{ 't', "thread", "LIST", "Only these threads, by tid or name" },
-	{ OPTION_FILTER + FILTER_THREAD, "tid", "LIST", NULL },
-	{ 'C', "cpu", "LIST", "Only these CPUs: 0-3,8" },
-	{ OPTION_FILTER + FILTER_CONTAINER, "container", "LIST",
-	  "Only these containers, by the start of the id; or host" },
-	{ OPTION_FILTER + FILTER_CGROUP, "cgroup", "LIST",
-	  "Only these cgroups, and those below them" },
-	{ OPTION_FILTER + FILTER_MODULE, "module", "LIST",
-	  "Only samples in these modules, by name or path" },
-	{ OPTION_FILTER + FILTER_TIME, "time", "FROM-TO",
-	  "Only this time, in seconds after the start: 1.5-3" },
+	FILTER_OPTIONS,
 	{ OPTION_INLINE, "inline", NULL, "Begin with inlined functions shown" },
 	{ OPTION_NO_INLINE, "no-inline", NULL, "Leave inlined functions out of the page" },
 	{ 'o', "output", "FILE", "Keep the page as FILE, not in a private folder in TMPDIR" },

@@ -8,9 +8,6 @@
 #include "collect/stacks.h"
 #include "jit/itt_pauses.h"
 
-/* A gap's cause: waits are missing, on TRACE_ALL_CPUS. count is of records, or 0 if unknown. */
-#define TRACE_GAP_WAITS ((enum trace_gap_cause)9)
-
 struct switches;
 
 /* The collector's parts, which outlive the switches. */

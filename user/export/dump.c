@@ -220,7 +220,7 @@ static void head_put(struct dump *dump, const struct trace_sample *sample)
 	number_put(dump, sign, time_ns);
 	number_put(dump, ",\"cpu\":", sample->cpu);
 	thread_put(dump, sample->thread);
-	name_put(dump, ",\"task\":", task_spans_find(&dump->selection->names->tasks, sample));
+	name_put(dump, ",\"task\":", names_task(dump->selection->names, sample));
 	name_put(dump, ",\"event\":", event);
 	number_put(dump, ",\"weight\":", sample->weight);
 }

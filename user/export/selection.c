@@ -1,17 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "export/selection.h"
 
-const struct trace_event *selection_event(const struct selection *selection, uint32_t event)
-{
-	static const struct trace_event waits[] = {
-		{ "blocked", .flags = TRACE_EVENT_NANOSECONDS },
-		{ "runnable", .flags = TRACE_EVENT_NANOSECONDS },
-	};
-
-	return event_is_wait(event) ? &waits[event - TRACE_WAIT_BLOCKED] :
-				      &selection->overview->events[event].event;
-}
-
 void selection_begin_batch(const struct selection *selection)
 {
 	if (selection->filter)

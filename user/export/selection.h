@@ -33,18 +33,17 @@ struct levels {
 	struct level items[TRACE_MAX_INLINED];
 };
 
-static inline bool event_is_wait(uint32_t event)
-{
-	return event == TRACE_WAIT_BLOCKED || event == TRACE_WAIT_RUNNABLE;
-}
-
 /* The unwinder knew that callers are missing here. */
 static inline bool caller_is_skipped(const struct trace_frame *frame)
 {
 	return !frame->mapping->module && frame->mapping->unmapped == TRACE_UNMAPPED_HIDDEN;
 }
 
-const struct trace_event *selection_event(const struct selection *selection, uint32_t event);
+static inline const struct trace_event *selection_event(const struct selection *selection,
+							uint32_t event)
+{
+	return &selection->overview->events[event].event;
+}
 
 /* Call it before each batch of samples or waits. */
 void selection_begin_batch(const struct selection *selection);

@@ -66,9 +66,4 @@ void page_content_free(struct page_content *content);
 uint32_t page_content_thread(struct page_content *content, const struct row_key *key,
 			     uint32_t process);
 
-static inline bool event_is_wait(uint32_t event)
-{
-	return event == TRACE_WAIT_BLOCKED || event == TRACE_WAIT_RUNNABLE;
-}
-
 #endif

@@ -284,6 +284,11 @@ struct trace_stack {
 #define TRACE_WAIT_BLOCKED 254 /* it could not run */
 #define TRACE_WAIT_RUNNABLE 255 /* it waited for a CPU */
 
+static inline bool event_is_wait(uint32_t event)
+{
+	return event == TRACE_WAIT_BLOCKED || event == TRACE_WAIT_RUNNABLE;
+}
+
 struct trace_sample {
 	uint64_t time_ns; /* kept to a microsecond */
 	uint64_t address;
@@ -322,8 +327,10 @@ enum trace_gap_cause {
 	TRACE_GAP_PAUSED = 6, /* on request; cpu is TRACE_ALL_CPUS, and count is 0 */
 	/* cpu is TRACE_ALL_CPUS. The clock stands still meanwhile, so count is the nanoseconds asleep. */
 	TRACE_GAP_SUSPENDED = 7,
-	TRACE_GAP_OFFLINE =
-		8, /* the CPU was offline or not yet sampled again, for at most this long */
+	/* The CPU was offline or not yet sampled again, for at most this long. */
+	TRACE_GAP_OFFLINE = 8,
+	/* Waits are missing. cpu is TRACE_ALL_CPUS, and count is of records, or 0 if unknown. */
+	TRACE_GAP_WAITS = 9,
 };
 
 #define TRACE_ALL_CPUS UINT32_MAX
