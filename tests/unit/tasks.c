@@ -297,6 +297,26 @@ static void the_dead_are_freed_with_their_files(void **state)
 	assert_int_equal(tasks_size(tasks), 2);
 }
 
+static void asking_after_the_dead_does_not_keep_them(void **state)
+{
+	uint64_t from_ns, process;
+
+	(void)state;
+	list_shell(10);
+	forked(20, 100, 100, 10);
+	map(21, 100, 0x1000, 0x2000, 2);
+	task(TASK_EXIT, 22, 100, 100, "");
+	prune(23);
+	process = tasks_process_at(tasks, 100, 21, &from_ns);
+	assert_int_not_equal(process, 0);
+	for (uint64_t now_ns = 30; now_ns < 4 * TASKS_GRACE_NS; now_ns += TASKS_GRACE_NS / 4) {
+		tasks_process_at(tasks, 100, now_ns, &from_ns);
+		prune(now_ns);
+	}
+	assert_int_equal(released, 1U << 2);
+	assert_int_equal(tasks_process_at(tasks, 100, 4 * TASKS_GRACE_NS, &from_ns), 0);
+}
+
 static void the_dead_keep_their_names_while_they_are_sampled(void **state)
 {
 	uint64_t time_ns = 30;
@@ -390,6 +410,7 @@ int main(void)
 		TEST(only_an_exec_after_a_loss_is_trusted),
 		TEST(a_listing_buries_those_whose_exit_was_lost),
 		TEST(the_dead_are_freed_with_their_files),
+		TEST(asking_after_the_dead_does_not_keep_them),
 		TEST(the_dead_keep_their_names_while_they_are_sampled),
 		TEST(an_unknown_process_is_listed_again_but_not_at_each_sample),
 		TEST(a_cgroup_is_inherited_and_holds_until_the_move),

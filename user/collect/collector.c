@@ -420,10 +420,10 @@ void collector_list_modules(const struct collector *collector, struct u64map *mo
 
 bool collector_has_process(struct collector *collector, uint64_t process, uint32_t pid)
 {
-	struct task_view view;
+	uint64_t from_ns;
 
-	tasks_find(collector->tasks, pid, pid, collector->watermark_ns, &view);
-	return view.process_id == process;
+	return tasks_process_at(collector->tasks, pid, collector->watermark_ns, &from_ns) ==
+	       process;
 }
 
 const struct collector_counts *collector_counts(const struct collector *collector)

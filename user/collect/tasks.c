@@ -529,6 +529,17 @@ void tasks_find(struct tasks *tasks, uint32_t pid, uint32_t tid, uint64_t time_n
 	}
 }
 
+uint64_t tasks_process_at(const struct tasks *tasks, uint32_t pid, uint64_t time_ns,
+			  uint64_t *from_ns)
+{
+	struct task_view view = { .until_ns = NEVER };
+	const struct version *process =
+		version_at(u64map_pointer(&tasks->processes, pid), time_ns, &view);
+
+	*from_ns = view.from_ns;
+	return process ? process->id : 0;
+}
+
 uint32_t tasks_find_inner(const struct tasks *tasks, uint32_t pid, uint32_t inner_tid)
 {
 	u64map_for_each(entry, &tasks->threads) {

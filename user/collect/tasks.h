@@ -52,4 +52,8 @@ uint32_t tasks_next_doubted(struct tasks *tasks);
 /* Versions of threads and processes that are in memory. */
 size_t tasks_size(const struct tasks *tasks);
 
+/* The pid's process, or 0, and since when. Unlike tasks_find(), it keeps no dead one for longer. */
+uint64_t tasks_process_at(const struct tasks *tasks, uint32_t pid, uint64_t time_ns,
+			  uint64_t *from_ns);
+
 #endif

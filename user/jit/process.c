@@ -100,13 +100,13 @@ uint64_t jit_process_end_ns(const struct jit_process *process)
 static void process_check_end(const struct jit_processes *processes, struct jit_process *process,
 			      uint64_t now_ns)
 {
-	struct task_view view;
+	uint64_t from_ns;
 
 	if (process->ended_ns)
 		return;
-	tasks_find(processes->context->tasks, process->pid, process->pid, now_ns, &view);
-	if (view.process_id != process->code.process)
-		process->ended_ns = view.from_ns ?: now_ns;
+	if (tasks_process_at(processes->context->tasks, process->pid, now_ns, &from_ns) !=
+	    process->code.process)
+		process->ended_ns = from_ns ?: now_ns;
 }
 
 /* Containers that share a /tmp have equal pids, one after another or at once. So has an exec. */
