@@ -39,9 +39,11 @@ static u32 slot_ring_size(const struct sep_plan *plan, u32 slot)
 	if (slot_kind(slot) == SEP_RING_SAMPLES)
 		return cpumask_test_cpu(cpu, &plan->cpus) ? plan->sample_ring_size : 0;
 	if (slot_kind(slot) == SEP_RING_SWITCHES) {
-		/* A wait may end on a CPU that is not sampled, which needs no room for stacks. */
 		if (!plan->switch_ring_size || cpumask_test_cpu(cpu, &plan->cpus))
 			return plan->switch_ring_size;
+		/* A wait may end on any CPU. A sampled one keeps a quarter of its ring for that. */
+		if (cpu_present(cpu))
+			return max(plan->switch_ring_size / 4, plan->task_ring_size);
 	}
 	if (cpu_present(cpu))
 		return plan->task_ring_size;

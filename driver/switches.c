@@ -6,6 +6,7 @@
  * allocation, and the reader is woken through irq_work. They write with interrupts off, so a
  * switch ring has one writer at a time.
  */
+#include <linux/atomic.h>
 #include <linux/percpu.h>
 #include <linux/slab.h>
 #include <linux/timekeeping.h>
@@ -22,14 +23,21 @@
 #define CPU_SHARE 4
 #define MAX_DEBT_NS (100 * NSEC_PER_MSEC)
 
+/* A coarse clock sees no time pass in most switches. */
+#define MIN_COST_NS 500
+
 /* What takes longer, for itself and for each step of a walk, had the CPU taken away meanwhile. */
 #define MAX_COST_NS (250 * NSEC_PER_USEC)
 #define MAX_STEP_COST_NS (8 * NSEC_PER_USEC)
 
+#define BITS_PER_LINE (L1_CACHE_BYTES * BITS_PER_BYTE)
+#define BITMAP_LINES (PID_MAX_LIMIT / BITS_PER_LINE)
+
 struct switch_cpu {
 	struct sep_ring *ring;
 	struct sep_stack *stack; /* NULL where the CPU is not sampled */
-	u64 left_out;
+	u64 paid_until_ns; /* when the work so far would be within the budget */
+	u64 no_room;
 	u64 throttles;
 	bool busy; /* in a switch, where a warning from the walk could wake a task */
 };
@@ -37,6 +45,7 @@ struct switch_cpu {
 struct sep_switches {
 	const struct sep_targets *targets;
 	struct switch_cpu __percpu *cpus;
+	unsigned long relay; /* see sep_tracepoint_relay() */
 	bool running;
 
 	/*
@@ -47,16 +56,24 @@ struct sep_switches {
 	DECLARE_BITMAP(waiting, PID_MAX_LIMIT) ____cacheline_aligned;
 };
 
-/* When the work so far would be within the budget, which all sessions share. */
-static DEFINE_PER_CPU(u64, paid_until_ns);
+/* Each has an equal part of the budget, so that one whose hook runs first cannot starve another. */
+static atomic_t nr_sessions;
 
-static void budget_charge(u64 began_ns, u32 steps)
+/* The threads of a pool have neighbouring ids, and would fight over one cache line. */
+static unsigned long waiting_bit(const struct task_struct *task)
+{
+	unsigned long id = task->pid;
+
+	return id % BITMAP_LINES * BITS_PER_LINE + id / BITMAP_LINES;
+}
+
+static void cpu_charge(struct switch_cpu *cpu, u64 began_ns, u32 steps)
 {
 	s64 most_ns = MAX_COST_NS + steps * MAX_STEP_COST_NS;
-	s64 cost_ns = clamp_t(s64, ktime_get_mono_fast_ns() - began_ns, 0, most_ns);
-	u64 *until_ns = this_cpu_ptr(&paid_until_ns);
+	s64 cost_ns = clamp_t(s64, ktime_get_mono_fast_ns() - began_ns, MIN_COST_NS, most_ns);
 
-	*until_ns = max(*until_ns, began_ns) + CPU_SHARE * cost_ns;
+	cpu->paid_until_ns =
+		max(cpu->paid_until_ns, began_ns) + CPU_SHARE * cost_ns * atomic_read(&nr_sessions);
 }
 
 /* Whether another wait may begin. The ring's last quarter is kept for the ends of the others. */
@@ -64,11 +81,12 @@ static bool cpu_admit(struct switch_cpu *cpu, u64 now_ns)
 {
 	struct sep_ring_control *control = cpu->ring->control;
 
-	if (__this_cpu_read(paid_until_ns) > now_ns + MAX_DEBT_NS)
+	if (cpu->paid_until_ns > now_ns + MAX_DEBT_NS)
 		WRITE_ONCE(control->throttles, ++cpu->throttles);
-	else if (!sep_ring_is_nearly_full(cpu->ring))
+	else if (sep_ring_is_nearly_full(cpu->ring))
+		WRITE_ONCE(control->filtered, ++cpu->no_room);
+	else
 		return true;
-	WRITE_ONCE(control->filtered, ++cpu->left_out);
 	return false;
 }
 
@@ -97,7 +115,7 @@ static bool task_can_wait(const struct task_struct *task)
 
 static bool switches_follow(const struct sep_switches *switches, const struct task_struct *task)
 {
-	return task_can_wait(task) && test_bit(task->pid, switches->waiting);
+	return task_can_wait(task) && test_bit(waiting_bit(task), switches->waiting);
 }
 
 static void switches_begin_wait(struct sep_switches *switches, struct switch_cpu *cpu,
@@ -109,11 +127,15 @@ static void switches_begin_wait(struct sep_switches *switches, struct switch_cpu
 		.pid = current->tgid,
 		.tid = current->pid,
 	};
+	/* The relay is a short loop, and the scheduler's code is in another section. */
+	bool is_relayed = ip - switches->relay < PAGE_SIZE;
+	u32 steps;
 
 	if (!cpu_admit(cpu, sample.time_ns))
 		return;
-	set_bit(current->pid, switches->waiting);
-	budget_charge(sample.time_ns, sep_stack_store_switch(cpu->stack, cpu->ring, &sample, ip));
+	set_bit(waiting_bit(current), switches->waiting);
+	steps = sep_stack_store_switch(cpu->stack, cpu->ring, &sample, ip, is_relayed);
+	cpu_charge(cpu, sample.time_ns, steps);
 }
 
 /*
@@ -134,7 +156,7 @@ static notrace SWITCH_HOOK(hook_switch)
 	if (cpu->stack && task_can_wait(previous) && sep_targets_want_sample(switches->targets))
 		switches_begin_wait(switches, cpu, preempt || task_is_running(previous), _RET_IP_);
 	if (switches_follow(switches, next)) {
-		clear_bit(next->pid, switches->waiting);
+		clear_bit(waiting_bit(next), switches->waiting);
 		cpu_write(cpu, SEP_RECORD_SWITCH_IN, next);
 	}
 	barrier();
@@ -148,7 +170,7 @@ static void hook_wake_up(void *data, struct task_struct *task)
 	struct switch_cpu *cpu;
 	unsigned long flags;
 
-	if (!switches_follow(switches, task) || in_nmi())
+	if (!READ_ONCE(switches->running) || !switches_follow(switches, task) || in_nmi())
 		return;
 	local_irq_save(flags);
 	cpu = this_cpu_ptr(switches->cpus);
@@ -180,6 +202,7 @@ static int switches_prepare(struct sep_switches *switches, const struct sep_plan
 	unsigned int cpu;
 
 	switches->targets = plan->targets;
+	switches->relay = sep_tracepoint_relay("sched_switch");
 	switches->cpus = alloc_percpu_gfp(struct switch_cpu, GFP_KERNEL_ACCOUNT);
 	if (!switches->cpus)
 		return -ENOMEM;
@@ -207,8 +230,10 @@ struct sep_switches *sep_switches_create(const struct sep_plan *plan, struct sep
 	err = switches_prepare(switches, plan, area);
 	if (!err)
 		err = sep_tracepoints_attach(tracepoints, ARRAY_SIZE(tracepoints), switches);
-	if (!err)
+	if (!err) {
+		atomic_inc(&nr_sessions);
 		return switches;
+	}
 
 	switches_free(switches);
 	return ERR_PTR(err == -ENOMEM ? err : sep_refuse(config, err, SEP_REFUSAL_HOOKS, 0));
@@ -222,6 +247,9 @@ void sep_switches_start(struct sep_switches *switches)
 /* The rings outlive this, and their destruction waits for a wake-up that a hook has queued. */
 void sep_switches_destroy(struct sep_switches *switches)
 {
+	/* The hooks go one by one, and the last must not go on alone. */
+	WRITE_ONCE(switches->running, false);
 	sep_tracepoints_detach(tracepoints, ARRAY_SIZE(tracepoints), switches);
+	atomic_dec(&nr_sessions);
 	switches_free(switches);
 }

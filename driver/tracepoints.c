@@ -26,6 +26,13 @@ static struct tracepoint *tracepoint_find(const char *name)
 	return search.found;
 }
 
+unsigned long sep_tracepoint_relay(const char *name)
+{
+	struct tracepoint *found = IS_ENABLED(CONFIG_TRACEPOINTS) ? tracepoint_find(name) : NULL;
+
+	return found ? (unsigned long)found->iterator : 0;
+}
+
 int sep_tracepoints_attach(const struct sep_tracepoint *points, u32 count, void *data)
 {
 	u32 i;

@@ -21,6 +21,9 @@ struct sep_tracepoint {
 /* All of them, or none. -ENOENT: the kernel lacks one. */
 int sep_tracepoints_attach(const struct sep_tracepoint *points, u32 count, void *data);
 
+/* The function through which a tracepoint calls its hooks while it has several; or 0. */
+unsigned long sep_tracepoint_relay(const char *name);
+
 /* Waits for the hooks that are still running. */
 void sep_tracepoints_detach(const struct sep_tracepoint *points, u32 count, void *data);
 

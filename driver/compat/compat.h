@@ -78,6 +78,19 @@ static inline struct timespec64 inode_get_mtime(const struct inode *inode)
 #define task_is_running(task) (READ_ONCE((task)->state) == TASK_RUNNING)
 #endif
 
+/*
+ * Whether a failed access to user memory, outside an interrupt, would send the task a signal. That
+ * takes locks. Some kernels ask for it while they emulate a vsyscall.
+ */
+static inline bool failed_access_signals(void)
+{
+#ifdef HAVE_SIG_ON_UACCESS_ERR
+	return current->thread.sig_on_uaccess_err;
+#else
+	return false;
+#endif
+}
+
 #ifndef HAVE_VFS_PATH_LOOKUP
 /* Exported all along, but declared only within the file system's own folder. */
 int vfs_path_lookup(struct dentry *dentry, struct vfsmount *mnt, const char *name,

@@ -55,6 +55,9 @@ static inline void probe(void)
 #ifdef PROBE_REGISTER_SYSCORE
 	register_syscore(NULL);
 #endif
+#ifdef PROBE_SIG_ON_UACCESS_ERR
+	current->thread.sig_on_uaccess_err = 0;
+#endif
 #ifdef PROBE_SWITCH_STATE
 	trace_sched_switch(false, NULL, NULL, 0);
 #endif

@@ -5,6 +5,7 @@
 #include <linux/slab.h>
 #include <asm/unwind.h>
 
+#include "../compat/compat.h"
 #include "stack.h"
 #include "walk.h"
 
@@ -110,8 +111,12 @@ static struct pt_regs *stack_walk_kernel(struct sep_stack *stack, struct pt_regs
 	return stack_unwind(stack, &state, &user) ? user : saved_user_regs(regs);
 }
 
-/* The callers of the function that one of our own callers returns to, at ip. */
-static void stack_walk_kernel_above(struct sep_stack *stack, unsigned long ip)
+/*
+ * Finds the function that one of our own callers returns to at ip, or with is_relayed its caller.
+ * Returns the address in it, and adds its callers if the session has stacks.
+ */
+static unsigned long stack_walk_kernel_above(struct sep_stack *stack, unsigned long ip,
+					     bool is_relayed)
 {
 	struct unwind_state state;
 	struct pt_regs *user;
@@ -122,12 +127,18 @@ static void stack_walk_kernel_above(struct sep_stack *stack, unsigned long ip)
 		unsigned long address = unwind_get_return_address(&state);
 
 		unwind_next_frame(&state);
-		if (address == ip) {
-			stack_unwind(stack, &state, &user);
-			return;
+		if (address != ip)
+			continue;
+		if (is_relayed) {
+			ip = unwind_get_return_address(&state) ?: ip;
+			unwind_next_frame(&state);
 		}
+		if (stack->plan->stacks)
+			stack_unwind(stack, &state, &user);
+		return ip;
 	}
 	stack->flags |= SEP_STACK_KERNEL_CUT;
+	return ip;
 }
 
 /* In an exec the registers may be the old program's, and the memory the new one's. */
@@ -299,7 +310,7 @@ static struct pt_regs *stack_find_switched_user(struct sep_stack *stack)
 
 	if (!task_has_user_stack())
 		stack->flags |= SEP_STACK_NO_USER;
-	else if (!user_mode(regs) || !regs->ip)
+	else if (!user_mode(regs) || !regs->ip || failed_access_signals())
 		stack->flags |= SEP_STACK_KERNEL_CUT;
 	else
 		return regs;
@@ -307,7 +318,7 @@ static struct pt_regs *stack_find_switched_user(struct sep_stack *stack)
 }
 
 u32 sep_stack_store_switch(struct sep_stack *stack, struct sep_ring *ring,
-			   struct sep_sample *sample, unsigned long ip)
+			   struct sep_sample *sample, unsigned long ip, bool is_relayed)
 {
 	const struct sep_plan *plan = stack->plan;
 	struct pt_regs *user;
@@ -318,9 +329,9 @@ u32 sep_stack_store_switch(struct sep_stack *stack, struct sep_ring *ring,
 		sample->ip = user ? user->ip : 0;
 	} else {
 		sample->header.flags |= SEP_SAMPLE_KERNEL;
+		if (plan->stacks || is_relayed)
+			ip = stack_walk_kernel_above(stack, ip, is_relayed);
 		sample->ip = ip;
-		if (plan->stacks)
-			stack_walk_kernel_above(stack, ip);
 	}
 	stack->user = plan->stacks ? user : NULL;
 	if (stack->user)

@@ -26,9 +26,10 @@ u32 sep_stack_store(struct sep_stack *stack, struct sep_ring *ring, const struct
 
 /*
  * Stores a SWITCH_OUT for the current task, in the scheduler with interrupts off. The sample needs
- * no ip: ip is the return address at which the kernel's part begins. Returns its steps.
+ * no ip: ip is the return address at which the kernel's part begins, or with is_relayed the one
+ * before that. Returns its steps.
  */
 u32 sep_stack_store_switch(struct sep_stack *stack, struct sep_ring *ring,
-			   struct sep_sample *sample, unsigned long ip);
+			   struct sep_sample *sample, unsigned long ip, bool is_relayed);
 
 #endif

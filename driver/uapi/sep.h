@@ -309,9 +309,9 @@ struct sep_stack_sample {
  * Only after a SWITCH_OUT does a thread get WAKE_UPs and one SWITCH_IN. They may come on any CPU,
  * and come even if the session has ceased to want the thread.
  *
- * A SWITCH_OUT is left out while its ring is three quarters full, or while those of all sessions
- * have had a quarter of the CPU. The ring's control counts all that are left out in filtered, and
- * the latter in throttles too. That costs only those waits; after a loss, any may have ended.
+ * A SWITCH_OUT is left out while its ring is three quarters full, which the ring's control counts
+ * in filtered; or while the session has had its part of the quarter of a CPU that all share, which
+ * it counts in throttles. That costs only those waits; after a loss, any may have ended.
  */
 struct sep_switch {
 	struct sep_record header;

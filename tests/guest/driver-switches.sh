@@ -44,6 +44,28 @@ test_switch_rings_hold_only_targets_and_no_secret_stack() {
 	as_member taskset -c 0 switch-abi secret
 }
 
+# With two hooks on the tracepoint, the kernel calls them through a function of its own.
+test_a_wait_is_in_the_scheduler_beside_another_session() {
+	local stacks
+	for stacks in fp none; do
+		"${SWITCHES[@]}" -o other.tb -e cpu-clock -- \
+			"${SWITCHES[@]}" -e cpu-clock --stacks $stacks -- waiting sleep >/dev/null
+		print-waits run.tb >run.waits
+		assert_between "$(waited blocked ';__schedule[^;]*;$')" $((150 * MS)) 1e11 "sleep, by $stacks"
+		assert_lacks "$(<run.waits)" traceiter "the waits"
+	done
+}
+
+test_full_two_sessions_share_a_flood() {
+	local first second
+	"${SWITCHES[@]}" -o other.tb -e cpu-clock --ring-size 16M -- \
+		"${SWITCHES[@]}" -e cpu-clock --ring-size 16M -- waiting flood >/dev/null 2>log
+	assert_contains "$(<log)" "threads switched too often"
+	first=$(print-waits other.tb | grep -c ';turn_await;')
+	second=$(print-waits run.tb | grep -c ';turn_await;')
+	assert_between "$second" $((first / 3)) $((first * 3)) "the later session's waits"
+}
+
 test_full_a_sleep_is_blocked_time_in_its_caller() {
 	waits_record --stacks dwarf sleep
 	assert_between "$(waited blocked ';main;.*;nap;.*do_nanosleep')" $((150 * MS)) "$measured" sleep

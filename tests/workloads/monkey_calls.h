@@ -51,7 +51,8 @@ static inline void config_fill(struct scratch *scratch)
 
 	*config = (struct sep_config){
 		.source = source,
-		.flags = stacks * (SEP_CONFIG_STACKS | SEP_CONFIG_FRAME_POINTERS),
+		.flags = stacks * (SEP_CONFIG_STACKS | SEP_CONFIG_FRAME_POINTERS) |
+			 (draw(4) ? 0 : SEP_CONFIG_SWITCHES),
 		.events = ADDRESS(&scratch->events),
 		.nr_events = source == SEP_SOURCE_PMU ? 1 + draw(8) : source / SEP_SOURCE_TIMER,
 		.cpus = ADDRESS(&scratch->cpus),

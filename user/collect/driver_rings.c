@@ -337,17 +337,16 @@ static void ring_report_switch_losses(struct driver_ring *ring, uint64_t sound_n
 	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
 	uint64_t lost = __atomic_load_n(&control->lost, __ATOMIC_ACQUIRE);
 	uint64_t throttles = __atomic_load_n(&control->throttles, __ATOMIC_ACQUIRE);
-	uint64_t left_out = __atomic_load_n(&control->filtered, __ATOMIC_ACQUIRE);
+	uint64_t no_room = __atomic_load_n(&control->filtered, __ATOMIC_ACQUIRE);
 
-	/* The driver may be between the two counts. */
-	left_out -= ring->reported_left_out;
-	throttles = MIN(throttles - ring->reported_throttles, left_out);
 	switch_loss_report(SOURCE_SWITCHES_LOST, sound_ns, lost - ring->reported_lost, sink);
-	switch_loss_report(SOURCE_SWITCHES_THROTTLED, ring->looked_ns, throttles, sink);
-	switch_loss_report(SOURCE_SWITCHES_NO_ROOM, ring->looked_ns, left_out - throttles, sink);
+	switch_loss_report(SOURCE_SWITCHES_THROTTLED, ring->looked_ns,
+			   throttles - ring->reported_throttles, sink);
+	switch_loss_report(SOURCE_SWITCHES_NO_ROOM, ring->looked_ns,
+			   no_room - ring->reported_no_room, sink);
 	ring->reported_lost = lost;
-	ring->reported_left_out += left_out;
-	ring->reported_throttles += throttles;
+	ring->reported_no_room = no_room;
+	ring->reported_throttles = throttles;
 	ring->looked_ns = now_ns;
 }
 

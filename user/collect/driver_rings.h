@@ -14,7 +14,7 @@ struct driver_ring {
 	uint64_t reported_lost; /* of control->lost, how much the sink has been told */
 	uint64_t last_ns; /* the time of the last record that was read */
 	/* In a switch ring: the control's counts at the last look. */
-	uint64_t looked_ns, reported_left_out, reported_throttles;
+	uint64_t looked_ns, reported_no_room, reported_throttles;
 };
 
 struct error *driver_ring_read_tasks(struct driver_ring *ring, struct source_sink *sink);
