@@ -64,20 +64,20 @@ bool sep_memory_try_stack(struct sep_memory *memory, unsigned long address)
 	/* Before the tables: whoever changes them later raises it before the page is reused. */
 	u64 generation = atomic64_read_acquire(&context->tlb_gen);
 	unsigned long page = address & PAGE_MASK;
+	struct sep_checked_page *checked = &memory->checked[page / PAGE_SIZE % SEP_CHECKED_PAGES];
 
-	if (page != memory->checked_page || generation != memory->checked_generation ||
-	    context->ctx_id != memory->checked_context) {
+	if (page != checked->page || generation != checked->generation ||
+	    context->ctx_id != checked->context) {
 		if (!page_may_be_stack(address))
 			return false;
-		memory->checked_page = page;
-		memory->checked_context = context->ctx_id;
-		memory->checked_generation = generation;
+		*checked = (struct sep_checked_page){ page, context->ctx_id, generation };
 	}
 	/*
 	 * This call alone can tell a module that the CPU has the task's own page tables loaded,
 	 * which then holds until the interrupt ends.
 	 */
-	if (copy_from_user_nmi(&memory->probe, (const void __user *)page, sizeof(memory->probe)))
+	if (memory->stack_page == ULONG_MAX &&
+	    copy_from_user_nmi(&memory->probe, (const void __user *)page, sizeof(memory->probe)))
 		return false;
 	memory->stack_page = page;
 	return true;

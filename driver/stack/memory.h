@@ -9,15 +9,18 @@
 #include <linux/uaccess.h>
 
 #define SEP_CODE_PAGES 256
+#define SEP_CHECKED_PAGES 8
 
 /* What one CPU has found out, so as not to ask the page tables at every frame. */
 struct sep_memory {
 	unsigned long stack_page; /* the last that could be read in this interrupt */
-	u64 probe; /* and its first word */
+	u64 probe; /* a word of the first */
 
 	/* What the tables last passed. As in a TLB, it holds until the next flush. */
-	unsigned long checked_page;
-	u64 checked_context, checked_generation;
+	struct sep_checked_page {
+		unsigned long page;
+		u64 context, generation;
+	} checked[SEP_CHECKED_PAGES];
 
 	/*
 	 * These outlast the interrupt: a word that points to what was lately a page of the same

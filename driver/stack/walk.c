@@ -17,6 +17,9 @@
 
 #define PAGE_FRAMES_MAX ((long)(PAGE_SIZE / (2 * sizeof(u64))))
 
+/* From a handler's frame to the code segment in its context. */
+#define CONTEXT_CS_OFFSET (sizeof(u64) + offsetof(struct rt_sigframe, uc.uc_mcontext.cs))
+
 struct walk {
 	struct sep_memory *memory;
 	bool is_32_bit;
@@ -182,12 +185,21 @@ static void walk_page(struct walk *walk)
 	while (bp >= floor && bp <= last && IS_ALIGNED(bp, sizeof(u64))) {
 		const struct frame __user *frame = (const struct frame __user *)bp;
 		u64 flags, address, next;
+		u16 segment;
 
 		unsafe_get_user(flags, &frame->above[0], out);
 		unsafe_get_user(address, &frame->caller, out);
 		unsafe_get_user(next, &frame->next, out);
-		if (flags_may_be_context(flags) || !sep_memory_was_code(memory, address))
+		if (!sep_memory_was_code(memory, address))
 			break;
+		/* Those flags are a small number, as many a variable is. */
+		if (unlikely(flags_may_be_context(flags))) {
+			if (bp + CONTEXT_CS_OFFSET > last)
+				break;
+			unsafe_get_user(segment, (const u16 __user *)(bp + CONTEXT_CS_OFFSET), out);
+			if (segment == __USER_CS)
+				break;
+		}
 		*caller++ = address;
 		floor = bp + 2 * sizeof(u64);
 		bp = next;

@@ -38,9 +38,11 @@ span() {
 }
 
 # growth SMALL LARGE RECORDER... -- WORKLOAD...: the same for the workload with LARGE as its last
-# word, less that with SMALL. A first run only warms the caches.
+# word, less that with SMALL. Of two runs of each, the one with fewer instructions counts: what is
+# done once, such as reading a file's rules, costs more in some runs than in others.
 growth() {
 	local size
-	for size in $(($1 / 10)) "$1" "$2"; do span "${@:3}" "$size"; done |
-		tail -n 2 | xargs | awk '{ printf "%.0f %.0f %.0f\n", $4 - $1, $5 - $2, $6 - $3 }'
+	for size in "$1" "$2"; do
+		{ span "${@:3}" "$size" && span "${@:3}" "$size"; } | sort -n | sed -n 1p
+	done | xargs | awk '{ printf "%.0f %.0f %.0f\n", $4 - $1, $5 - $2, $6 - $3 }'
 }

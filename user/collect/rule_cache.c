@@ -4,6 +4,7 @@
 #include "collect/worker.h"
 
 #define UNUSED_NS (30 * NS_PER_S)
+#define PATIENCE_NS (10 * NS_PER_MS)
 
 struct file_rules {
 	struct job job;
@@ -11,6 +12,7 @@ struct file_rules {
 	struct elf_reader reader;
 	struct cfi *cfi; /* NULL if the image has no bytes */
 	uint64_t used_ns;
+	bool was_awaited;
 };
 
 struct rule_cache {
@@ -65,18 +67,42 @@ static __attribute__((noinline)) struct file_rules *file_rules_add(struct rule_c
 	return rules;
 }
 
+static void budget_charge(struct rule_cache *cache, uint64_t start_ns)
+{
+	uint64_t taken_ns = clock_ns(CLOCK_MONOTONIC) - start_ns;
+
+	cache->budget_ns -= MIN(taken_ns, cache->budget_ns);
+}
+
 static __attribute__((noinline)) bool rule_work_out(struct rule_cache *cache, struct cfi *cfi,
 						    uint64_t offset, const struct rule **rule)
 {
-	uint64_t start_ns, taken_ns;
+	uint64_t start_ns;
 
 	if (!cache->budget_ns)
 		return false;
 	start_ns = clock_ns(CLOCK_MONOTONIC);
 	*rule = cfi_rule(cfi, offset);
-	taken_ns = clock_ns(CLOCK_MONOTONIC) - start_ns;
-	cache->budget_ns -= MIN(taken_ns, cache->budget_ns);
+	budget_charge(cache, start_ns);
 	return true;
+}
+
+/*
+ * Most files are read in a moment, and a stack that has to wait costs several times as much as
+ * another. So each is waited for once, within the budget.
+ */
+static __attribute__((noinline)) bool file_rules_await(struct rule_cache *cache,
+						       struct file_rules *rules)
+{
+	uint64_t start_ns;
+
+	if (rules->was_awaited || !cache->budget_ns)
+		return false;
+	rules->was_awaited = true;
+	start_ns = clock_ns(CLOCK_MONOTONIC);
+	worker_collect(cache->worker, start_ns + MIN(cache->budget_ns, PATIENCE_NS));
+	budget_charge(cache, start_ns);
+	return !rules->image;
 }
 
 bool rule_cache_find(struct rule_cache *cache, struct image *image, uint64_t offset,
@@ -86,7 +112,7 @@ bool rule_cache_find(struct rule_cache *cache, struct image *image, uint64_t off
 
 	rules->used_ns = cache->now_ns;
 	*rule = NULL;
-	if (rules->image)
+	if (rules->image && !file_rules_await(cache, rules))
 		return false;
 	return !rules->cfi || cfi_rule_cached(rules->cfi, offset, rule) ||
 	       rule_work_out(cache, rules->cfi, offset, rule);
