@@ -5,26 +5,11 @@
 load common
 load report
 
-MS=1000000 BLOCKED=254 RUNNABLE=255
-
-# app waits twice for a lock, for 30 and 50 ms, and once for a CPU; a kernel thread sleeps for 20.
-waits() {
-	printf '%s\n' 'event|cycles|100|3' 'stacks|1' "waits|${1:-2}" 'session|1|1|app' \
-		'module|1|1|/bin/app|A' 'module|2|1|/lib/libc.so.6|B' 'module|3|2' \
-		'symbol|1|0|16|main' 'symbol|1|16|16|take' 'symbol|2|0|16|lock_wait' \
-		'symbol|3|0|16|__schedule' 'symbol|3|16|16|futex_wait' 'symbol|3|32|16|schedule' \
-		'symbol|3|48|16|worker_thread' \
-		'thread|7|7|1|app|app' 'mapping|1' 'stack|0|0' 'samples|10|1|100' \
-		'mapping|3' 'stack|0|0|3:33:1|3:17:1|2:1|1:17|1:1' \
-		"wait|$(at 10)|$((30 * MS))|$BLOCKED|1|1" "wait|$(at 40)|$((5 * MS))|$RUNNABLE|1|1" \
-		"wait|$(at 50)|$((50 * MS))|$BLOCKED|1|1" \
-		'thread|9|9|2|kworker|kworker' 'stack|0|0|3:33:1|3:49:1' \
-		"wait|$(at 0)|$((20 * MS))|$BLOCKED|1|1" 'totals|0|10|10|0|0|0|0' end |
-		"$TOOLS/make-trace" >sep.tb
-}
+# waits [KIND]: the kept trace's script, perhaps with another kind of session.
+waits() { sed "s/^waits|2/waits|${1:-2}/" "$ROOT/tests/traces/waits.script" | "$TOOLS/make-trace" >sep.tb; }
 
 @test "a wait counts where it was asked for, blocked apart from runnable" {
-	waits
+	cp "$ROOT/tests/traces/waits.tb" sep.tb
 	json --waits
 	expect_json '[.rows[] | [.event, .function, .weight / 1e6, .total_weight / 1e6]] == [
 		["blocked", "take", 80, 80], ["blocked", "worker_thread", 20, 20], ["blocked", "main", 0, 80],

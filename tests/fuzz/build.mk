@@ -10,7 +10,7 @@ FUZZ_FLAGS := -fsanitize=address,undefined -fno-sanitize-recover=all -gline-tabl
 # What these need beside each other comes from the ordinary build.
 FUZZ_SOURCES := $(wildcard $(addprefix user/,analyze/*.c compat/*.c events/*.c symbols/*.c \
 	trace/*.c unwind/*.c util/*.c output/*.c cli/report*.c cli/info.c cli/trace_*.c \
-	jit/code.c jit/jitdump.c jit/perf_map.c))
+	export/*.c page/*.c jit/code.c jit/jitdump.c jit/perf_map.c))
 FUZZ_OBJECTS := $(patsubst %.c,$(FUZZ_BUILD)/obj/%.o,$(FUZZ_SOURCES))
 FUZZ_TARGETS := $(patsubst tests/fuzz/%.c,$(FUZZ_BUILD)/%,$(wildcard tests/fuzz/*.c))
 

@@ -32,7 +32,24 @@ static const char *const commands[] = {
 	"report --by core-type",
 	"report --waits --time 0-1",
 	"report --waits --tree --by host",
+	"report --format html",
+	"dump --inline",
+	"dump --format json",
+	"export --to pprof",
+	"export --to speedscope",
+	"export --to firefox",
 };
+
+static int command_run(int count, char **words)
+{
+	if (!strcmp(words[0], "info"))
+		return command_info(count, words);
+	if (!strcmp(words[0], "dump"))
+		return command_dump(count, words);
+	if (!strcmp(words[0], "export"))
+		return command_export(count, words);
+	return command_report(count, words);
+}
 
 static void blocks_write(int fd, const uint8_t *at, const uint8_t *end)
 {
@@ -55,7 +72,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	CLEANUP_CLOSE int fd = memfd_create("trace", MFD_CLOEXEC);
 	CLEANUP_FREE char *line = NULL;
-	int (*command)(int argc, char **argv);
 	char *words[8] = { NULL };
 	int count = 0, status;
 
@@ -63,10 +79,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		return 0;
 	blocks_write(fd, data + 1, data + size);
 	line = xasprintf("%s /proc/self/fd/%d", commands[data[0] % ARRAY_SIZE(commands)], fd);
-	command = strncmp(line, "info", strlen("info")) ? command_report : command_info;
 	for (char *rest = line; rest;)
 		words[count++] = strsep(&rest, " ");
-	status = command(count, words);
+	status = command_run(count, words);
 	assert(status >= STATUS_OK && status <= STATUS_INCOMPLETE);
 	return 0;
 }
