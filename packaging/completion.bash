@@ -33,16 +33,20 @@ _sep() {
 		[[ ${words[i]} != -- ]] || { _command_offset $((i + 1)); return; }
 	done
 	case $command:$prev in
-	record:-e | record:--event | stat:-e | stat:--event) _sep_events "$program" ;;
-	*:--backend | *:--format | *:--by | *:-b | *:-f | *:--stacks) _sep_choices "$program" "$command" "$prev" ;;
-	*:-o | *:--output | *:--event-file | *:--debug-dir) _filedir ;;
+	record:-e | record:--event | stat:-e | stat:--event | top:-e | top:--event)
+		_sep_events "$program"
+		;;
+	*:--backend | *:--format | *:--by | *:-b | *:-f | *:--stacks | *:--to | *:--syntax)
+		_sep_choices "$program" "$command" "$prev"
+		;;
+	*:-o | *:--output | *:--event-file | *:--debug-dir | *:--source-dir) _filedir ;;
 	*)
 		if [[ $cur == -* ]]; then
 			_sep_offer "$("$program" help "$command" 2>/dev/null | sed -n 's/^  \(-., \|    \)\(--[a-z-]*\).*/\2/p')"
 			return
 		fi
 		case $command in
-		report | info | seal) _filedir tb ;;
+		report | view | annotate | diff | dump | export | info | seal) _filedir tb ;;
 		ctl) _sep_offer 'status pause resume mark snapshot stop' ;;
 		record | stat | bandwidth) mapfile -t COMPREPLY < <(compgen -c -- "$cur") ;;
 		esac

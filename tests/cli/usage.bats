@@ -11,7 +11,8 @@ misused() {
 }
 
 @test "each command's help goes to standard output, however it is asked for" {
-	for command in record report info stat list check pax "pax hold"; do
+	for command in record report view top annotate diff export dump info stat list check pax \
+		"pax hold"; do
 		read -ra words <<<"$command"
 		run --separate-stderr "$SEP" help "${words[@]}"
 		expect_status 0
