@@ -93,6 +93,17 @@ preload() {
 	PRELOADED=(env LD_PRELOAD="$PWD/preload.so" ASAN_OPTIONS=verify_asan_link_order=0)
 }
 
+# delay_rules MILLISECONDS: under "${PRELOADED[@]}" the thread that reads unwinding rules starts so
+# late, and stacks have to wait for it.
+delay_rules() {
+	preload '#include <string.h>
+		#include <unistd.h>
+		int pthread_setname_np(unsigned long thread, const char *name)
+		{
+			return strcmp(name, "sep-rules") ? 0 : usleep('"$1"' * 1000);
+		}'
+}
+
 # Skips the test where this user may not open perf events, even on their own processes.
 require_perf_events() {
 	local level

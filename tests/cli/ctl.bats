@@ -54,7 +54,8 @@ socket_of() {
 
 @test "a snapshot is a whole trace of all so far, and the recording goes on" {
 	programs first second
-	run -0 "${RECORD[@]}" --stacks dwarf -F 1000 \
+	delay_rules 300
+	run -0 "${PRELOADED[@]}" "${RECORD[@]}" --stacks dwarf -F 1000 \
 		sh -c './first 60; "$SEP" ctl -p $PPID snapshot >name; ./second 60'
 	expect_equal "$(<name)" "$(pwd -P)/sep.snapshot-0001.tb"
 	expect_equal "$(burners "$(<name)")" first

@@ -92,7 +92,8 @@ FILL='"$SEP" ctl -p $PPID mark "$(head -c 750 /dev/urandom | base64 -w0)"'
 
 @test "each rotated file has its own stacks, also of a program that ended just before the cut" {
 	programs first second
-	run -0 "${RECORD[@]}" --rotate 1h --stacks dwarf -F 1000 \
+	delay_rules 300
+	run -0 "${PRELOADED[@]}" "${RECORD[@]}" --rotate 1h --stacks dwarf -F 1000 \
 		sh -c './first 60; "$SEP" ctl -p $PPID snapshot; ./second 60'
 	expect_output "$(pwd -P)/sep.0001.tb"
 	expect_equal "$(burners sep.0001.tb)" first

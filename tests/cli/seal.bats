@@ -47,7 +47,7 @@ expect_untouched() {
 # record_until_sampled ARGUMENT...: starts a recording, and sets $collector.
 record_until_sampled() {
 	require_perf_events
-	"$SEP" record --quiet --backend perf "$@" >/dev/null 2>&1 3>&- &
+	"${PRELOADED[@]}" "$SEP" record --quiet --backend perf "$@" >/dev/null 2>&1 3>&- &
 	collector=$!
 	await has_samples
 }
@@ -272,11 +272,14 @@ teardown() { rm -f go; }
 
 @test "the stacks of a killed collector are finished, and its spool is removed" {
 	spin_build
+	delay_rules 600000
 	record_until_sampled --stacks dwarf -- ./spin
 	await has_identity
 	kill -9 $collector
 	wait $collector || true
 	rm go
+	run -3 --separate-stderr "$SEP" report --format folded
+	expect_output '[cut: pending];burn '
 	run -0 "$SEP" seal
 	expect_output 'cut short'
 	refute_output 'Still unfinished'

@@ -23,7 +23,7 @@ build_frameless() { build frameless -fomit-frame-pointer; }
 
 # record KIND [OPTION...] -- COMMAND...
 record() {
-	"$SEP" record -q --force --backend perf -e cpu-clock:u -o run.tb --stacks "$@"
+	"${PRELOADED[@]}" "$SEP" record -q --force --backend perf -e cpu-clock:u -o run.tb --stacks "$@"
 }
 
 folded() { "$SEP" report run.tb -f folded --no-inline 2>/dev/null; }
@@ -176,7 +176,7 @@ expect_every_way_by_rules() {
 @test "stack memory is only in a private spool, which is gone at the end" {
 	local secret=Zq7vKx2w # as long as a word, so that it could pass for an address
 	build_frameless
-	# The first samples of a program always wait for its rules, so the spool is there by the end.
+	delay_rules 600
 	# shellcheck disable=SC2016 # for the inner shell
 	SECRET=$secret record dwarf -- sh -c '"$0" secret 60
 		for _ in $(seq 1000); do [ -e run.tb.spool ] && break; "$0" secret 30; done
