@@ -79,7 +79,8 @@ static void on_samples(void *context, const struct trace_sample *samples, size_t
 		bool is_wait = sample->event >= TRACE_WAIT_BLOCKED;
 
 		if (sample->mapping->module && sample->mode != TRACE_MODE_GUEST)
-			offset_add(survey, sample->mapping->module, trace_sample_offset(sample), !is_wait);
+			offset_add(survey, sample->mapping->module, trace_sample_offset(sample),
+				   !is_wait);
 		else
 			survey->unmapped_samples += !is_wait;
 		if (!stack)

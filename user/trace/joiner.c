@@ -137,8 +137,8 @@ static void batch_deliver(struct joiner *joiner)
 	struct batch *batch = joiner->batch;
 
 	if (batch->count)
-		samples_deliver(joiner->visitors, joiner->nr_visitors, batch->samples,
-				batch->count, true);
+		samples_deliver(joiner->visitors, joiner->nr_visitors, batch->samples, batch->count,
+				true);
 	batch->count = batch->nr_frames = 0;
 	u64map_clear(&joiner->stack_by_parts);
 }

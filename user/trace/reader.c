@@ -149,7 +149,8 @@ static void block_deliver(struct reader *reader, const struct queued_block *queu
 			joiner_hold(reader->joiner, block, stacks);
 		else if (decoder)
 			samples_deliver(reader->visitors, reader->nr_visitors,
-					decoder->samples.items, decoder->samples.count, decoder->has_waits);
+					decoder->samples.items, decoder->samples.count,
+					decoder->has_waits);
 		return;
 	}
 	if (block->kind == BLOCK_NAMES || block->kind == BLOCK_NAMES_COPY)
