@@ -72,15 +72,17 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	CLEANUP_CLOSE int fd = memfd_create("trace", MFD_CLOEXEC);
 	CLEANUP_FREE char *line = NULL;
-	char *words[8] = { NULL };
+	char *words[8] = { NULL }, *rest;
 	int count = 0, status;
 
 	if (!size)
 		return 0;
 	blocks_write(fd, data + 1, data + size);
 	line = xasprintf("%s /proc/self/fd/%d", commands[data[0] % ARRAY_SIZE(commands)], fd);
-	for (char *rest = line; rest;)
+	rest = line;
+	do
 		words[count++] = strsep(&rest, " ");
+	while (rest);
 	status = command_run(count, words);
 	assert(status >= STATUS_OK && status <= STATUS_INCOMPLETE);
 	return 0;
