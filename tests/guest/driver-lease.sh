@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=bash disable=SC2119,SC2154,SC2016
 # machines: cascadelake zen2 zen4
+# kernels: 6.1
 # A session shuts others out of the PMU, and gives it back however it ends.
 
 # shellcheck source=tests/guest/driver-lib.sh

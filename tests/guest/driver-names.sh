@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=bash disable=SC2154,SC2016,SC2119
 # machines: cascadelake zen2 zen4
+# kernels: 6.1
 # more-machines: nopmu
 # Who may record, and whose code gets a name.
 

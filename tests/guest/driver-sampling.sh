@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=bash disable=SC2154
 # machines: cascadelake zen2 zen4
+# kernels: 6.1
 # every-machine: yes
 # The driver's samples against the emulator's truth.
 
