@@ -17,6 +17,7 @@
 #define BLOCK_MAX_SIZE (8U << 20) /* compressed or not */
 #define BLOCK_MAX_SAMPLES 65536U
 #define BLOCK_MAX_FRAMES (1U << 20) /* summed over its distinct stacks */
+#define BLOCK_MAX_BRANCHES (1U << 17)
 #define BLOCK_MAX_STRINGS 65536U /* of its locations */
 
 /* A sample's offset is its site's page, followed by this many bits of its own. */
@@ -61,9 +62,13 @@ enum record_type {
 	RECORD_SITE_INDEXES = 23,
 	RECORD_OFFSETS = 24,
 
+	RECORD_DATA_SYMBOL = 25,
+	RECORD_METRIC = 26,
+
 	/* A stream is a record, whose type is its number plus one of these. */
 	RECORD_STACK_STREAMS = 32,
 	RECORD_LOCATION_STREAMS = 48,
+	RECORD_DETAIL_STREAMS = 64,
 };
 
 enum stack_stream {
@@ -94,6 +99,28 @@ enum location_stream {
 	STREAM_LINES,
 	NR_LOCATION_STREAMS
 };
+
+enum detail_stream {
+	STREAM_DISTANCES,
+	STREAM_CONTENTS,
+	STREAM_AREAS,
+	STREAM_ACCESS_AREAS,
+	STREAM_ACCESS_OFFSETS,
+	STREAM_ACCESS_TRAITS,
+	STREAM_LATENCIES,
+	STREAM_EDGE_REGIONS,
+	STREAM_EDGES,
+	STREAM_BRANCHES,
+	STREAM_OUTCOMES,
+	NR_DETAIL_STREAMS
+};
+
+/* In the stream of branches. Above these is an edge's number plus 1. */
+#define BRANCH_NEW_EDGE 0U
+#define BRANCH_AS_BEFORE 1U
+
+/* An outcome is a branch's cycles, followed by this many bits of its prediction. */
+#define PREDICTION_BITS 2
 
 static inline uint64_t zigzag_encode(uint64_t difference)
 {

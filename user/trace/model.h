@@ -21,6 +21,9 @@
 #define TRACE_MAX_STACK_INDEX 65536
 #define TRACE_MAX_INLINED 64 /* functions at one location */
 #define TRACE_MAX_LOCATION_TEXT (4U << 20) /* bytes in all the strings of one location */
+#define TRACE_MAX_BRANCHES 64 /* of one sample */
+#define TRACE_MAX_METRICS 128
+#define TRACE_MAX_METRIC_INPUTS 64
 
 enum trace_backend {
 	TRACE_BACKEND_UNKNOWN = 0,
@@ -37,6 +40,9 @@ enum trace_source {
 #define TRACE_EVENT_USER (1U << 0) /* user mode was sampled */
 #define TRACE_EVENT_KERNEL (1U << 1) /* kernel mode was sampled */
 #define TRACE_EVENT_NANOSECONDS (1U << 2) /* its weights are CPU time */
+#define TRACE_EVENT_PRECISE (1U << 3) /* the hardware named the instruction: PEBS or IBS */
+#define TRACE_EVENT_ACCESSES (1U << 4) /* its samples may have a memory access */
+#define TRACE_EVENT_BRANCHES (1U << 5) /* its samples may have branches */
 
 struct trace_event {
 	const char *name; /* of what was really sampled: "cycles:u", "cpu-clock" */
@@ -44,6 +50,23 @@ struct trace_event {
 	uint32_t frequency_hz;
 	uint32_t flags;
 	const char *core_types; /* those that it covers: "core,atom"; empty for every CPU */
+	uint32_t min_latency; /* it counts only loads of more cycles than this; or 0 */
+};
+
+/*
+ * A share of the pipeline's slots, in percent, as a formula over the session's events. Those without
+ * a parent are level 1 of the top-down analysis, and those of one core type add up to 100.
+ */
+struct trace_metric {
+	const char *name; /* a key for programs: "backend_bound". Unique within its core type */
+	const char *title; /* for people: "back-end bound" */
+	const char *parent; /* the name of the metric that it is a part of; or empty */
+	const char *core_type; /* the one on whose CPUs it holds; empty for every CPU */
+	const char *formula; /* as in events/formula.h */
+	const char *advice; /* whole sentences, for code in which this share is the largest */
+	/* For each distinct [name] in the formula, in order of appearance, its event's index. */
+	const uint32_t *inputs;
+	uint32_t nr_inputs;
 };
 
 /* One kind of core in a hybrid CPU. */
@@ -56,6 +79,7 @@ enum trace_stacks {
 	TRACE_STACKS_NONE = 0,
 	TRACE_STACKS_FRAME_POINTER = 1,
 	TRACE_STACKS_DWARF = 2,
+	TRACE_STACKS_LBR = 3,
 };
 
 enum trace_waits {
@@ -86,6 +110,9 @@ struct trace_session {
 	const struct trace_core_type *core_types;
 	uint32_t nr_core_types; /* 0 unless the CPU is hybrid */
 	enum trace_waits waits;
+	const char *preset; /* "hotspots", "uarch", "memory", "threading" or "hpc"; else empty */
+	const struct trace_metric *metrics;
+	uint32_t nr_metrics;
 };
 
 /* How memory traffic was counted, in a trace that has it. */
@@ -146,7 +173,8 @@ struct trace_module {
 
 /*
  * Names the offsets from start to start + size - 1, for the whole trace. Symbols of one module
- * should not overlap: an offset that two different ones claim gets no name.
+ * should not overlap: an offset that two different ones claim gets no name. A symbol of data is
+ * the same, but names addresses as linked, since a variable need not have a place in the file.
  */
 struct trace_symbol {
 	uint32_t module;
@@ -299,6 +327,81 @@ struct trace_sample {
 	uint32_t cpu;
 	uint8_t event; /* an index into the session's */
 	uint8_t mode; /* enum trace_mode */
+};
+
+enum trace_access_kind {
+	TRACE_ACCESS_UNKNOWN = 0,
+	TRACE_ACCESS_LOAD = 1,
+	TRACE_ACCESS_STORE = 2,
+};
+
+/* What served an access. */
+enum trace_level {
+	TRACE_LEVEL_UNKNOWN = 0,
+	TRACE_LEVEL_L1 = 1,
+	TRACE_LEVEL_FILL_BUFFER = 2, /* it missed L1, and the line was already on its way */
+	TRACE_LEVEL_L2 = 3,
+	TRACE_LEVEL_L3 = 4, /* or another core's cache, by way of it */
+	TRACE_LEVEL_REMOTE_CACHE = 5, /* on another socket, or of another group of cores */
+	TRACE_LEVEL_DRAM = 6,
+	TRACE_LEVEL_REMOTE_DRAM = 7,
+	TRACE_LEVEL_IO = 8, /* or uncached memory */
+	TRACE_LEVEL_PAST_L1 = 9, /* it missed L1, and the CPU says no more, as of a store */
+};
+
+/* What lies at an address of data, and what the module and offset of an access to it are. */
+enum trace_object {
+	TRACE_OBJECT_UNKNOWN = 0, /* no mapping is known there */
+	/* A program's or library's own data: its module, and the address as linked. */
+	TRACE_OBJECT_GLOBAL = 1,
+	/* These three have no module. The offset is from the start of the mapping. */
+	TRACE_OBJECT_HEAP = 2,
+	TRACE_OBJECT_STACK = 3,
+	TRACE_OBJECT_ANONYMOUS = 4,
+	TRACE_OBJECT_FILE = 5, /* any other mapped file: its module, and the offset in the file */
+	TRACE_OBJECT_KERNEL = 6, /* the offset is the address; a module only if it has the symbol */
+	TRACE_OBJECT_HIDDEN = 7, /* the source gave no address */
+};
+
+#define TRACE_ACCESS_CONTENDED (1U << 0) /* another core held the line modified (HITM) */
+#define TRACE_ACCESS_LOCKED (1U << 1)
+#define TRACE_ACCESS_TLB_MISS (1U << 2)
+#define TRACE_ACCESS_SHARED (1U << 3) /* other processes that map the file see the same memory */
+
+#define TRACE_NO_NODE UINT32_MAX
+
+/* The load or store that a sampled instruction made. */
+struct trace_access {
+	uint64_t address; /* virtual */
+	uint64_t offset;
+	uint32_t module; /* or 0 */
+	uint32_t latency; /* in cycles; 0 if it was not measured */
+	uint32_t node, cpu_node; /* the NUMA nodes of the memory and of the CPU; or TRACE_NO_NODE */
+	uint8_t kind; /* enum trace_access_kind */
+	uint8_t level; /* enum trace_level */
+	uint8_t object; /* enum trace_object */
+	uint8_t flags;
+};
+
+enum trace_prediction {
+	TRACE_PREDICTION_UNKNOWN = 0,
+	TRACE_PREDICTION_RIGHT = 1,
+	TRACE_PREDICTION_WRONG = 2,
+};
+
+/* A branch that was taken. An end that may not be shown has module 0 and TRACE_UNMAPPED_HIDDEN. */
+struct trace_branch {
+	struct trace_frame from, to; /* the addresses of the branch itself and of its target */
+	uint16_t cycles; /* since the branch before it; 0 if they were not measured */
+	uint8_t prediction; /* enum trace_prediction */
+};
+
+/* What only some samples have. It stands apart, so that the others do not pay for it. */
+struct trace_detail {
+	const struct trace_sample *sample; /* never a wait */
+	const struct trace_access *access; /* or NULL */
+	const struct trace_branch *branches; /* the latest first, with none missing between them */
+	uint32_t nr_branches;
 };
 
 /* The times and addresses of samples, read in place from an array of any larger type. */

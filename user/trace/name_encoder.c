@@ -11,6 +11,26 @@ void event_record_put(struct buffer *out, uint32_t index, const struct trace_eve
 	buffer_put_number(out, event->frequency_hz);
 	buffer_put_number(out, event->flags);
 	buffer_put_string(out, event->core_types);
+	if (event->min_latency)
+		buffer_put_number(out, event->min_latency);
+	buffer_end_record(out, start);
+}
+
+void metric_record_put(struct buffer *out, uint32_t index, const struct trace_metric *metric)
+{
+	size_t start = buffer_begin_record(out, RECORD_METRIC);
+	size_t nr_inputs = MIN(metric->nr_inputs, TRACE_MAX_METRIC_INPUTS);
+
+	buffer_put_number(out, index);
+	buffer_put_string(out, metric->name);
+	buffer_put_string(out, metric->title);
+	buffer_put_string(out, metric->parent);
+	buffer_put_string(out, metric->core_type);
+	buffer_put_string(out, metric->formula);
+	buffer_put_string(out, metric->advice);
+	buffer_put_number(out, nr_inputs);
+	for (size_t i = 0; i < nr_inputs; i++)
+		buffer_put_number(out, MIN(metric->inputs[i], TRACE_MAX_EVENTS - 1));
 	buffer_end_record(out, start);
 }
 
@@ -18,6 +38,7 @@ void session_record_put(struct buffer *out, const struct trace_session *session)
 {
 	size_t start = buffer_begin_record(out, RECORD_SESSION);
 	size_t nr_core_types = MIN(session->nr_core_types, TRACE_MAX_CORE_TYPES);
+	bool has_preset = session->preset && *session->preset;
 
 	buffer_put_number(out, session->backend);
 	buffer_put_number(out, session->source);
@@ -40,8 +61,10 @@ void session_record_put(struct buffer *out, const struct trace_session *session)
 		buffer_put_string(out, session->core_types[i].name);
 		buffer_put_string(out, session->core_types[i].cpus);
 	}
-	if (session->waits)
+	if (session->waits || has_preset)
 		buffer_put_number(out, session->waits);
+	if (has_preset)
+		buffer_put_string(out, session->preset);
 	buffer_end_record(out, start);
 }
 
@@ -87,9 +110,9 @@ static void module_put(struct buffer *out, const struct trace_module *module)
 	buffer_end_record(out, start);
 }
 
-static void symbol_put(struct buffer *out, const struct trace_symbol *symbol)
+static void symbol_put(struct buffer *out, enum record_type type, const struct trace_symbol *symbol)
 {
-	size_t start = buffer_begin_record(out, RECORD_SYMBOL);
+	size_t start = buffer_begin_record(out, type);
 
 	buffer_put_number(out, symbol->module);
 	buffer_put_number(out, symbol->start);
@@ -124,7 +147,10 @@ void name_record_put(struct buffer *out, const struct trace_name *name)
 		module_put(out, name->module);
 		break;
 	case TRACE_NAME_SYMBOL:
-		symbol_put(out, name->symbol);
+		symbol_put(out, RECORD_SYMBOL, name->symbol);
+		break;
+	case TRACE_NAME_DATA_SYMBOL:
+		symbol_put(out, RECORD_DATA_SYMBOL, name->symbol);
 		break;
 	case TRACE_NAME_JIT_CODE:
 		jit_code_put(out, name->jit_code);

@@ -18,7 +18,7 @@ static bool record_log(struct names_log *log, uint64_t checksum, bool is_copy, u
 	uint64_t key = type << 32;
 
 	log->jit_records += type == RECORD_JIT_CODE;
-	if (type == RECORD_EVENT || type == RECORD_MODULE)
+	if (type == RECORD_EVENT || type == RECORD_MODULE || type == RECORD_METRIC)
 		key |= cursor_u32(&fields);
 	else if (type != RECORD_SESSION && type != RECORD_UNCORE)
 		return true;

@@ -9,8 +9,8 @@
 /* All zeros is an empty one. A block is known by its checksum, which its copy shares. */
 struct names_log {
 	struct u64map blocks; /* 1 once the copies have come as far as the block, else 0 */
-	struct u64map
-		statements; /* the last block to state the session, each event and each module */
+	/* The last block to state the session, and each event, metric and module. */
+	struct u64map statements;
 	uint64_t jit_records;
 };
 

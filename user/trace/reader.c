@@ -136,6 +136,14 @@ static bool block_decode(struct reader *reader, const struct queued_block *queue
 	return records_visit(body, &nobody);
 }
 
+static void details_deliver(const struct reader *reader, const struct detail_decoder *decoder)
+{
+	for (size_t i = 0; decoder->entries.count && i < reader->nr_visitors; i++)
+		if (reader->visitors[i].details)
+			reader->visitors[i].details(reader->visitors[i].context,
+						    decoder->entries.items, decoder->entries.count);
+}
+
 static void block_deliver(struct reader *reader, const struct queued_block *queued)
 {
 	const struct block *block = &queued->block;
@@ -149,8 +157,9 @@ static void block_deliver(struct reader *reader, const struct queued_block *queu
 			joiner_hold(reader->joiner, block, stacks);
 		else if (decoder)
 			samples_deliver(reader->visitors, reader->nr_visitors,
-					decoder->samples.items, decoder->samples.count,
-					decoder->has_waits);
+					decoder->samples.items, decoder->samples.count, decoder->has_waits);
+		if (decoder)
+			details_deliver(reader, &decoder->details);
 		return;
 	}
 	if (block->kind == BLOCK_NAMES || block->kind == BLOCK_NAMES_COPY)

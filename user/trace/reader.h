@@ -29,13 +29,15 @@ struct trace_jit_doubt {
  */
 struct trace_visitor {
 	void *context;
-	/* With its core types, but without its events, which come one by one. */
+	/* With its core types, but without its events and metrics, which come one by one. */
 	void (*session)(void *context, const struct trace_session *session);
 	void (*event)(void *context, uint32_t index, const struct trace_event *event);
+	void (*metric)(void *context, uint32_t index, const struct trace_metric *metric);
 	void (*note)(void *context, const struct trace_note *note);
 	void (*uncore)(void *context, const struct trace_uncore *uncore);
 	void (*module)(void *context, const struct trace_module *module);
 	void (*symbol)(void *context, const struct trace_symbol *symbol);
+	void (*data_symbol)(void *context, const struct trace_symbol *symbol);
 	void (*location)(void *context, const struct trace_location *location);
 	void (*jit_code)(void *context, const struct trace_jit_code *code);
 	/* After all JIT code. NULL stands for every address of every process. */
@@ -49,6 +51,11 @@ struct trace_visitor {
 	void (*samples)(void *context, const struct trace_sample *samples, size_t count);
 	/* Likewise, but the samples that are waits. The callback above gets none of those. */
 	void (*waits)(void *context, const struct trace_sample *waits, size_t count);
+	/*
+	 * The accesses and branches of a block's samples, in the order of the file. Those samples
+	 * go to the callback above too, maybe later: here their stacks have not been joined.
+	 */
+	void (*details)(void *context, const struct trace_detail *details, size_t count);
 	void (*traffic)(void *context, const struct traffic_interval *interval);
 	void (*gap)(void *context, const struct trace_gap *gap);
 	void (*cpu_totals)(void *context, const struct trace_cpu_totals *totals);

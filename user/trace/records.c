@@ -6,7 +6,7 @@
 static void session_visit(struct cursor *fields, const struct trace_visitor *visitor)
 {
 	struct trace_core_type core_types[TRACE_MAX_CORE_TYPES];
-	struct trace_session session = { .cgroup = "", .core_types = core_types };
+	struct trace_session session = { .cgroup = "", .core_types = core_types, .preset = "" };
 
 	session.backend = cursor_u32(fields);
 	session.source = cursor_u32(fields);
@@ -34,6 +34,8 @@ static void session_visit(struct cursor *fields, const struct trace_visitor *vis
 	}
 	if (fields->left)
 		session.waits = cursor_u32(fields);
+	if (fields->left)
+		session.preset = cursor_string(fields);
 	if (visitor->session)
 		visitor->session(visitor->context, &session);
 }
@@ -48,8 +50,28 @@ static void event_visit(struct cursor *fields, const struct trace_visitor *visit
 	event.frequency_hz = cursor_u32(fields);
 	event.flags = cursor_u32(fields);
 	event.core_types = fields->left ? cursor_string(fields) : "";
+	event.min_latency = fields->left ? cursor_u32(fields) : 0;
 	if (visitor->event)
 		visitor->event(visitor->context, index, &event);
+}
+
+static void metric_visit(struct cursor *fields, const struct trace_visitor *visitor)
+{
+	uint32_t index = (uint32_t)cursor_below(fields, TRACE_MAX_METRICS);
+	uint32_t inputs[TRACE_MAX_METRIC_INPUTS];
+	struct trace_metric metric = { .inputs = inputs };
+
+	metric.name = cursor_string(fields);
+	metric.title = cursor_string(fields);
+	metric.parent = cursor_string(fields);
+	metric.core_type = cursor_string(fields);
+	metric.formula = cursor_string(fields);
+	metric.advice = cursor_string(fields);
+	metric.nr_inputs = (uint32_t)cursor_below(fields, TRACE_MAX_METRIC_INPUTS + 1);
+	for (uint32_t i = 0; i < metric.nr_inputs; i++)
+		inputs[i] = (uint32_t)cursor_below(fields, TRACE_MAX_EVENTS);
+	if (visitor->metric)
+		visitor->metric(visitor->context, index, &metric);
 }
 
 static void note_visit(struct cursor *fields, const struct trace_visitor *visitor)
@@ -97,7 +119,7 @@ static void module_visit(struct cursor *fields, const struct trace_visitor *visi
 		visitor->module(visitor->context, &module);
 }
 
-static void symbol_visit(struct cursor *fields, const struct trace_visitor *visitor)
+static struct trace_symbol symbol_read(struct cursor *fields)
 {
 	struct trace_symbol symbol;
 
@@ -105,8 +127,23 @@ static void symbol_visit(struct cursor *fields, const struct trace_visitor *visi
 	symbol.start = cursor_number(fields);
 	symbol.size = cursor_number(fields);
 	symbol.name = cursor_string(fields);
+	return symbol;
+}
+
+static void symbol_visit(struct cursor *fields, const struct trace_visitor *visitor)
+{
+	struct trace_symbol symbol = symbol_read(fields);
+
 	if (visitor->symbol)
 		visitor->symbol(visitor->context, &symbol);
+}
+
+static void data_symbol_visit(struct cursor *fields, const struct trace_visitor *visitor)
+{
+	struct trace_symbol symbol = symbol_read(fields);
+
+	if (visitor->data_symbol)
+		visitor->data_symbol(visitor->context, &symbol);
 }
 
 static void jit_code_visit(struct cursor *fields, const struct trace_visitor *visitor)
@@ -214,6 +251,8 @@ bool records_visit(struct cursor body, const struct trace_visitor *visitor)
 		[RECORD_JIT_CODE] = jit_code_visit,
 		[RECORD_TASK] = task_visit,
 		[RECORD_MARK] = mark_visit,
+		[RECORD_DATA_SYMBOL] = data_symbol_visit,
+		[RECORD_METRIC] = metric_visit,
 	};
 	struct cursor fields;
 	uint64_t type;

@@ -11,6 +11,7 @@ void sample_decoder_free(struct sample_decoder *decoder)
 	vec_free(&decoder->mappings);
 	vec_free(&decoder->sites);
 	stack_decoder_free(&decoder->stacks);
+	detail_decoder_free(&decoder->details);
 	vec_free(&decoder->samples);
 }
 
@@ -19,7 +20,8 @@ size_t sample_decoder_bytes(const struct sample_decoder *decoder)
 #define BYTES(vec) (decoder->vec.capacity * vec_item_size(&decoder->vec))
 	return BYTES(threads) + BYTES(mappings) + BYTES(sites) + BYTES(samples) +
 	       BYTES(stacks.entries) + BYTES(stacks.regions) + BYTES(stacks.frames) +
-	       BYTES(stacks.nodes) + BYTES(stacks.entry_nodes) + BYTES(stacks.paths);
+	       BYTES(stacks.nodes) + BYTES(stacks.entry_nodes) + BYTES(stacks.paths) +
+	       detail_decoder_bytes(&decoder->details);
 #undef BYTES
 }
 
@@ -78,6 +80,8 @@ static bool records_decode(struct sample_decoder *decoder, struct cursor body,
 			columns->site_indexes = fields;
 		else if (type == RECORD_OFFSETS)
 			columns->offsets = fields;
+		else if (type - RECORD_DETAIL_STREAMS < NR_DETAIL_STREAMS)
+			decoder->has_details = true;
 
 		if (fields.failed || decoder->threads.count > BLOCK_MAX_SAMPLES ||
 		    decoder->mappings.count > BLOCK_MAX_SAMPLES ||
@@ -185,7 +189,8 @@ bool sample_decoder_run(struct sample_decoder *decoder, struct cursor body)
 	size_t count;
 
 	decoder->threads.count = decoder->mappings.count = decoder->sites.count = 0;
-	decoder->has_waits = false;
+	decoder->details.entries.count = 0;
+	decoder->has_waits = decoder->has_details = false;
 	if (!records_decode(decoder, body, &columns))
 		return false;
 	count = columns.offsets.left / 2;
@@ -196,5 +201,7 @@ bool sample_decoder_run(struct sample_decoder *decoder, struct cursor body)
 	decoder->samples.count = count;
 	return places_decode(decoder, &columns) && times_decode(decoder, &columns) &&
 	       runs_decode(decoder, &columns.runs) && weights_decode(decoder, &columns.weights) &&
-	       stacks_decode(decoder, body);
+	       stacks_decode(decoder, body) &&
+	       (!decoder->has_details ||
+		detail_decoder_run(&decoder->details, body, decoder->samples.items, count));
 }

@@ -3,6 +3,7 @@
 #ifndef SEP_TRACE_SAMPLE_DECODER_H
 #define SEP_TRACE_SAMPLE_DECODER_H
 
+#include "trace/detail_decoder.h"
 #include "trace/stack_decoder.h"
 
 struct decoded_site {
@@ -17,8 +18,9 @@ struct sample_decoder {
 	VEC(struct trace_mapping) mappings;
 	VEC(struct decoded_site) sites;
 	struct stack_decoder stacks;
+	struct detail_decoder details;
 	VEC(struct trace_sample) samples; /* their strings point into the body */
-	bool has_waits;
+	bool has_waits, has_details;
 };
 
 /* False if the body is malformed. */

@@ -4,6 +4,7 @@
 #include <emmintrin.h>
 #include <string.h>
 
+#include "trace/detail_encoder.h"
 #include "trace/stack_encoder.h"
 #include "util/vec.h"
 
@@ -53,6 +54,7 @@ struct sample_encoder {
 	uint8_t low[BLOCK_MAX_SAMPLES],
 		high[BLOCK_MAX_SAMPLES]; /* of one of those, as it is written */
 	struct stack_encoder *stacks; /* NULL until the first */
+	struct detail_encoder *details; /* likewise */
 };
 
 /* Unique among all encoders, so that a thread may go from one trace to the next. */
@@ -78,6 +80,7 @@ void sample_encoder_destroy(struct sample_encoder *encoder)
 	vec_free(&encoder->weights);
 	vec_free(&encoder->long_steps);
 	stack_encoder_destroy(encoder->stacks);
+	detail_encoder_destroy(encoder->details);
 	free(encoder);
 }
 
@@ -292,6 +295,18 @@ size_t sample_encoder_add_stacks(struct sample_encoder *encoder, const struct tr
 	return taken;
 }
 
+bool sample_encoder_has_detail_room(const struct sample_encoder *encoder)
+{
+	return !encoder->details || detail_encoder_has_room(encoder->details);
+}
+
+void sample_encoder_add_detail(struct sample_encoder *encoder, const struct trace_detail *detail)
+{
+	if (!encoder->details)
+		encoder->details = detail_encoder_create();
+	detail_encoder_add(encoder->details, encoder->open.count - 1, detail);
+}
+
 static void stream_move(struct buffer *body, enum record_type type, struct buffer *stream)
 {
 	buffer_put_number(body, type);
@@ -365,6 +380,8 @@ void sample_encoder_write(struct sample_encoder *encoder, struct block_writer *o
 	stream_move(tables, RECORD_WEIGHTS, &encoder->weights);
 	stream_move(tables, RECORD_LONG_STEPS, &encoder->long_steps);
 	body_size = tables->count + (encoder->stacks ? stack_encoder_size(encoder->stacks) : 0);
+	if (encoder->details)
+		body_size += detail_encoder_size(encoder->details);
 	for (size_t i = 0; i < ARRAY_SIZE(records); i++) {
 		buffer_put_number(&records[i].header, records[i].type);
 		buffer_put_number(&records[i].header, 2 * count);
@@ -382,6 +399,8 @@ void sample_encoder_write(struct sample_encoder *encoder, struct block_writer *o
 	}
 	if (encoder->stacks)
 		stack_encoder_move(encoder->stacks, out);
+	if (encoder->details)
+		detail_encoder_move(encoder->details, out);
 	block_end(out, BLOCK_SAMPLES, NULL, 0);
 
 	tables->count = 0;

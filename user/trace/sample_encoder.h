@@ -25,6 +25,10 @@ size_t sample_encoder_add_stacks(struct sample_encoder *encoder, const struct tr
 size_t sample_encoder_repeat(struct sample_encoder *encoder, const struct trace_sample *last,
 			     const struct trace_points *points, size_t done);
 
+/* Ask before the sample is added, and then give it its detail. */
+bool sample_encoder_has_detail_room(const struct sample_encoder *encoder);
+void sample_encoder_add_detail(struct sample_encoder *encoder, const struct trace_detail *detail);
+
 /* Writes the block, unless it is empty, and begins the next. */
 void sample_encoder_write(struct sample_encoder *encoder, struct block_writer *out);
 

@@ -12,6 +12,7 @@ enum trace_name_kind {
 	TRACE_NAME_SYMBOL,
 	TRACE_NAME_LOCATION,
 	TRACE_NAME_JIT_CODE,
+	TRACE_NAME_DATA_SYMBOL, /* in symbol */
 };
 
 /* Anything but the session that holds for a whole trace. */
@@ -37,6 +38,8 @@ struct trace_watcher {
 	/* Likewise. False keeps the stack from the writer. */
 	bool (*later_stack)(struct trace_watcher *watcher, uint64_t ticket,
 			    const struct trace_stack *stack);
+	/* Or NULL. After samples has seen the detail's sample. */
+	void (*detail)(struct trace_watcher *watcher, const struct trace_detail *detail);
 };
 
 /* A compressed block, which may go into any trace. */

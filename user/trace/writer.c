@@ -119,6 +119,10 @@ void trace_write_session(struct trace_writer *writer, const struct trace_session
 		event_record_put(&writer->names, i, &session->events[i]);
 		name_end(writer);
 	}
+	for (uint32_t i = 0; i < MIN(session->nr_metrics, TRACE_MAX_METRICS); i++) {
+		metric_record_put(&writer->names, i, &session->metrics[i]);
+		name_end(writer);
+	}
 }
 
 static bool symbol_fits(struct trace_writer *writer, const struct trace_symbol *symbol)
@@ -140,8 +144,8 @@ void trace_write_name(struct trace_writer *writer, const struct trace_name *name
 		location_encoder_add(writer->locations, name->location, &writer->out);
 		return;
 	}
-	if (name->kind == TRACE_NAME_SYMBOL && writer->symbol_limit &&
-	    !symbol_fits(writer, name->symbol))
+	if ((name->kind == TRACE_NAME_SYMBOL || name->kind == TRACE_NAME_DATA_SYMBOL) &&
+	    writer->symbol_limit && !symbol_fits(writer, name->symbol))
 		return;
 	if (name->kind == TRACE_NAME_JIT_CODE)
 		jit_reuse_add(&writer->jit_reuse, name->jit_code);
@@ -177,6 +181,11 @@ void trace_write_module(struct trace_writer *writer, const struct trace_module *
 void trace_write_symbol(struct trace_writer *writer, const struct trace_symbol *symbol)
 {
 	name_route(writer, TRACE_NAME_SYMBOL, symbol);
+}
+
+void trace_write_data_symbol(struct trace_writer *writer, const struct trace_symbol *symbol)
+{
+	name_route(writer, TRACE_NAME_DATA_SYMBOL, symbol);
 }
 
 void trace_write_jit_code(struct trace_writer *writer, const struct trace_jit_code *code)
@@ -240,6 +249,19 @@ void trace_write_alike(struct trace_writer *writer, const struct trace_sample *m
 		trace_write_samples(writer, &sample, 1);
 		done = sample_encoder_repeat(writer->samples, &sample, points, done + 1);
 	}
+}
+
+void trace_write_detail(struct trace_writer *writer, const struct trace_detail *detail)
+{
+	if (!sample_encoder_has_detail_room(writer->samples))
+		pending_write(writer);
+	/* That leaves the sample as the last one of the open block. */
+	trace_write_samples(writer, detail->sample, 1);
+	if (event_is_wait(detail->sample->event) || (!detail->access && !detail->nr_branches))
+		return;
+	sample_encoder_add_detail(writer->samples, detail);
+	if (writer->watcher && writer->watcher->detail)
+		writer->watcher->detail(writer->watcher, detail);
 }
 
 void trace_write_later_stack(struct trace_writer *writer, uint64_t ticket,

@@ -20,7 +20,7 @@ struct trace_writer *trace_writer_resume(int fd, const char *path, const struct 
 /* Drops what was not flushed. NULL is allowed. */
 void trace_writer_destroy(struct trace_writer *writer);
 
-/* Before any sample. Stating it again replaces it; its events must then keep their indexes. */
+/* Before any sample. Stating it again replaces it; its events and metrics keep their indexes. */
 void trace_write_session(struct trace_writer *writer, const struct trace_session *session);
 void trace_write_note(struct trace_writer *writer, const struct trace_note *note);
 void trace_write_uncore(struct trace_writer *writer, const struct trace_uncore *uncore);
@@ -28,6 +28,7 @@ void trace_write_uncore(struct trace_writer *writer, const struct trace_uncore *
 /* Each once. They hold for the whole trace, so they may come before or after their samples. */
 void trace_write_module(struct trace_writer *writer, const struct trace_module *module);
 void trace_write_symbol(struct trace_writer *writer, const struct trace_symbol *symbol);
+void trace_write_data_symbol(struct trace_writer *writer, const struct trace_symbol *symbol);
 /* False if it is past the limits in model.h, and so is dropped. A watcher is given all. */
 bool trace_write_location(struct trace_writer *writer, const struct trace_location *location);
 void trace_write_jit_code(struct trace_writer *writer, const struct trace_jit_code *code);
@@ -44,6 +45,12 @@ void trace_write_samples(struct trace_writer *writer, const struct trace_sample 
 /* The same for samples that differ only in time and address from model, the last one written. */
 void trace_write_alike(struct trace_writer *writer, const struct trace_sample *model,
 		       const struct trace_points *points);
+
+/*
+ * Writes detail->sample as trace_write_samples() does, and with it its access and its first
+ * TRACE_MAX_BRANCHES branches. The slots of the branches' mappings are not used.
+ */
+void trace_write_detail(struct trace_writer *writer, const struct trace_detail *detail);
 
 /* The rest of the pending stack that has this ticket, after its sample. It is not pending itself. */
 void trace_write_later_stack(struct trace_writer *writer, uint64_t ticket,
