@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only WITH Linux-syscall-note */
 /*
- * /dev/sep: sampling of the whole machine. tasks.h is about names, and count.h about counting.
+ * /dev/sep: sampling of the whole machine. tasks.h is about names, precise.h about precise samples
+ * and branch records, and count.h about counting.
  *
  * A session is an open file. Its release stops everything and leaves the machine as it was found.
  * It also stops if the process that configured it is stuck for a second or two in its exit.
@@ -29,6 +30,7 @@
 #include <linux/types.h>
 
 #include "../../pax/uapi/pax.h"
+#include "precise.h"
 #include "record.h"
 #include "tasks.h"
 
@@ -77,6 +79,9 @@ struct sep_core_type {
 #define SEP_FEATURE_CORE_TYPES (1U << 2) /* this hybrid CPU's core types are told apart */
 #define SEP_FEATURE_SWITCHES (1U << 3)
 #define SEP_FEATURE_PER_USER (1U << 8) /* this file shows only its opener's tasks: see tasks.h */
+#define SEP_FEATURE_PRECISE (1U << 9) /* the driver knows all that precise.h describes */
+#define SEP_FEATURE_DATA_MAPPINGS (1U << 10)
+#define SEP_FEATURE_CALL_STACK (1U << 11) /* this CPU's branch records have that mode */
 
 struct sep_info {
 	__u32 abi_version;
@@ -94,6 +99,13 @@ struct sep_info {
 	/* The first release ends here. */
 	__u32 features;
 	__u32 pmu_fault; /* with SEP_PMU_ABSENT: enum sep_pmu_fault, as found at loading */
+
+	__u32 precise_kind; /* enum sep_precise_kind */
+	__u32 precise_state; /* enum sep_precise_state, as of now */
+	__u32 branch_kind; /* enum sep_branch_kind */
+	__u32 branch_depth;
+	__u32 nr_metrics; /* of core type 0: 0, 4 or 8; see SEP_CODE_INTEL_METRIC() */
+	__u32 reserved;
 };
 
 /* The session */
@@ -101,8 +113,23 @@ struct sep_info {
 #define SEP_EVENT_USER (1U << 0) /* count in user mode */
 #define SEP_EVENT_KERNEL (1U << 1) /* count in kernel mode */
 
+/* Only for sampling: see precise.h. */
+#define SEP_EVENT_PRECISE (1U << 8) /* by PEBS or IBS */
+#define SEP_EVENT_ACCESS (1U << 9) /* with that flag: its samples say what memory they touched */
+#define SEP_EVENT_BRANCHES (1U << 10) /* they have the session's branch records; not with IBS */
+
 /* Intel's reference cycles, which have no event code and only a fixed counter. */
 #define SEP_CODE_INTEL_REF_CYCLES 0x0300
+
+/* Likewise the issue slots, on big cores from Ice Lake on. */
+#define SEP_CODE_INTEL_SLOTS 0x0400
+
+/*
+ * The slots that went to one cause, by the metrics register: retiring, bad speculation, front end
+ * and back end; then heavy operations, mispredicted branches, fetch latency and memory. They can
+ * only be counted, in a nonzero group that has the slots with the same flags.
+ */
+#define SEP_CODE_INTEL_METRIC(number) (0x8000 + 0x100 * (number))
 
 /*
  * code holds the vendor's event fields where perf's raw events have them: event, unit mask, edge,
@@ -119,7 +146,7 @@ struct sep_event {
 	__u64 period;
 	__u32 frequency_hz;
 	__u32 flags;
-	__u64 extra; /* the mask of an Intel offcore or front-end event; else 0 */
+	__u64 extra; /* the mask of an Intel offcore or front-end event, or a latency; else 0 */
 	__u64 counters; /* 0, or only these will do: general ones from bit 0, fixed ones from 32 */
 	__u32 group; /* the events of a nonzero group have their turns together */
 	__u32 absent_types; /* a bit for each core type that is to leave it out; its code is 0 */
@@ -156,17 +183,31 @@ enum sep_refusal {
 	SEP_REFUSAL_NO_UNIT = 12, /* ENODEV: no unit is ready to count event number culprit */
 	SEP_REFUSAL_UNIT_BUSY = 13, /* EBUSY: others have enabled the counters for that event */
 	SEP_REFUSAL_TURNS = 14, /* EOVERFLOW: this CPU's errata forbid its events to take turns */
-	SEP_REFUSAL_RING = 15, /* EINVAL: with these stacks a sample ring needs culprit bytes */
+	SEP_REFUSAL_RING = 15, /* EINVAL: with these samples a sample ring needs culprit bytes */
 	SEP_REFUSAL_CGROUP = 16, /* no cgroup; EOPNOTSUPP: of version 1, without a controller */
 	SEP_REFUSAL_BROKEN_PMU = 17, /* EIO: culprit is an enum sep_pmu_fault */
 	SEP_REFUSAL_PER_USER = 24, /* EPERM: event number culprit would show the kernel or others */
 	SEP_REFUSAL_HIDDEN = 25, /* EPERM: per-user mode hides the process with the id culprit */
+	SEP_REFUSAL_PRECISE = 32, /* EOPNOTSUPP: culprit is an enum sep_precise_state */
+	SEP_REFUSAL_BRANCHES = 33, /* EOPNOTSUPP: see sep_info.branch_kind */
+	SEP_REFUSAL_CALL_STACK = 34, /* EOPNOTSUPP: see SEP_FEATURE_CALL_STACK */
+	SEP_REFUSAL_NOT_PRECISE = 35, /* EINVAL: event number culprit cannot have its flags here */
 };
 
 #define SEP_CONFIG_STACKS (1U << 0) /* samples have the kernel's callers: see sep_stack_sample */
 #define SEP_CONFIG_FRAME_POINTERS (1U << 1) /* and, with that flag, the user's */
 #define SEP_CONFIG_CGROUP (1U << 8) /* only the tasks in or below the cgroup at cgroup_fd */
 #define SEP_CONFIG_SWITCHES (1U << 9) /* with a source: context switches too, see sep_switch */
+#define SEP_CONFIG_DATA_MAPPINGS (1U << 10) /* mappings that are not executable are reported too */
+#define SEP_CONFIG_BATCH (1U << 11) /* the reader calls SEP_IOC_FLUSH */
+
+/*
+ * What the events with SEP_EVENT_BRANCHES get: the branches of one or both modes, or else the call
+ * stack. There must be such an event. Per-user mode refuses the kernel's, and blames the first one.
+ */
+#define SEP_CONFIG_USER_BRANCHES (1U << 12)
+#define SEP_CONFIG_KERNEL_BRANCHES (1U << 13)
+#define SEP_CONFIG_CALL_STACK (1U << 14)
 
 struct sep_config {
 	/* In */

@@ -51,9 +51,17 @@ struct sep_place {
 
 #define SEP_MAPPING_FILE (1U << 0) /* it has a file; path is its name as it was then */
 #define SEP_MAPPING_VDSO (1U << 1)
+#define SEP_MAPPING_DATA (1U << 2) /* it is not executable */
+#define SEP_MAPPING_HEAP (1U << 3) /* with that flag: the memory of brk() */
+#define SEP_MAPPING_STACK (1U << 4) /* with that flag: the first thread's stack */
+#define SEP_MAPPING_GUARD (1U << 5) /* with that flag: it allows no access at all */
 
 /*
  * Executable memory. It replaces whatever was at those addresses; unmapping is not reported.
+ *
+ * With SEP_CONFIG_DATA_MAPPINGS, other memory too. The heap and the stack are reported anew as they
+ * grow, but not what mremap() adds in place. A file that is mapped as data is not held, and has a
+ * file_id of 0: a program's variables are found from the mapping of its code.
  *
  * One file_id is one content, and is never used for another in the session. It is 0 for a file that
  * is not a regular one, or that came when the driver already held as many as it may.
