@@ -95,6 +95,7 @@ static void session_add(struct trace_session *sum, const struct trace_session *p
 {
 	text_agree(&sum->command, part->command);
 	text_agree(&sum->cgroup, part->cgroup);
+	text_agree(&sum->preset, part->preset);
 	sum->pids = "";
 	sum->system_wide &= part->system_wide;
 	if (sum->backend != part->backend)

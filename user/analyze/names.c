@@ -222,6 +222,19 @@ static void on_symbol(void *context, const struct trace_symbol *stated)
 					 .name = string_or_null(context, stated->name) });
 }
 
+static void on_data_symbol(void *context, const struct trace_symbol *stated)
+{
+	struct names *names = context;
+	struct module *module = module_stated(names, stated->module);
+	struct claims *claims = *stated->name ? &module->variables : &module->data_extents;
+
+	if (stated->size)
+		vec_push(claims,
+			 (struct claim){ .start = stated->start,
+					 .end = figure_add(stated->start, stated->size),
+					 .name = string_pool_add(&names->strings, stated->name) });
+}
+
 static void on_location(void *context, const struct trace_location *stated)
 {
 	struct names *names = context;
@@ -282,6 +295,7 @@ struct trace_visitor names_visitor(struct names *names)
 		.context = names,
 		.module = on_module,
 		.symbol = on_symbol,
+		.data_symbol = on_data_symbol,
 		.location = on_location,
 		.jit_code = on_jit_code,
 		.jit_doubt = on_jit_doubt,
@@ -314,6 +328,8 @@ void names_finish(struct names *names)
 		struct module *module = entry->pointer;
 
 		claims_finish(&module->symbols);
+		claims_finish(&module->variables);
+		claims_finish(&module->data_extents);
 		if (module->symbols.count)
 			module->may_be_jit = false;
 		module->goes_by_name = names->trace && (module->kind == TRACE_MODULE_KERNEL ||
@@ -333,6 +349,11 @@ void names_finish(struct names *names)
 		stand_in_find(names, i)->canonical = stand_in_find(names, STAND_IN_JIT);
 	vec_for_each(tasks, &names->tasks)
 		task_spans_finish(tasks);
+}
+
+const struct module *names_module(struct names *names, uint32_t id)
+{
+	return module_stated(names, id);
 }
 
 struct claim *names_resolve(const struct module *module, uint64_t offset,
@@ -373,6 +394,8 @@ static void module_destroy(struct module *module)
 		free(entry->pointer);
 	u64map_free(&module->locations);
 	vec_free(&module->symbols);
+	vec_free(&module->variables);
+	vec_free(&module->data_extents);
 	free(module);
 }
 

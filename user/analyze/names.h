@@ -33,6 +33,7 @@ struct module {
 	bool goes_by_name; /* kernel code of several traces, whose addresses differ between them */
 	const struct module *canonical; /* the first of those with the same content and path */
 	struct claims symbols;
+	struct claims variables, data_extents; /* the symbols of data, with names and without */
 	struct u64map locations; /* by offset */
 };
 
@@ -73,6 +74,9 @@ void names_free(struct names *names);
 /* After names_finish, for a frame of the sample. */
 struct site names_site(struct names *names, const struct trace_frame *frame,
 		       const struct trace_sample *sample);
+
+/* The module of the trace at hand that has this id, which is not 0. */
+const struct module *names_module(struct names *names, uint32_t id);
 
 /* After names_finish: the one symbol that covers the offset; else NULL, and why. */
 struct claim *names_resolve(const struct module *module, uint64_t offset,

@@ -38,7 +38,7 @@ static void on_session(void *context, const struct trace_session *session)
 	const char **strings[] = { &copy->command, &copy->pids,	       &copy->cpus,
 				   &copy->host,	   &copy->kernel,      &copy->cpu_model,
 				   &copy->pmu,	   &copy->sep_version, &copy->driver_version,
-				   &copy->cgroup };
+				   &copy->cgroup,  &copy->preset };
 
 	*copy = *session;
 	copy->core_types = NULL;
@@ -58,6 +58,26 @@ static void on_event(void *context, uint32_t index, const struct trace_event *ev
 	entry->event.name = string_keep(overview, event->name);
 	entry->event.core_types = string_keep(overview, event->core_types ?: "");
 	entry->described = true;
+}
+
+static void on_metric(void *context, uint32_t index, const struct trace_metric *metric)
+{
+	struct overview *overview = context;
+	uint32_t *inputs = xcalloc(metric->nr_inputs + 1, sizeof(*inputs));
+
+	while (overview->metrics.count <= index)
+		vec_push(&overview->metrics, (struct trace_metric){ 0 });
+	free((void *)overview->metrics.items[index].inputs);
+	overview->metrics.items[index] = (struct trace_metric){
+		.name = string_keep(overview, metric->name),
+		.title = string_keep(overview, *metric->title ? metric->title : metric->name),
+		.parent = string_keep(overview, metric->parent),
+		.core_type = string_keep(overview, metric->core_type),
+		.formula = string_keep(overview, metric->formula),
+		.advice = string_keep(overview, metric->advice),
+		.inputs = memcpy(inputs, metric->inputs, metric->nr_inputs * sizeof(*inputs)),
+		.nr_inputs = metric->nr_inputs,
+	};
 }
 
 static void on_note(void *context, const struct trace_note *note)
@@ -239,6 +259,7 @@ struct trace_visitor overview_visitor(struct overview *overview)
 		.context = overview,
 		.session = on_session,
 		.event = on_event,
+		.metric = on_metric,
 		.note = on_note,
 		.uncore = on_uncore,
 		.samples = on_samples,
@@ -416,6 +437,9 @@ void overview_free(struct overview *overview)
 	vec_for_each(string, &overview->strings)
 		free(*string);
 	vec_free(&overview->strings);
+	vec_for_each(metric, &overview->metrics)
+		free((void *)metric->inputs);
+	vec_free(&overview->metrics);
 	u64map_free(&overview->cpu_indexes);
 	vec_free(&overview->cpus);
 	vec_free(&overview->sockets);
@@ -439,6 +463,14 @@ uint64_t overview_estimate(const struct event_overview *event, uint64_t weight)
 	return (uint64_t)MIN(scaled, TRACE_UNKNOWN);
 }
 
+bool overview_has_event(const struct overview *overview, uint32_t flags)
+{
+	for (uint32_t i = 0; i < overview->nr_events; i++)
+		if (overview->events[i].event.flags & flags)
+			return true;
+	return false;
+}
+
 static const char *backend_word(enum trace_backend backend)
 {
 	if (backend == TRACE_BACKEND_DRIVER)
@@ -460,6 +492,8 @@ const char *overview_stacks(const struct overview *overview)
 {
 	if (overview->session.stacks == TRACE_STACKS_FRAME_POINTER)
 		return "fp";
+	if (overview->session.stacks == TRACE_STACKS_LBR)
+		return "lbr";
 	return overview->session.stacks == TRACE_STACKS_DWARF ? "dwarf" : NULL;
 }
 

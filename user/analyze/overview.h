@@ -62,6 +62,7 @@ struct overview {
 	struct trace_end end;
 	struct event_overview events[TRACE_MAX_EVENTS];
 	uint32_t nr_events; /* without the two kinds of wait, which have their entries too */
+	VEC(struct trace_metric) metrics; /* one that was lost is all zeros */
 	VEC(struct trace_note) notes;
 	VEC(struct trace_damage) damage; /* the first ones */
 	uint64_t nr_damaged, damaged_bytes; /* places, apart from a cut */
@@ -94,12 +95,15 @@ void overview_free(struct overview *overview);
 /* What a weight of this event would be had it been counted all the time; or TRACE_UNKNOWN. */
 uint64_t overview_estimate(const struct event_overview *event, uint64_t weight);
 
+/* Whether an event has any of these TRACE_EVENT_ flags. */
+bool overview_has_event(const struct overview *overview, uint32_t flags);
+
 /* "driver" or "perf", and "pmu" or "timer"; NULL if the trace does not say. */
 const char *overview_backend(const struct overview *overview);
 const char *overview_source(const struct overview *overview);
 const char *overview_uncore_backend(const struct overview *overview);
 
-/* "fp" or "dwarf"; NULL if the trace has no stacks, or does not say. */
+/* "fp", "dwarf" or "lbr"; NULL if the trace has no stacks, or does not say. */
 const char *overview_stacks(const struct overview *overview);
 
 static inline uint64_t overview_waits(const struct overview *overview)

@@ -13,6 +13,10 @@ const struct stack_end_text stack_end_texts[NR_STACK_ENDS] = {
 	[TRACE_STACK_COPY_ENDED] = END("copy-ended", "a caller lay past the copy of the stack"),
 	[TRACE_STACK_DENIED] = END("denied", "the user who recorded may not read that memory"),
 	[TRACE_STACK_PENDING] = END("pending", "the collector had not finished unwinding"),
+	[TRACE_STACK_RECORDS_ENDED] =
+		END("records-ended", "the CPU's branch records held no further call"),
+	[TRACE_STACK_SKID] =
+		END("skid", "the interrupt came in another function than the precise address"),
 	[STACK_END_UNKNOWN] = END("unknown", "the trace gives no reason that this sep knows"),
 };
 
@@ -34,6 +38,12 @@ const char *stack_end_remedy(size_t end, enum trace_stacks method)
 		return "Record as the program's user or with CAP_PERFMON, or use -g.";
 	case TRACE_STACK_PENDING:
 		return "Once sep record has ended, run sep seal on the trace where it was recorded.";
+	case TRACE_STACK_RECORDS_ENDED:
+		return "They hold only the innermost calls made while recording. For whole stacks, "
+		       "record with -g or --stacks dwarf.";
+	case TRACE_STACK_SKID:
+		return "The callers would have been another function's. Without :p, every sample "
+		       "has its own.";
 	default:
 		return "";
 	}

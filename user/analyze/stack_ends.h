@@ -6,7 +6,7 @@
 #include "trace/model.h"
 
 /* After the values of enum trace_stack_end: a sample has no stack, or one from a newer sep. */
-#define STACK_END_UNKNOWN (TRACE_STACK_PENDING + 1)
+#define STACK_END_UNKNOWN (TRACE_STACK_SKID + 1)
 #define NR_STACK_ENDS (STACK_END_UNKNOWN + 1)
 
 struct stack_ends {

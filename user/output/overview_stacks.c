@@ -13,6 +13,8 @@ char *overview_describe_stacks(const struct overview *overview, const struct sta
 		method = "by frame pointer";
 	else if (overview->session.stacks == TRACE_STACKS_DWARF)
 		method = "by DWARF";
+	else if (overview->session.stacks == TRACE_STACKS_LBR)
+		method = "by branch records";
 	if (!all)
 		return xstrdup(method);
 	return xasprintf("%s, %s whole (%s of %s)", method, text_share(whole, all).text,

@@ -42,7 +42,7 @@ static const char *warning_label(const struct warning *warning)
 	static const char *const mild[] = {
 		"timer",     "fallback", "note",       "unnamed",    "newer",  "multiplexed",
 		"steady",    "partial",	 "estimate",   "cut-stacks", "paused", "no-lines",
-		"suspended", "offline",	 "core-types", "no-wake-ups"
+		"suspended", "offline",	 "core-types", "no-wake-ups", "noisy"
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(mild); i++)
@@ -128,9 +128,19 @@ static void events_tabulate(struct table *table, const struct overview *overview
 		{ "core_types", NULL, COLUMN_TEXT },
 		{ NULL, "Core types", COLUMN_TEXT },
 	};
+	static const struct column of_details[] = {
+		{ "precise", "Precise", COLUMN_FLAG },
+		{ "accesses", "Accesses", COLUMN_FLAG },
+		{ "min_latency", NULL, COLUMN_COUNT },
+		{ "branches", "Branches", COLUMN_FLAG },
+	};
+	bool has_details = overview_has_event(overview, TRACE_EVENT_PRECISE | TRACE_EVENT_ACCESSES |
+								TRACE_EVENT_BRANCHES);
 
 	table_init(table, columns, ARRAY_SIZE(columns));
 	core_type_column_settle(table, overview);
+	for (size_t i = 0; has_details && i < ARRAY_SIZE(of_details); i++)
+		vec_push(&table->columns, of_details[i]);
 	for (uint32_t i = 0; i < overview->nr_events; i++) {
 		const struct event_overview *entry = &overview->events[i];
 		const char *unit = entry->event.flags & TRACE_EVENT_NANOSECONDS ? "ns" : "events";
@@ -156,6 +166,12 @@ static void events_tabulate(struct table *table, const struct overview *overview
 						     text_percent(cell_counted(entry).real).text));
 		cell[1] = cell_text(entry->event.core_types);
 		cell[2] = cell[1].present ? cell[1] : cell_text("all");
+		if (!has_details)
+			continue;
+		cell[3] = cell_number(!!(entry->event.flags & TRACE_EVENT_PRECISE));
+		cell[4] = cell_number(!!(entry->event.flags & TRACE_EVENT_ACCESSES));
+		cell[5] = cell_nonzero(entry->event.min_latency);
+		cell[6] = cell_number(!!(entry->event.flags & TRACE_EVENT_BRANCHES));
 	}
 }
 
@@ -266,6 +282,8 @@ void overview_print_json_head(struct json_printer *printer, const struct overvie
 	figure_print(printer, "throttles", overview->all.totals.throttles);
 	figure_print(printer, "duration_ns", overview->duration_ns);
 	string_print(printer, "command", overview->session.command);
+	if (overview->session.preset && *overview->session.preset)
+		string_print(printer, "preset", overview->session.preset);
 	events_tabulate(&events, overview);
 	json_print_tables(printer, "events", &events, 1);
 	json_print_cell(printer, "has_bandwidth", COLUMN_FLAG,
@@ -357,6 +375,7 @@ static void recording_print(FILE *out, const struct overview *overview)
 	plain_print_heading(out, "Recording");
 	fact_print(out, "Of", target);
 	fact_print(out, "Through", method);
+	fact_print(out, "Preset", session->preset);
 	fact_print(out, "Stacks", stacks);
 	fact_print(out, "CPUs", session->cpus);
 	fact_print(out, "Started", start_format(overview).text);

@@ -173,8 +173,10 @@ struct trace_module {
 
 /*
  * Names the offsets from start to start + size - 1, for the whole trace. Symbols of one module
- * should not overlap: an offset that two different ones claim gets no name. A symbol of data is
- * the same, but names addresses as linked, since a variable need not have a place in the file.
+ * should not overlap: an offset that two different ones claim gets no name.
+ *
+ * Symbols of data name the offsets of accesses, which may lie past the end of the file. One with an
+ * empty name is the extent of some globals, and those with names may lie within it.
  */
 struct trace_symbol {
 	uint32_t module;
@@ -284,6 +286,8 @@ enum trace_stack_end {
 	TRACE_STACK_COPY_ENDED = 4, /* the next frame lay past the copy of the stack */
 	TRACE_STACK_DENIED = 5, /* the user who recorded may not read this stack */
 	TRACE_STACK_PENDING = 6, /* the rest was still to be unwound: see ticket */
+	TRACE_STACK_RECORDS_ENDED = 7, /* the CPU's branch records held no further call */
+	TRACE_STACK_SKID = 8, /* the interrupt came in another function than the precise address */
 };
 
 /*
@@ -349,17 +353,15 @@ enum trace_level {
 	TRACE_LEVEL_PAST_L1 = 9, /* it missed L1, and the CPU says no more, as of a store */
 };
 
-/* What lies at an address of data, and what the module and offset of an access to it are. */
+/* What the mapping at an address of data is. */
 enum trace_object {
 	TRACE_OBJECT_UNKNOWN = 0, /* no mapping is known there */
-	/* A program's or library's own data: its module, and the address as linked. */
-	TRACE_OBJECT_GLOBAL = 1,
-	/* These three have no module. The offset is from the start of the mapping. */
+	TRACE_OBJECT_GLOBAL = 1, /* a module's own data, where that is known without its symbols */
 	TRACE_OBJECT_HEAP = 2,
 	TRACE_OBJECT_STACK = 3,
 	TRACE_OBJECT_ANONYMOUS = 4,
-	TRACE_OBJECT_FILE = 5, /* any other mapped file: its module, and the offset in the file */
-	TRACE_OBJECT_KERNEL = 6, /* the offset is the address; a module only if it has the symbol */
+	TRACE_OBJECT_FILE = 5, /* the access has the file's module, and the offset in the file */
+	TRACE_OBJECT_KERNEL = 6,
 	TRACE_OBJECT_HIDDEN = 7, /* the source gave no address */
 };
 
@@ -370,7 +372,11 @@ enum trace_object {
 
 #define TRACE_NO_NODE UINT32_MAX
 
-/* The load or store that a sampled instruction made. */
+/*
+ * The load or store that a sampled instruction made. If a symbol of data in the module covers the
+ * offset, it is to a global, whatever the object says. Without a module, the offset is from the
+ * start of the mapping, or else is the address.
+ */
 struct trace_access {
 	uint64_t address; /* virtual */
 	uint64_t offset;

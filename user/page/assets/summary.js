@@ -3,7 +3,7 @@
 
 /** The kinds of warning that the text report calls notes. */
 const MILD = ['timer', 'fallback', 'note', 'unnamed', 'newer', 'multiplexed', 'steady', 'partial', 'estimate',
-	'cut-stacks', 'paused', 'no-lines', 'suspended', 'offline', 'core-types', 'no-wake-ups'];
+	'cut-stacks', 'paused', 'no-lines', 'suspended', 'offline', 'core-types', 'no-wake-ups', 'noisy'];
 const NOTES_SHOWN = 6;
 /** Smaller shares of a module, and of idling, are no findings. */
 const NOTABLE = 0.05, IDLE_NOTABLE = 0.02;
