@@ -11,5 +11,12 @@ enum lab_ring {
 
 /* The instruction `nopl LAB_MISS_MARK + N(%rax)` misses the cache N times, up to 255. */
 #define LAB_MISS_MARK 0x4c414200
+/* With this mark it stalls for a random time, of N * LAB_STALL_UNIT cycles on average. */
+#define LAB_STALL_MARK 0x4c414300
+#define LAB_STALL_UNIT 8
+/* With this one it gives top-down mix N to the next LAB_MIX_INSTRUCTIONS in user mode. */
+#define LAB_MIX_MARK 0x4c414400
+#define LAB_MIX_INSTRUCTIONS 1024
+#define LAB_MARKS_END 0x4c414500
 
 #endif
