@@ -71,10 +71,8 @@ static void on_metric(void *context, uint32_t index, const struct trace_metric *
 	overview->metrics.items[index] = (struct trace_metric){
 		.name = string_keep(overview, metric->name),
 		.title = string_keep(overview, *metric->title ? metric->title : metric->name),
-		.parent = string_keep(overview, metric->parent),
-		.core_type = string_keep(overview, metric->core_type),
+		.unit = string_keep(overview, metric->unit),
 		.formula = string_keep(overview, metric->formula),
-		.advice = string_keep(overview, metric->advice),
 		.inputs = memcpy(inputs, metric->inputs, metric->nr_inputs * sizeof(*inputs)),
 		.nr_inputs = metric->nr_inputs,
 	};

@@ -53,17 +53,12 @@ struct trace_event {
 	uint32_t min_latency; /* it counts only loads of more cycles than this; or 0 */
 };
 
-/*
- * A share of the pipeline's slots, in percent, as a formula over the session's events. Those without
- * a parent are level 1 of the top-down analysis, and those of one core type add up to 100.
- */
+/* A formula over the session's events. A node of the top-down tree is known by its name. */
 struct trace_metric {
-	const char *name; /* a key for programs: "backend_bound". Unique within its core type */
-	const char *title; /* for people: "back-end bound" */
-	const char *parent; /* the name of the metric that it is a part of; or empty */
-	const char *core_type; /* the one on whose CPUs it holds; empty for every CPU */
-	const char *formula; /* as in events/formula.h */
-	const char *advice; /* whole sentences, for code in which this share is the largest */
+	const char *name; /* a key for programs: "ipc", "backend_bound_percent" */
+	const char *title; /* for people: "instructions per cycle" */
+	const char *unit; /* "%", or empty */
+	const char *formula; /* as in events/formula.h, of nothing but events and numbers */
 	/* For each distinct [name] in the formula, in order of appearance, its event's index. */
 	const uint32_t *inputs;
 	uint32_t nr_inputs;

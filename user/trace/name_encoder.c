@@ -24,10 +24,8 @@ void metric_record_put(struct buffer *out, uint32_t index, const struct trace_me
 	buffer_put_number(out, index);
 	buffer_put_string(out, metric->name);
 	buffer_put_string(out, metric->title);
-	buffer_put_string(out, metric->parent);
-	buffer_put_string(out, metric->core_type);
+	buffer_put_string(out, metric->unit);
 	buffer_put_string(out, metric->formula);
-	buffer_put_string(out, metric->advice);
 	buffer_put_number(out, nr_inputs);
 	for (size_t i = 0; i < nr_inputs; i++)
 		buffer_put_number(out, MIN(metric->inputs[i], TRACE_MAX_EVENTS - 1));

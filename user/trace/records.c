@@ -63,10 +63,8 @@ static void metric_visit(struct cursor *fields, const struct trace_visitor *visi
 
 	metric.name = cursor_string(fields);
 	metric.title = cursor_string(fields);
-	metric.parent = cursor_string(fields);
-	metric.core_type = cursor_string(fields);
+	metric.unit = cursor_string(fields);
 	metric.formula = cursor_string(fields);
-	metric.advice = cursor_string(fields);
 	metric.nr_inputs = (uint32_t)cursor_below(fields, TRACE_MAX_METRIC_INPUTS + 1);
 	for (uint32_t i = 0; i < metric.nr_inputs; i++)
 		inputs[i] = (uint32_t)cursor_below(fields, TRACE_MAX_EVENTS);
