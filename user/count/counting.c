@@ -81,7 +81,8 @@ static struct error *events_check(struct count_request *request)
 					event->name),
 				"Leave the modifier out, or count cycles:u and cycles:k.");
 		else
-			error = event_check_cpus(event, config->cpus, config->cpu_count);
+			error = event_check_counted(event) ?:
+					event_check_cpus(event, config->cpus, config->cpu_count);
 	}
 	if (!error && uses_uncore && platform && platform->documents_only)
 		vec_push(

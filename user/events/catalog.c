@@ -43,6 +43,7 @@ struct catalog catalog_load(const struct cpu_model *cpu)
 	size_t unsorted;
 
 	generic_visit(entry_add, &gathering);
+	builtin_visit(cpu, entry_add, &gathering);
 	gathering.kind = CATALOG_UNCORE;
 	unit_visit(cpu, entry_add, &gathering);
 	unsorted = catalog->count;

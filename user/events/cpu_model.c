@@ -3,6 +3,27 @@
 #include <string.h>
 
 #include "events/events.h"
+#include "util/parse.h"
+
+#define PERF_FRACTION "/sys/bus/event_source/devices/%s/events/topdown-retiring"
+#define CPUID_PMU 0xa
+#define SLOTS_COUNTER 3
+
+/*
+ * Only the kernel can read the bit that says so. Older ones list the events by the model alone, also
+ * under a hypervisor that has no such register. A hybrid CPU tells only what all its cores have.
+ */
+static bool metrics_register_detect(const struct cpu_model *cpu)
+{
+	CLEANUP_FREE char *path = xasprintf(PERF_FRACTION, cpu->core_types ? "cpu_core" : "cpu");
+	uint32_t eax, ebx, fixed_mask = 0, fixed_count = 0;
+
+	if (cpu->vendor != CPU_VENDOR_INTEL || cpu_is_virtual() || access(path, F_OK))
+		return false;
+	__get_cpuid(CPUID_PMU, &eax, &ebx, &fixed_mask, &fixed_count);
+	return cpu->core_types || (fixed_count & 0x1f) > SLOTS_COUNTER ||
+	       fixed_mask >> SLOTS_COUNTER & 1;
+}
 
 struct cpu_model cpu_model_detect(void)
 {
@@ -23,6 +44,8 @@ struct cpu_model cpu_model_detect(void)
 		cpu.family += eax >> 20 & 0xff;
 	if (cpu.family >= 6)
 		cpu.model |= (eax >> 16 & 0xf) << 4;
+	cpu.has_smt = read_number("/sys/devices/system/cpu/smt/active", 0) > 0;
+	cpu.has_metrics_register = metrics_register_detect(&cpu);
 	return cpu;
 }
 

@@ -17,7 +17,7 @@ typedef void event_visitor(void *context, const char *name, const char *descript
 /* modifiers are those of its group, such as ":u". */
 struct error *event_parse(const char *text, const char *modifiers, const struct cpu_model *cpu,
 			  struct event *event);
-/* Makes its name base and its modes. base may be the name itself. */
+/* Makes its name base and its modifiers. base may be the name itself. */
 void event_rename(struct event *event, const char *base);
 
 /* names.c */
@@ -26,11 +26,13 @@ void event_rename(struct event *event, const char *base);
 char *name_trim(char *text);
 /* As strcmp(), but letter case is ignored, '_' is '-' and ':' is '.'. */
 int name_compare(const char *left, const char *right);
-/* Asks the given files, libpfm4 and the installed files. ENOENT is as for vendor_encode(). */
+/* Asks the built-in names, the given files, libpfm4 and the installed files. ENOENT is as for vendor_encode(). */
 struct error *name_encode(const char *name, const struct cpu_model *cpu, struct event *event);
 
 /* hybrid.c. Each takes the core types that are wanted: 0 unless the CPU is hybrid. */
 
+/* Makes these the codes that the event has outside its array of them. */
+void event_code_set(struct event *event, const struct event_code *code);
 /* Gives them all the code that the event has. */
 void hybrid_spread(struct event *event, uint32_t types);
 /* As name_encode(), for those of them that have the name. */
@@ -64,6 +66,19 @@ struct error *generic_encode(const struct generic_event *generic, const struct c
 			     struct event *event);
 void generic_visit(event_visitor *visit, void *context);
 void generic_visit_fixed(const struct cpu_model *cpu, event_visitor *visit, void *context);
+
+/* builtin.c */
+
+/* False if it is no such name. Otherwise *error is NULL, or says that this core lacks the event. */
+bool builtin_encode(const char *name, const struct cpu_model *cpu, struct event *event,
+		    struct error **error);
+void builtin_visit(const struct cpu_model *cpu, event_visitor *visit, void *context);
+
+/* precise.c */
+
+bool code_takes_latency(uint64_t code, const struct cpu_model *cpu);
+/* The last step: fits the codes of an event that is precise, or has an access, to that. */
+struct error *precise_apply(struct event *event, const struct cpu_model *cpu);
 
 /* raw.c */
 

@@ -118,6 +118,29 @@ uint32_t event_list_unused_group(const struct event_list *list)
 	return highest + 1;
 }
 
+struct error *event_check_sampled(const struct event *event)
+{
+	if (!event_is_fraction(event))
+		return NULL;
+	return error_remedy(
+		error_usage("%s cannot be sampled: it is read from the metrics register",
+			    event->name),
+		"Use 'sep record --topdown', or count it with 'sep stat'.");
+}
+
+struct error *event_check_counted(const struct event *event)
+{
+	if (event->precise_given)
+		return error_remedy(error_usage("%s asks for precise samples, and a count has none",
+						event->name),
+				    "Leave out :p, or use 'sep record'.");
+	if (event->precise)
+		return error_remedy(
+			error_usage("%s counts only while it is sampled precisely", event->name),
+			"Use 'sep record --memory'.");
+	return NULL;
+}
+
 void event_use_clock(struct event *event)
 {
 	event->kind = EVENT_CLOCK;
@@ -135,5 +158,10 @@ void event_use_user_mode(struct event *event)
 	if (!event->user || !event->kernel || event->unit != SEP_UNIT_CORE)
 		return;
 	event->kernel = false;
+	if (event->precise_given) {
+		size_t length = strlen(event->name) - event->precise;
+
+		event->name[length - (event->name[length - 1] == ':')] = '\0';
+	}
 	event_rename(event, event->name);
 }

@@ -23,6 +23,8 @@ struct cpu_model {
 	uint32_t family, model, stepping;
 	uint32_t core_types; /* 0 unless it is hybrid */
 	enum core_type core_type; /* the one whose names are being looked up */
+	bool has_smt; /* some core runs two threads */
+	bool has_metrics_register; /* and the kernel knows it, and no hypervisor hides it */
 };
 
 /* The CPU that this runs on. */
@@ -36,10 +38,27 @@ enum event_kind {
 	EVENT_CLOCK, /* cpu-clock and task-clock: a timer, whose periods are nanoseconds */
 };
 
+/* The number of p's in a modifier. */
+enum event_precision {
+	PRECISE_NOT,
+	PRECISE_STEADY, /* the same as the next, on every core that sep knows */
+	PRECISE_EXACT, /* a sample has the address of the instruction that made the event */
+	PRECISE_EVEN, /* and no instruction hides in another's shadow (PDIR, PDist) */
+};
+
+/* The accesses to memory that its samples describe. */
+enum event_access {
+	EVENT_NO_ACCESS,
+	EVENT_LOADS, /* slower than its extra, in cycles */
+	EVENT_STORES,
+	EVENT_LOADS_AND_STORES, /* IBS, many of whose samples are neither */
+};
+
 /* What may differ between core types. The fields are as in struct event. */
 struct event_code {
 	uint64_t code, extra, counters;
 	uint64_t perf_config, perf_config1;
+	uint64_t companion;
 };
 
 struct event {
@@ -52,6 +71,17 @@ struct event {
 	uint32_t frequency_hz; /* from /freq=N/, or 0 */
 
 	bool optional; /* a metric's input, to be left uncounted where the machine lacks it */
+	bool is_of_slots; /* on a big core, the counter of slots or a fraction of it */
+	bool is_topdown_input; /* added by topdown_add() */
+
+	/*
+	 * The codes and the counters below are then those that PEBS needs. With is_ibs the code is 0x76 for cycles or 0xc1 for micro-operations;
+	 * perf hands both to its PMU ibs_op, which cannot leave a mode out.
+	 */
+	enum event_precision precise;
+	bool precise_given; /* by a modifier, and not implied by an access */
+	bool is_ibs;
+	enum event_access access;
 
 	/* For struct sep_event and struct sep_count_event. Only core events can be sampled. */
 	enum sep_unit_kind unit;
@@ -64,6 +94,8 @@ struct event {
 	/* For struct perf_event_attr, in a core event. */
 	uint32_t perf_type;
 	uint64_t perf_config, perf_config1;
+	uint32_t perf_precise; /* precise_ip */
+	uint64_t companion; /* 0, or the raw code of an event that must lead its group, unsampled */
 
 	/* In a core event of a hybrid CPU. The codes above are then those of its first type. */
 	uint32_t core_types; /* that have it */
@@ -105,6 +137,16 @@ struct event_code event_code_on(const struct event *event, enum core_type type);
 char *event_coverage(const struct event *event);
 /* An error if none of these CPUs counts it. No CPUs stands for all that are online. */
 struct error *event_check_cpus(const struct event *event, const uint32_t *cpus, size_t count);
+
+/* An error for an event that can only be counted, or only be sampled. */
+struct error *event_check_sampled(const struct event *event);
+struct error *event_check_counted(const struct event *event);
+
+/* Whether on some core type it is the fixed counter of slots, or a field of the metrics register. */
+bool event_is_slots(const struct event *event);
+bool event_is_fraction(const struct event *event);
+/* Puts each such field into a group with slots, which it adds where they are missing. */
+struct error *event_list_join_slots(struct event_list *list, const struct cpu_model *cpu);
 
 /* Makes it cpu-clock, with the same modes, period and frequency: for a machine without a PMU. */
 void event_use_clock(struct event *event);

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "events/design.h"
 #include "events/file.h"
 #include "events/units.h"
 #include "util/cpus.h"
@@ -144,7 +145,29 @@ static struct error *counters_read(const json_t *entry, uint64_t *counters, bool
 	return NULL;
 }
 
-static struct error *extra_read(const json_t *entry, uint64_t *extra)
+/* Intel's files say which counters make records of it. Linux's leave out what is 0. */
+static struct error *pebs_read(const json_t *entry, const struct cpu_model *cpu, uint64_t *counters)
+{
+	bool is_adaptive = core_design_is(cpu, DESIGNS_WITH_SLOTS | DESIGNS_SMALL);
+	const char *able = entry_text(entry, is_adaptive ? "CollectPEBSRecord" : "PEBS");
+	const char *text = entry_text(entry, "PEBScounters");
+	CLEANUP_CPUS struct cpus numbers = { 0 };
+	struct error *error;
+
+	if (able && !strcmp(able, "0"))
+		return error_usage("it cannot be sampled precisely (PEBS)");
+	if (!text || !*counters)
+		return NULL;
+	error = cpus_parse(text, &numbers);
+	if (error || !cpus_count(&numbers) || !(numbers.words[0] & *counters)) {
+		error_destroy(error);
+		return error_usage("its PEBScounters, '%.40s', are none of its counters", text);
+	}
+	*counters &= numbers.words[0];
+	return NULL;
+}
+
+static struct error *extra_read(const json_t *entry, bool takes_latency, uint64_t *extra)
 {
 	uint64_t index = 0;
 	struct error *error = entry_number(entry, "MSRIndex", UINT32_MAX, &index) ?:
@@ -152,8 +175,12 @@ static struct error *extra_read(const json_t *entry, uint64_t *extra)
 
 	if (error)
 		return error;
-	if (index == MSR_LOAD_LATENCY)
-		return error_usage("it counts only with precise sampling (PEBS), which sep lacks");
+	if (index == MSR_LOAD_LATENCY && !takes_latency)
+		return error_usage("it needs the PEBS of Skylake or a later core, to sample loads");
+	if (index == MSR_LOAD_LATENCY) {
+		*extra = MAX(*extra, SEP_LATENCY_MIN);
+		return NULL;
+	}
 	if ((index || *extra) && index != MSR_OFFCORE_0 && index != MSR_OFFCORE_1 &&
 	    index != MSR_FRONTEND)
 		return error_usage("it needs the register %#" PRIx64 ", which sep does not program",
@@ -206,7 +233,9 @@ static struct error *core_encode(const json_t *entry, const char *settings,
 
 	error = error ?: counters_read(entry, &event->counters, &is_fixed);
 	error = error ?: filter_read(entry, false, &raw.extra);
-	error = error ?: extra_read(entry, &raw.extra);
+	error = error ?: extra_read(entry, code_takes_latency(raw.select, cpu), &raw.extra);
+	if (!error && event->precise && !is_fixed)
+		error = pebs_read(entry, cpu, &event->counters);
 	if (!error && is_fixed)
 		error = cpu->vendor == CPU_VENDOR_INTEL ?
 				fixed_translate(entry, &raw.select) :

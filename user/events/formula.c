@@ -22,6 +22,12 @@ struct formula_step {
 	};
 };
 
+/*
+ * A function is pending as a parenthesis is: by its capital until its comma, and then by the small
+ * letter, which is also its step.
+ */
+#define OPENINGS "(MRmr"
+
 /* An operator waits in pending until its right side is complete. */
 struct parser {
 	struct formula *formula;
@@ -82,7 +88,7 @@ static bool operand_parse(struct parser *parser)
 
 static int precedence(char symbol)
 {
-	return symbol == '(' ? 0 : symbol == '+' || symbol == '-' ? 1 : 2;
+	return strchr(OPENINGS, symbol) ? 0 : symbol == '+' || symbol == '-' ? 1 : 2;
 }
 
 static void pending_flush(struct parser *parser, int lowest)
@@ -101,23 +107,66 @@ static bool pending_push(struct parser *parser, char symbol)
 	return true;
 }
 
+static bool openings_parse(struct parser *parser)
+{
+	for (;;) {
+		char symbol = parser_accept(parser, "(")      ? '(' :
+			      parser_accept(parser, "max(")   ? 'M' :
+			      parser_accept(parser, "ratio(") ? 'R' :
+								'\0';
+
+		if (!symbol)
+			return true;
+		if (!pending_push(parser, symbol))
+			return false;
+	}
+}
+
+static bool closings_parse(struct parser *parser)
+{
+	while (parser_accept(parser, ")")) {
+		char opening;
+
+		pending_flush(parser, 1);
+		if (!parser->depth)
+			return false;
+		opening = parser->pending[--parser->depth];
+		if (isupper((unsigned char)opening))
+			return false;
+		if (opening != '(')
+			vec_push(&parser->formula->steps,
+				 (struct formula_step){ .kind = STEP_OPERATOR, .symbol = opening });
+	}
+	return true;
+}
+
+static bool comma_take(struct parser *parser)
+{
+	char *opening;
+
+	pending_flush(parser, 1);
+	if (!parser->depth)
+		return false;
+	opening = &parser->pending[parser->depth - 1];
+	if (!isupper((unsigned char)*opening))
+		return false;
+	*opening = (char)tolower((unsigned char)*opening);
+	return true;
+}
+
 static bool parser_run(struct parser *parser)
 {
 	while (parser->formula->steps.count < FORMULA_STEPS_MAX) {
-		while (parser_accept(parser, "("))
-			if (!pending_push(parser, '('))
-				return false;
-		if (!operand_parse(parser))
+		if (!openings_parse(parser) || !operand_parse(parser) || !closings_parse(parser))
 			return false;
-		while (parser_accept(parser, ")")) {
-			pending_flush(parser, 1);
-			if (!parser->depth)
-				return false;
-			parser->depth--;
-		}
 		if (!*parser->at) {
 			pending_flush(parser, 1);
 			return !parser->depth;
+		}
+		if (parser_accept(parser, ",")) {
+			if (!comma_take(parser))
+				return false;
+			continue;
 		}
 		if (!strchr("+-*/", *parser->at))
 			return false;
@@ -164,6 +213,10 @@ static double operator_apply(char symbol, double left, double right)
 		return left - right;
 	case '*':
 		return left * right;
+	case 'm':
+		return isnan(left) || left > right ? left : right;
+	case 'r':
+		return right == 0 ? 0 * left : left / right;
 	default:
 		return right == 0 ? NAN : left / right;
 	}

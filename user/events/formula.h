@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * Arithmetic over events: numbers, + - * /, parentheses, an event in square brackets, "seconds" and
- * "tsc_hz". For example: 100 * [branch-misses] / [branches].
+ * "tsc_hz". For example: 100 * [branch-misses] / [branches]. There are two functions: max(a, b),
+ * and ratio(a, b), which is a / b but 0 where b is.
  */
 #ifndef SEP_EVENTS_FORMULA_H
 #define SEP_EVENTS_FORMULA_H
@@ -10,7 +11,7 @@
 #include "util/vec.h"
 
 #define FORMULA_STEPS_MAX 256
-#define FORMULA_DEPTH_MAX 16
+#define FORMULA_DEPTH_MAX 32
 
 struct formula {
 	char *text;

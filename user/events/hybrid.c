@@ -12,7 +12,18 @@ static struct event_code code_of(const struct event *event)
 		.counters = event->counters,
 		.perf_config = event->perf_config,
 		.perf_config1 = event->perf_config1,
+		.companion = event->companion,
 	};
+}
+
+void event_code_set(struct event *event, const struct event_code *code)
+{
+	event->code = code->code;
+	event->extra = code->extra;
+	event->counters = code->counters;
+	event->perf_config = code->perf_config;
+	event->perf_config1 = code->perf_config1;
+	event->companion = code->companion;
 }
 
 static bool codes_are_alike(const struct event_code *a, const struct event_code *b)

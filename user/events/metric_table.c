@@ -12,6 +12,7 @@
 #define ANY (INTEL | AMD | OTHER)
 #define REF_CYCLES (1U << 19)
 #define NO_REF_CYCLES (1U << 20)
+#define VECTORS (1U << 21)
 
 /* These stand for the rate of the platform's memory inputs. */
 static const char memory_total[] = "total", memory_read[] = "read", memory_write[] = "write";
@@ -20,6 +21,8 @@ const struct metric_set metric_sets[] = {
 	{ "ipc", "Instructions per cycle" },
 	{ "cache", "Cache misses, per request and per instruction" },
 	{ "branch", "Mispredicted branches, per branch and per instruction" },
+	{ "topdown", "What became of the pipeline's slots, in two levels" },
+	{ "vector", "The part of the floating-point operations that are on vectors" },
 	{ "frequency", "The clock rate while running, and how busy the CPUs were" },
 	{ "bandwidth", "Traffic to and from memory" },
 	{ "upi", "Traffic between the sockets of an Intel server" },
@@ -51,6 +54,9 @@ const struct metric_row metric_rows[] = {
 	  "100 * [branch-misses] / [branches]" },
 	{ "branch", "branch_mpki", "mispredictions per 1,000 instructions", "", ANY,
 	  "1000 * [branch-misses] / [instructions]" },
+
+	{ "vector", "vector_percent", "floating-point operations on vectors", "%", VECTORS,
+	  "100 * [fp-vector] / ([fp-vector] + [fp-scalar])" },
 
 	{ "frequency", "frequency_ghz", "frequency while running", "GHz", REF_CYCLES,
 	  "[cycles] / [ref-cycles] * tsc_hz / 1e9" },
@@ -85,6 +91,14 @@ const struct metric_row metric_rows[] = {
 };
 /* clang-format on */
 
+static bool cpu_has_event(const struct cpu_model *cpu, const char *name)
+{
+	CLEANUP(event_list_free) struct event_list events = { 0 };
+
+	error_destroy(event_list_parse_for(&events, name, cpu));
+	return events.count;
+}
+
 static uint32_t platforms_of(const struct cpu_model *cpu)
 {
 	static const uint32_t vendors[] = {
@@ -92,11 +106,10 @@ static uint32_t platforms_of(const struct cpu_model *cpu)
 		[CPU_VENDOR_INTEL] = INTEL,
 		[CPU_VENDOR_AMD] = AMD,
 	};
-	CLEANUP(event_list_free) struct event_list events = { 0 };
 
-	error_destroy(event_list_parse_for(&events, "ref-cycles", cpu));
 	return vendors[cpu->vendor] | 1U << uncore_family_of(cpu) |
-	       (events.count ? REF_CYCLES : NO_REF_CYCLES);
+	       (cpu_has_event(cpu, "ref-cycles") ? REF_CYCLES : NO_REF_CYCLES) |
+	       (cpu_has_event(cpu, "fp-vector") ? VECTORS : 0);
 }
 
 /* MEMORY_BOTH takes every input. */

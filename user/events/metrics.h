@@ -39,7 +39,13 @@ struct error *metric_list_parse(struct metric_list *list, struct event_list *eve
 				const char *text);
 struct error *metric_list_parse_for(struct metric_list *list, struct event_list *events,
 				    const char *text, const struct cpu_model *cpu);
+/* The same, with every input in these modes: "u", "k", or NULL for both. */
+struct error *metric_list_parse_in(struct metric_list *list, struct event_list *events,
+				   const char *text, const char *modes,
+				   const struct cpu_model *cpu);
 void metric_list_free(struct metric_list *list);
+/* NULL if it has none of that name. */
+const struct metric *metric_list_find(const struct metric_list *list, const char *name);
 
 /*
  * values is by event: the sum of its estimates over the units of one row (the machine, a socket, a

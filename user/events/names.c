@@ -36,7 +36,8 @@ struct error *name_encode(const char *name, const struct cpu_model *cpu, struct 
 {
 	struct error *error, *unknown;
 
-	if (file_encode(FILES_GIVEN, name, cpu, event, &error))
+	if (builtin_encode(name, cpu, event, &error) ||
+	    file_encode(FILES_GIVEN, name, cpu, event, &error))
 		return error;
 	unknown = vendor_encode(name, cpu, event);
 	if (!unknown || unknown->number != ENOENT ||

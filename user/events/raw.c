@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "driver/uapi/sep.h"
+#include "events/design.h"
 #include "events/encode.h"
 
 /* Event, unit mask, edge, invert and counter mask. */
@@ -56,11 +57,12 @@ bool raw_scan(const char *name, struct raw_code *raw)
 	return true;
 }
 
-static const char *intel_perf_only(struct raw_code raw)
+static const char *intel_perf_only(struct raw_code raw, const struct cpu_model *cpu)
 {
 	if (raw.select & FIELDS_INTEL_PERF)
 		return "needs a field that the driver does not program";
-	if (!(raw.select & 0xff) && raw.select != SEP_CODE_INTEL_REF_CYCLES)
+	if (!(raw.select & 0xff) && raw.select != SEP_CODE_INTEL_REF_CYCLES &&
+	    !core_design_has_slots_code(cpu, raw.select))
 		return "needs a fixed counter that the driver does not program";
 	return NULL;
 }
@@ -68,7 +70,7 @@ static const char *intel_perf_only(struct raw_code raw)
 static const char *perf_only(struct raw_code raw, const struct cpu_model *cpu)
 {
 	if (cpu->vendor == CPU_VENDOR_INTEL)
-		return intel_perf_only(raw);
+		return intel_perf_only(raw, cpu);
 	if (cpu->vendor == CPU_VENDOR_OTHER)
 		return "is for a CPU that the driver does not know";
 	if (cpu->family >= 0x17 && (raw.select & UINT64_C(0xf000000ff)) == ZEN_FLOPS)
@@ -97,6 +99,9 @@ struct error *raw_encode(struct raw_code raw, const struct cpu_model *cpu, struc
 		raw.select ^= INTEL_PSEUDO_CYCLES ^ INTEL_CYCLES;
 	event->code = raw.select;
 	event->extra = raw.extra;
+	if (raw.extra && code_takes_latency(raw.select, cpu))
+		event->access = EVENT_LOADS;
+	event->is_of_slots = core_design_has_slots_code(cpu, raw.select);
 	event->perf_only = perf_only(raw, cpu);
 	event->perf_type = PERF_TYPE_RAW;
 	event->perf_config = raw.select;

@@ -9,7 +9,7 @@
 
 #define EVENT_TEXT_MAX 512
 
-/* perf's modifiers, of which only u and k are ours. */
+/* perf's modifiers, of which only u, k and p are ours. */
 #define PERF_MODIFIERS "ukpPhIGHSDWRbe"
 
 /* One event while it is being read. */
@@ -23,24 +23,33 @@ struct reading {
 	enum core_type only_type; /* from cpu_atom/.../ and the like, or else CORE_TYPES */
 	bool is_open; /* it is like cpu/.../, and no term has named an event yet */
 	struct raw_code raw;
+	uint64_t latency; /* from ldlat=, or 0 */
 	struct raw_code given; /* the bits that terms have set */
 	char raw_terms[EVENT_TEXT_MAX + 1];
 };
 
 static struct error *modifiers_apply(struct reading *reading, const char *modifiers)
 {
+	unsigned int precise = 0;
+
 	for (const char *at = modifiers; *at; at++) {
 		if (*at == 'u' || *at == 'U')
 			reading->event.user = true;
 		else if (*at == 'k' || *at == 'K')
 			reading->event.kernel = true;
+		else if (*at == 'p')
+			precise++;
 		else if (*at != ':' && *at != ' ')
 			return error_remedy(
-				error_usage("the modifier ':%c'%s in '%s' is not supported", *at,
-					    (*at | 0x20) == 'p' ? " (precise sampling)" : "",
+				error_usage("the modifier ':%c' in '%s' is not supported", *at,
 					    reading->text),
-				"The modifiers are :u (user mode), :k (kernel mode) and :uk.");
+				"The modifiers are :u (user mode), :k (kernel mode), and :p, :pp and :ppp (precise).");
 	}
+	if (precise > PRECISE_EVEN)
+		return error_remedy(error_usage("'%s' has more than three p's", reading->text),
+				    "Write :p, :pp or :ppp.");
+	reading->event.precise = MAX(reading->event.precise, precise);
+	reading->event.precise_given |= precise > 0;
 	return NULL;
 }
 
@@ -107,7 +116,7 @@ static struct error *unknown_term_error(const struct reading *reading, const cha
 	if (!unit)
 		return error_remedy(
 			error,
-			"The terms are period, freq and name, and for cpu/.../ event, umask, edge, inv and cmask.");
+			"The terms are period, freq, name and ldlat, and for cpu/.../ event, umask, edge, inv and cmask.");
 	if (!unit->fields)
 		return error_remedy(error, "It takes one name: 'sep list %s/' shows them.",
 				    unit->name);
@@ -154,6 +163,9 @@ static struct error *term_apply(struct reading *reading, char *text)
 	} else if (!reading->unit && !strcasecmp(term, "freq")) {
 		error = parse_frequency("freq", value ?: "", 1, INT32_MAX, &hz);
 		reading->event.frequency_hz = (uint32_t)hz;
+	} else if (!reading->unit && !strcasecmp(term, "ldlat")) {
+		error = parse_count("ldlat", value ?: "", SEP_LATENCY_MIN, SEP_LATENCY_MAX,
+				    &reading->latency);
 	} else if (!strcasecmp(term, "name") && value && *value) {
 		reading->label = value;
 	} else if (field) {
@@ -229,11 +241,13 @@ static struct error *reading_encode_core(struct reading *reading, const char *pm
 {
 	const struct generic_event *generic = generic_find(reading->name, reading->cpu);
 	struct event *event = &reading->event;
+	struct cpu_model first = *reading->cpu;
 	struct error *error;
 
+	first.core_type = types ? (enum core_type)__builtin_ctz(types) : CORE_TYPE_CORE;
 	if (reading->is_open && *reading->raw_terms) {
 		event->name = xasprintf("%s/%s/", pmu, reading->raw_terms);
-		return raw_encode(reading->raw, reading->cpu, event);
+		return raw_encode(reading->raw, &first, event);
 	}
 	if (*reading->raw_terms)
 		return error_remedy(
@@ -246,7 +260,7 @@ static struct error *reading_encode_core(struct reading *reading, const char *pm
 		event->name = xstrdup(reading->name);
 		for (char *at = event->name; *at; at++)
 			*at = (char)tolower((unsigned char)*at);
-		return raw_encode(reading->raw, reading->cpu, event);
+		return raw_encode(reading->raw, &first, event);
 	}
 	error = hybrid_name_encode(reading->name, reading->cpu, types, event);
 	if (!error || error->number != ENOENT)
@@ -288,11 +302,41 @@ static struct error *reading_encode(struct reading *reading)
 	return NULL;
 }
 
+/* Gives a load-latency event its threshold, on each core type and in its name. */
+static struct error *latency_apply(struct reading *reading)
+{
+	struct event *event = &reading->event;
+	int length = (int)strlen(event->name);
+	bool has_terms = event->name[length - 1] == '/';
+	struct cpu_model one = *reading->cpu;
+	bool is_taken = event->core_types || code_takes_latency(event->code, &one);
+	CLEANUP_FREE char *before = NULL;
+
+	for (one.core_type = 0; one.core_type < CORE_TYPES; one.core_type++) {
+		struct event_code *code = &event->codes[one.core_type];
+
+		if (!(event->core_types & CORE_TYPE_BIT(one.core_type)))
+			continue;
+		is_taken &= code_takes_latency(code->code, &one);
+		code->extra = code->perf_config1 = reading->latency;
+	}
+	if (!is_taken || event->unit != SEP_UNIT_CORE)
+		return error_remedy(error_usage("%s has no latency to choose by", event->name),
+				    "On Intel's cores from Skylake on, write mem-loads/ldlat=N/.");
+	event->extra = event->perf_config1 = reading->latency;
+	event->access = EVENT_LOADS;
+	before = event->name;
+	event->name = xasprintf("%.*s%cldlat=%u/", length - has_terms, before,
+				has_terms ? ',' : '/', (unsigned int)reading->latency);
+	return NULL;
+}
+
 void event_rename(struct event *event, const char *base)
 {
 	const char *modes = event->user == event->kernel ? "" : event->user ? "u" : "k";
-	bool needs_colon = *modes && base[strlen(base) - 1] != '/';
-	char *name = xasprintf("%s%s%s", base, needs_colon ? ":" : "", modes);
+	int precise = event->precise_given ? (int)event->precise : 0;
+	bool needs_colon = (*modes || precise) && base[strlen(base) - 1] != '/';
+	char *name = xasprintf("%s%s%s%.*s", base, needs_colon ? ":" : "", modes, precise, "ppp");
 
 	free(event->name);
 	event->name = name;
@@ -309,6 +353,9 @@ static struct error *reading_run(struct reading *reading, char *text, const char
 		error = pmu_choose(reading) ?: terms_apply(reading, text);
 	error = error ?: modifiers_apply(reading, modifiers);
 	error = error ?: reading_encode(reading);
+	if (!error && reading->latency)
+		error = latency_apply(reading);
+	error = error ?: precise_apply(&reading->event, reading->cpu);
 	if (error || event->unit == SEP_UNIT_CORE)
 		return error;
 	if (event->user || event->kernel)

@@ -235,10 +235,11 @@ struct error *vendor_encode(const char *name, const struct cpu_model *cpu, struc
 		raw.select &= ~SELECT_CONTROL;
 		return unit_encode(unit_of_kind(kind, cpu), raw, cpu, event);
 	}
-	if (raw.extra && (raw.select & 0xffff) == INTEL_LOAD_LATENCY)
+	if (raw.extra && (raw.select & 0xffff) == INTEL_LOAD_LATENCY &&
+	    !code_takes_latency(raw.select, cpu))
 		return error_remedy(
 			error_usage(
-				"the event %s counts only with precise sampling (PEBS), which sep lacks",
+				"the event %s needs the PEBS of Skylake or a later core, to sample loads",
 				event->name),
 			"'sep list mem_load' shows other events for loads.");
 	if (!(raw.select & SELECT_USER) != !(raw.select & SELECT_KERNEL))
