@@ -21,6 +21,12 @@ static const struct cpu_model ice_lake_sp = { .vendor = CPU_VENDOR_INTEL, 6, 0x6
 static const struct cpu_model sapphire_rapids = { .vendor = CPU_VENDOR_INTEL, 6, 0x8f, 8 };
 static const struct cpu_model granite_rapids = { .vendor = CPU_VENDOR_INTEL, 6, 0xad, 1 };
 static const struct cpu_model raptor_lake = { .vendor = CPU_VENDOR_INTEL, 6, 0xb7, 1 };
+static const struct cpu_model alder_lake = { .vendor = CPU_VENDOR_INTEL,
+					     6,
+					     0x97,
+					     2,
+					     CORE_TYPE_BIT(CORE_TYPE_CORE) |
+						     CORE_TYPE_BIT(CORE_TYPE_ATOM) };
 static const struct cpu_model haswell = { .vendor = CPU_VENDOR_INTEL, 6, 0x3c, 3 };
 static const struct cpu_model zen_3 = { .vendor = CPU_VENDOR_AMD, 0x19, 0x01, 1 };
 static const struct cpu_model zen_2 = { .vendor = CPU_VENDOR_AMD, 0x17, 0x31, 0 };

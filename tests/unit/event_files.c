@@ -67,10 +67,26 @@ static void intels_entries_have_their_codes_masks_and_counters(void **state)
 	}
 }
 
+static void an_entry_says_how_it_is_sampled_precisely(void **state)
+{
+	CLEANUP_EVENTS struct event_list list = { 0 };
+
+	(void)state;
+	load(PERFMON, &sapphire_rapids);
+	list = parsed("MADE.LATENCY,MADE.PRECISE,MADE.PRECISE:p,MADE.IMPRECISE", &sapphire_rapids);
+	assert_int_equal(list.items[0].access, EVENT_LOADS);
+	assert_int_equal(list.items[0].precise, PRECISE_EXACT);
+	assert_int_equal(list.items[0].extra, 4);
+	assert_int_equal(list.items[1].counters, 0xf);
+	assert_int_equal(list.items[2].counters, 0x6);
+	assert_int_equal(list.items[3].precise, PRECISE_NOT);
+}
+
 static void an_unusable_entry_says_why_when_it_is_asked_for(void **state)
 {
 	static const char *const cases[][2] = {
-		{ "MADE.LATENCY", "PEBS" },
+		{ "MADE.ODD_LATENCY", "PEBS" },
+		{ "MADE.IMPRECISE:p", "cannot be sampled precisely" },
 		{ "MADE.NO_MASK", "no MSRValue" },
 		{ "MADE.GARBLED", "0xZZ" },
 		{ "MADE.HUGE", "EventCode, 0x1d0, is too large" },
@@ -181,6 +197,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test_setup(intels_entries_have_their_codes_masks_and_counters,
 				       files_forget),
+		cmocka_unit_test_setup(an_entry_says_how_it_is_sampled_precisely, files_forget),
 		cmocka_unit_test_setup(an_unusable_entry_says_why_when_it_is_asked_for,
 				       files_forget),
 		cmocka_unit_test_setup(skylakes_cache_slices_take_filters, files_forget),

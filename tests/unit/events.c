@@ -115,7 +115,7 @@ static void mistakes_are_refused_by_name(void **state)
 		{ "cylces", "Nearest names: cycles" },
 		{ "mem_load_retired.l3_mis", "Nearest names: MEM_LOAD_RETIRED.L3_MISS" },
 		{ "MEM_LOAD_RETIRED", "needs a unit mask" },
-		{ "cycles:upp", "':p' (precise sampling)" },
+		{ "cycles:upppp", "more than three p's" },
 		{ "UOPS_ISSUED.ANY:I", "':I'" },
 		{ "cpu/event=1/H", "':H'" },
 		{ "stalled-cycles-backend", "no event for stalled-cycles-backend" },

@@ -34,6 +34,11 @@ static void formulas_follow_the_usual_rules(void **state)
 	assert_true(isnan(formula_value("[a] / [b]")));
 	assert_true(isnan(formula_value("1 / ([a] / [b])")));
 	assert_true(isnan(formula_value("0 * [lost]")));
+	assert_true(formula_value("1 + max(2 - [a], max([b], 1) * 3) * 2") == 7);
+	assert_true(formula_value("ratio([a] + 2, 1 + 3) - ratio([a], [b])") == 2);
+	assert_true(isnan(formula_value("max([lost], 1)")));
+	assert_true(isnan(formula_value("max(1, [lost])")));
+	assert_true(isnan(formula_value("ratio([lost], [b])")));
 }
 
 static void a_malformed_or_huge_formula_is_refused(void **state)
@@ -49,7 +54,13 @@ static void a_malformed_or_huge_formula_is_refused(void **state)
 		"[]",
 		"minutes",
 		"()",
-		"(((((((((((((((((1)))))))))))))))))",
+		"(((((((((((((((((((((((((((((((((1)))))))))))))))))))))))))))))))))",
+		"max(1)",
+		"max(1, 2, 3)",
+		"max(1, 2",
+		"(1, 2)",
+		"1, 2",
+		"ratio(, 2)",
 	};
 	char endless[2 * FORMULA_STEPS_MAX + 2] = "";
 	struct formula *formula;
@@ -73,7 +84,7 @@ static double event_value(const char *name)
 		{ "branches", 1000 },	  { "branch-misses", 40 }, { "cache-references", 64 },
 		{ "cache-misses", 16 },	  { "write", 5e5 },	   { "sent", 9e6 },
 		{ "received", 18e6 },	  { "energy-pkg", 2e8 },   { "energy-ram", 3e7 },
-		{ "tsc", 4e6 },		  { "aperf", 3e6 },
+		{ "tsc", 4e6 },		  { "aperf", 3e6 },	   { "fp-vector", 3e6 },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(values); i++)
@@ -110,6 +121,7 @@ static void each_metric_has_its_known_answer(void **state)
 		{ &zen_4, "l2_mpki", 2 },
 		{ &zen_2, "branch_miss_percent", 4 },
 		{ &zen_2, "branch-mpki", 5 },
+		{ &ice_lake_sp, "vector", 75 },
 		{ &cascade_lake, "frequency_ghz", 2 * ghz },
 		{ &zen_4, "frequency_ghz", 2 * ghz },
 		{ &zen_2, "frequency_ghz", 3 * ghz },
@@ -170,6 +182,7 @@ static void inputs_share_a_group_and_are_repeated_only_for_want_of_counters(void
 		      "cache-misses@2 cache-references@2 instructions@2");
 	assert_inputs(&zen_4, "cpu-cycles,instructions:u", "ipc",
 		      "cpu-cycles@1 instructions:u@0 instructions@1");
+	assert_inputs(&zen_4, "", "ipc:u", "instructions:u@1 cycles:u@1");
 	assert_inputs(&zen_4, "{branches,cycles,instructions}", "ipc",
 		      "branches@1 cycles@1 instructions@1");
 	assert_inputs(&cascade_lake, "", "frequency,bandwidth",
@@ -200,6 +213,12 @@ static void a_metric_that_is_unknown_or_absent_is_refused(void **state)
 		const char *words;
 	} cases[] = {
 		{ &zen_4, "bandwith", STATUS_USAGE, "Did you mean bandwidth?" },
+		{ &zen_4, "ipc:p", STATUS_USAGE, "takes no ':p'" },
+		{ &zen_4, "power:u", STATUS_USAGE, "cannot tell user from kernel" },
+		{ &zen_4, "topdwn", STATUS_USAGE, "Did you mean topdown?" },
+		{ &zen_2, "topdown", STATUS_FAILED, "no known events for top-down analysis" },
+		{ &cascade_lake, "smt_contention_percent", STATUS_FAILED, "has no node" },
+		{ &zen_2, "vector", STATUS_FAILED, "has no counters" },
 		{ &zen_4, " , ", STATUS_USAGE, "empty" },
 		{ &zen_4, "upi", STATUS_FAILED,
 		  "Zen 4 (Genoa) has no counters for the metric upi" },

@@ -121,6 +121,10 @@ static void row_judge(struct listing *listing, size_t kind, struct cell *row,
 	row[COUNTABLE] = cell_number(row[BACKENDS].present);
 	if (row[BACKENDS].present)
 		row[NOTE] = cell_text(events->items->perf_only);
+	else if (events->items->precise && has_pmu(listing))
+		row[NOTE] = cell_text(events->items->is_ibs ? "needs IBS" : "needs PEBS");
+	else if (event_is_fraction(events->items) && has_pmu(listing))
+		row[NOTE] = cell_text("needs the metrics register");
 	else if (events->items->unit == SEP_UNIT_CORE)
 		row[NOTE] = cell_text("needs a PMU");
 	else
@@ -154,6 +158,9 @@ static char *code_format(const struct event *event, const struct cpu_model *cpu)
 {
 	const char *pmu = "cpu";
 
+	/* No code says that its samples have accesses. */
+	if (event->access && !event->extra)
+		return NULL;
 	if (!event_covers(event, CORE_TYPES))
 		return hybrid_codes_format(event);
 	if (event->unit == SEP_UNIT_CORE && !event->extra)
@@ -315,8 +322,9 @@ static const struct command_spec command = {
 		"can count them here. PATTERN is a part of a name or description, a glob for whole\n"
 		"names, or a kind: generic, uncore, vendor, file or metric.",
 	.notes =
-		"Add :u or :k to an event for user or kernel mode only, and /period=N/ or /freq=N/\n"
-		"for a rate of its own. Raw codes are like r01c2 or cpu/event=0xc2,umask=1/.",
+		"Add :u or :k to an event for user or kernel mode only, :p for precise samples, and\n"
+		"/period=N/ or /freq=N/ for a rate of its own.\n"
+		"Raw codes are like r01c2 or cpu/event=0xc2,umask=1/.",
 	.options = options,
 	.max_operands = 1,
 	.apply = option_apply,

@@ -4,12 +4,11 @@
 
 #include "cli/commands.h"
 #include "cli/options.h"
+#include "count/overview.h"
 #include "count/units.h"
 #include "output/destination.h"
 #include "output/stat_view.h"
 #include "util/parse.h"
-
-#define DEFAULT_METRICS "ipc,branch"
 
 enum {
 	OPTION_BACKEND = OPTION_LONG_ONLY,
@@ -23,6 +22,7 @@ struct settings {
 	VEC(const char *) event_texts, metric_texts;
 	size_t named_count; /* the events of -e */
 	struct metric_list metrics;
+	struct cpu_model cpu;
 	int by, format;
 	const char *output;
 };
@@ -39,7 +39,8 @@ static const struct option_spec stat_options[] = {
 	{ 'p', "pid", "PID[,PID]", "count these processes and their new children" },
 	{ 'C', "cpu", "CPUS", "count only these CPUs, such as 0-3,8" },
 	{ 'e', "event", "EVENTS", "core and uncore events; see 'sep list'" },
-	{ 'M', "metrics", "METRICS", "ipc, cache, branch, frequency, bandwidth, upi or power" },
+	{ 'M', "metrics", "METRICS",
+	  "ipc, cache, branch, topdown, vector, frequency,\nbandwidth, upi or power" },
 	{ 'I', "interval-print", "MS", "also print the counts of every MS milliseconds" },
 	{ OPTION_INTERVAL_COUNT, "interval-count", "N", "stop after this many intervals" },
 	{ 'D', "delay", "SECONDS", "begin to count after this long; -d counts from then" },
@@ -99,7 +100,8 @@ static const struct command_spec stat_command = {
 	.about =
 		"Counts events of COMMAND and its children, some processes or the whole machine,\n"
 		"until COMMAND or the processes end, -d runs out, or Ctrl-C. Without -e and -M it\n"
-		"counts the clock and the metrics ipc and branch. The uncore is always machine-wide.",
+		"gives an overview, and names the preset of 'sep record' to try next. The uncore is\n"
+		"always machine-wide.",
 	.notes =
 		"The counts go to standard output, and the output of COMMAND then to standard\n"
 		"error. Only text gives way to COMMAND, and goes to standard error as perf's does.\n"
@@ -109,18 +111,9 @@ static const struct command_spec stat_command = {
 	.apply = stat_apply,
 };
 
-/* Whatever of them the machine has. */
-static struct error *defaults_choose(struct settings *settings)
+static bool is_overview(const struct settings *settings)
 {
-	struct event_list *events = &settings->plan.events;
-	struct error *error =
-		event_list_parse(events, settings->plan.system_wide ? "cpu-clock" : "task-clock");
-
-	if (!error)
-		error = metric_list_parse(&settings->metrics, events, DEFAULT_METRICS);
-	vec_for_each(event, events)
-		event->optional = event->kind == EVENT_HARDWARE;
-	return error;
+	return !settings->event_texts.count && !settings->metric_texts.count;
 }
 
 static struct error *events_choose(struct settings *settings)
@@ -128,13 +121,19 @@ static struct error *events_choose(struct settings *settings)
 	struct event_list *events = &settings->plan.events;
 	struct error *error = NULL;
 
-	if (!settings->event_texts.count && !settings->metric_texts.count)
-		return defaults_choose(settings);
+	settings->cpu = cpu_model_detect();
+	cpu_model_narrow(&settings->cpu, &settings->plan.cpus);
+	if (is_overview(settings))
+		return overview_choose(events, &settings->metrics, settings->plan.system_wide,
+				       &settings->cpu);
 	vec_for_each(text, &settings->event_texts)
-		error = error ?: event_list_parse(events, *text);
+		error = error ?: event_list_parse_for(events, *text, &settings->cpu);
+	error = error ?: event_list_join_slots(events, &settings->cpu);
 	settings->named_count = events->count;
 	vec_for_each(text, &settings->metric_texts)
-		error = error ?: metric_list_parse(&settings->metrics, events, *text);
+		error = error ?:
+				metric_list_parse_for(&settings->metrics, events, *text,
+						      &settings->cpu);
 	vec_for_each(event, events)
 		if (!error && (event->period || event->frequency_hz))
 			error = error_remedy(
@@ -224,6 +223,7 @@ static struct error *printing_begin(void *context, const struct counting *counti
 		.format = (enum stat_format)settings->format,
 		.plan = &settings->plan,
 		.tally = &printing->tally,
+		.overview_cpu = is_overview(settings) ? &settings->cpu : NULL,
 	};
 	stat_view_prepare(&printing->view);
 	return NULL;

@@ -12,6 +12,7 @@
 #include "count/perf_counters.h"
 #include "count/perf_units.h"
 #include "count/units.h"
+#include "events/design.h"
 #include "events/uncore.h"
 #include "events/machine.h"
 #include "util/device.h"
@@ -52,6 +53,32 @@ static int attr_try(const struct setup *setup, const struct perf_event_attr *att
 	CLEANUP_CLOSE int fd = perf_plan_open(&setup->plan, attr, tid, cpu, -1);
 
 	return fd < 0 ? -fd : 0;
+}
+
+/* A field of the metrics register opens only beside the slots, so those stand in for it. */
+static int core_attr_try(const struct setup *setup, const struct event *event,
+			 struct perf_event_attr attr, pid_t tid, uint32_t cpu)
+{
+	if (event_is_fraction(event) && code_is_fraction(attr.config))
+		attr.config = CODE_SLOTS;
+	return attr_try(setup, &attr, tid, cpu);
+}
+
+static struct error *fraction_check(const struct setup *setup, const struct event *event)
+{
+	bool has_slots = false;
+
+	if (!event_is_fraction(event))
+		return NULL;
+	vec_for_each(opening, &setup->openings)
+		has_slots |= opening->event && event_is_slots(opening->event) &&
+			     opening->event->group == event->group && event->group;
+	if (has_slots && event_machine_perf_has_fraction(event->code))
+		return NULL;
+	return error_remedy(
+		error_create("cannot count %s: the kernel's perf has no metrics register for it",
+			     event->name),
+		"'sep stat -M topdown' finds the same with other events.");
 }
 
 static size_t leader_find(const struct setup *setup, const struct opening *new)
@@ -133,17 +160,20 @@ static struct error *core_event_plan(struct setup *setup, size_t index)
 	if (!is_clock && !event_machine_perf_has_pmu())
 		return count_request_lack(setup->request, index,
 					  refusal_explain_pmu(event, SEP_PMU_ABSENT));
+	error = fraction_check(setup, event);
+	if (error)
+		return count_request_lack(setup->request, index, error);
 	attr.type = event->perf_type;
 	perf_attr_aim(&attr, event, cpu);
 	attr.exclude_user = !event->user;
 	/* A clock that takes no samples runs in every mode, whatever it is told. */
 	attr.exclude_kernel = !event->kernel || is_clock;
-	failure = attr_try(setup, &attr, tid, cpu);
+	failure = core_attr_try(setup, event, attr, tid, cpu);
 	if ((failure == EACCES || failure == EPERM) && !event->modes_given &&
 	    !attr.exclude_kernel) {
 		attr.exclude_kernel = 1;
 		setup->request->counting->user_only = true;
-		failure = attr_try(setup, &attr, tid, cpu);
+		failure = core_attr_try(setup, event, attr, tid, cpu);
 	}
 	error = failure ? perf_open_error(failure, event->name, &attr, tid, cpu) : NULL;
 	if (!error)
@@ -335,9 +365,12 @@ static struct error *setup_run(struct setup *setup)
 	struct count_request *request = setup->request;
 	struct error *error = counting_config_cpus(setup->config, &setup->plan.sampled);
 
-	for (size_t i = 0; !error && i < setup->config->event_count; i++)
-		if (request->pending[i])
-			error = event_plan(setup, i);
+	/* The first of a group leads it, and perf wants that of the slots. */
+	for (int pass = 0; pass < 2; pass++)
+		for (size_t i = 0; !error && i < setup->config->event_count; i++)
+			if (request->pending[i] &&
+			    event_is_slots(&setup->config->events[i]) == !pass)
+				error = event_plan(setup, i);
 	if (error || !setup->openings.count)
 		return error;
 	if (request->counting->user_only)

@@ -183,6 +183,7 @@ static struct figure metric_figure(const struct tally *tally, const struct metri
 		figure.status = MAX(figure.status, events[*input].status);
 		figure.counted_percent =
 			fmin(figure.counted_percent, events[*input].counted_percent);
+		figure.covered_ns = fmax(figure.covered_ns, events[*input].enabled_ns);
 	}
 	if (!is_whole && !isfinite(figure.value)) {
 		figure.status = FIGURE_NOT_SUPPORTED;

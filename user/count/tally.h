@@ -40,6 +40,7 @@ struct figure {
 	bool is_of_processes; /* and to the chosen processes */
 	double value; /* the estimate; energy is in joules */
 	double counted_percent;
+	double covered_ns; /* of a metric: the longest enabled time of its inputs */
 	/* Of an event, summed over its units. */
 	double per_second, raw, enabled_ns, running_ns;
 };

@@ -8,6 +8,8 @@
 #define PERF_FRACTION "/sys/bus/event_source/devices/%s/events/topdown-retiring"
 #define CPUID_PMU 0xa
 #define SLOTS_COUNTER 3
+#define CPUID_AMD_FEATURES 0x80000001
+#define AMD_SIX_COUNTERS (1U << 23)
 
 /*
  * Only the kernel can read the bit that says so. Older ones list the events by the model alone, also
@@ -23,6 +25,28 @@ static bool metrics_register_detect(const struct cpu_model *cpu)
 	__get_cpuid(CPUID_PMU, &eax, &ebx, &fixed_mask, &fixed_count);
 	return cpu->core_types || (fixed_count & 0x1f) > SLOTS_COUNTER ||
 	       fixed_mask >> SLOTS_COUNTER & 1;
+}
+
+static uint32_t counters_detect(const struct cpu_model *cpu)
+{
+	uint32_t eax = 0, ebx, ecx = 0, edx;
+
+	if (cpu->vendor == CPU_VENDOR_AMD) {
+		__get_cpuid(CPUID_AMD_FEATURES, &eax, &ebx, &ecx, &edx);
+		return ecx & AMD_SIX_COUNTERS ? 6 : 4;
+	}
+	if (cpu->vendor == CPU_VENDOR_INTEL)
+		__get_cpuid(CPUID_PMU, &eax, &ebx, &ecx, &edx);
+	return eax >> 8 & 0xff;
+}
+
+void cpu_model_narrow(struct cpu_model *cpu, const struct cpus *chosen)
+{
+	cpu->unchosen_types = cpu->core_types;
+	for (enum core_type type = 0; type < CORE_TYPES; type++)
+		cpus_for_each(each,
+			      core_type_cpus(type)) if (!chosen->nr_words || cpus_has(chosen, each))
+			cpu->unchosen_types &= ~CORE_TYPE_BIT(type);
 }
 
 struct cpu_model cpu_model_detect(void)
@@ -44,6 +68,8 @@ struct cpu_model cpu_model_detect(void)
 		cpu.family += eax >> 20 & 0xff;
 	if (cpu.family >= 6)
 		cpu.model |= (eax >> 16 & 0xf) << 4;
+	cpu_model_narrow(&cpu, &(struct cpus){ 0 });
+	cpu.counters = counters_detect(&cpu);
 	cpu.has_smt = read_number("/sys/devices/system/cpu/smt/active", 0) > 0;
 	cpu.has_metrics_register = metrics_register_detect(&cpu);
 	return cpu;

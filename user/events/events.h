@@ -23,12 +23,16 @@ struct cpu_model {
 	uint32_t family, model, stepping;
 	uint32_t core_types; /* 0 unless it is hybrid */
 	enum core_type core_type; /* the one whose names are being looked up */
+	uint32_t unchosen_types; /* of its core types, those of which no CPU is to be measured */
+	uint32_t counters; /* the general ones that CPUID gives every core */
 	bool has_smt; /* some core runs two threads */
 	bool has_metrics_register; /* and the kernel knows it, and no hypervisor hides it */
 };
 
 /* The CPU that this runs on. */
 struct cpu_model cpu_model_detect(void);
+/* Only these of its CPUs are to be measured; none stands for all. */
+void cpu_model_narrow(struct cpu_model *cpu, const struct cpus *chosen);
 bool cpu_is_virtual(void);
 /* The rate of its time stamp counter. The first call measures it, which takes 10 ms. */
 double cpu_tsc_hz(void);

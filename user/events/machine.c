@@ -6,8 +6,10 @@
 #include <string.h>
 #include <sys/ioctl.h>
 
+#include "events/design.h"
 #include "events/units.h"
 #include "util/device.h"
+#include "util/parse.h"
 
 #define PERF_PMUS "/sys/bus/event_source/devices/"
 
@@ -43,6 +45,8 @@ struct event_machine event_machine_detect(void)
 	machine.has_driver =
 		fd >= 0 && !ioctl(fd, SEP_IOC_INFO, &info) && info.abi_version == SEP_ABI_VERSION;
 	machine.driver_has_pmu = machine.has_driver && info.pmu_state == SEP_PMU_USABLE;
+	machine.driver_is_precise = info.precise_state == SEP_PRECISE_USABLE;
+	machine.driver_fractions = info.nr_metrics;
 	if (machine.has_driver)
 		driver_units_read(fd, &machine);
 	return machine;
@@ -59,8 +63,26 @@ static bool perf_has(const char *pmu, const char *file)
 	return !failure;
 }
 
+static bool perf_has_pebs(void)
+{
+	return read_number(core_types_detect() ? PERF_PMUS "cpu_core/caps/max_precise" :
+						 PERF_PMUS "cpu/caps/max_precise",
+			   0) >= PRECISE_EXACT;
+}
+
+bool event_machine_perf_has_fraction(uint64_t code)
+{
+	return perf_has(core_types_detect() ? "cpu_core" : "cpu",
+			code < CODE_FRACTION(FRACTIONS_MAX / 2) ? "events/topdown-retiring" :
+								  "events/topdown-mem-bound");
+}
+
 static bool perf_can_count(const struct event_machine *machine, const struct event *event)
 {
+	if (event_is_fraction(event))
+		return event_machine_perf_has_fraction(event->code);
+	if (event->precise)
+		return event->is_ibs ? perf_has("ibs_op", "type") : perf_has_pebs();
 	if (event->unit == SEP_UNIT_CORE)
 		return event->kind == EVENT_CLOCK || machine->perf_has_pmu;
 	if (!unit_is_programmable(event->unit) && event->code == SEP_FREE_TSC)
@@ -86,6 +108,10 @@ static bool driver_can_count(const struct event_machine *machine, const struct e
 
 	if (event->kind == EVENT_CLOCK)
 		return machine->has_driver;
+	if (event_is_fraction(event) && event->code >= CODE_FRACTION(machine->driver_fractions))
+		return false;
+	if (event->precise && !machine->driver_is_precise)
+		return false;
 	if (event->unit == SEP_UNIT_CORE)
 		return machine->driver_has_pmu && !event->perf_only;
 	return unit_is_programmable(event->unit) ? counters : counters >> event->code & 1;

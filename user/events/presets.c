@@ -98,11 +98,14 @@ static struct error *hpc_add(const struct preset_request *request, struct event_
 {
 	CLEANUP(event_list_free) struct event_list trial = { 0 };
 	CLEANUP_FREE char *names = NULL;
+	bool has_vectors;
 
 	error_destroy(event_add(request, "fp-vector", &trial));
+	has_vectors = trial.count && (!trial.items->core_types ||
+				      trial.items->core_types & ~request->cpu.unchosen_types);
 	names = xasprintf("ipc,%s%s",
 			  request->cpu.vendor == CPU_VENDOR_AMD ? "l2_mpki" : "llc_mpki",
-			  trial.count ? ",vector" : "");
+			  has_vectors ? ",vector" : "");
 	return pmu_check(request, "the preset hpc") ?: cycles_add(request, names, events, metrics);
 }
 

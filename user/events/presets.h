@@ -39,7 +39,7 @@ struct preset_request {
 	uint32_t latency_cycles; /* only slower loads are sampled; 0 for all. AMD cannot choose */
 };
 
-/* For this machine, with both modes and all loads. */
+/* For this machine, with both modes and all loads. With -C, pass its cpu to cpu_model_narrow(). */
 struct preset_request preset_request_detect(void);
 
 struct error *preset_add(enum preset_kind kind, const struct preset_request *request,

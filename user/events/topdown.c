@@ -222,7 +222,8 @@ struct error *topdown_add(struct metric_list *metrics, struct event_list *events
 			  const struct topdown_request *request, const struct cpu_model *cpu)
 {
 	struct tree tree = { .request = request, .cpu = *cpu, .events = events };
-	uint32_t types = cpu->core_types ?: CORE_TYPE_BIT(CORE_TYPE_CORE);
+	uint32_t types = cpu->core_types ? cpu->core_types & ~cpu->unchosen_types :
+					   CORE_TYPE_BIT(CORE_TYPE_CORE);
 	bool has_scheme = false, found = false;
 	struct error *error = NULL;
 

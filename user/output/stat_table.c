@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "output/stat_table.h"
 
+#include "events/topdown.h"
 #include "util/text.h"
 
 enum {
@@ -94,7 +95,7 @@ static const char *figure_scope(const struct figure *figure, const struct stat_r
 	return figure->is_of_cpus && rows->has_some_cpus ? "cpus" : "machine";
 }
 
-static struct cell cell_place(uint32_t number)
+struct cell stat_place_cell(uint32_t number)
 {
 	return (struct cell){ .present = number != PLACE_ALL, .number = number };
 }
@@ -116,9 +117,9 @@ static void fields_fill(struct table *table, struct cell *cells, const struct fi
 {
 	cells[FIELD_TIME] = cell_real(rows->time_s);
 	cells[FIELD_SECONDS] = cell_real(rows->seconds);
-	cells[FIELD_SOCKET] = cell_place(figure->place.socket);
-	cells[FIELD_CORE] = cell_place(figure->place.core);
-	cells[FIELD_CPU] = cell_place(figure->place.cpu);
+	cells[FIELD_SOCKET] = stat_place_cell(figure->place.socket);
+	cells[FIELD_CORE] = stat_place_cell(figure->place.core);
+	cells[FIELD_CPU] = stat_place_cell(figure->place.cpu);
 	cells[FIELD_KIND] = cell_text(figure->event ? "event" : "metric");
 	cells[FIELD_NAME] = cell_text(figure->event ? figure->event->name : figure->metric->name);
 	cells[FIELD_VALUE] = cell_real(figure->value);
@@ -135,7 +136,7 @@ static void fields_fill(struct table *table, struct cell *cells, const struct fi
 		cells[FIELD_EVENT_CORE_TYPES] = table_keep(table, event_coverage(figure->event));
 }
 
-static char *place_describe(const struct place *place)
+char *stat_place_describe(const struct place *place)
 {
 	const char *type = place_core_type(place);
 
@@ -187,6 +188,18 @@ static char *remark_add(char *text, const char *remark)
 	return xasprintf("%s%s(%s)", before, *before ? " " : "", remark);
 }
 
+/* Whether it is a node of the top-down tree that stands under its parent. */
+static bool figure_is_part(const struct tally *tally, const struct figure *figure)
+{
+	enum core_type type = CORE_TYPES;
+	enum topdown_node node =
+		figure->metric ? topdown_node_find(figure->metric->name, &type) : TOPDOWN_NODES;
+	enum topdown_node parent = node < TOPDOWN_NODES ? topdown_nodes[node].parent : node;
+
+	return parent < TOPDOWN_NODES &&
+	       metric_list_find(tally->metrics, topdown_nodes[parent].names[type]);
+}
+
 static void shown_fill(struct table *table, struct cell *cells, const struct tally *tally,
 		       const struct figure *figure, const struct stat_rows *rows)
 {
@@ -204,8 +217,10 @@ static void shown_fill(struct table *table, struct cell *cells, const struct tal
 	if (figure->status == FIGURE_DISTURBED && isfinite(figure->value))
 		meaning = remark_add(meaning, "disturbed");
 	cells[SHOWN_TIME] = table_keep(table, xasprintf("%.3f", rows->time_s));
-	cells[SHOWN_WHERE] = table_keep(table, place_describe(&figure->place));
-	cells[SHOWN_NAME] = cells[FIELD_NAME];
+	cells[SHOWN_WHERE] = table_keep(table, stat_place_describe(&figure->place));
+	cells[SHOWN_NAME] = figure_is_part(tally, figure) ?
+				    table_keep(table, xasprintf("  %s", figure->metric->name)) :
+				    cells[FIELD_NAME];
 	cells[SHOWN_VALUE] = table_keep(table, value_describe(figure));
 	cells[SHOWN_UNIT] = figure_is_clock(figure) ? cell_text("ms") : cells[FIELD_UNIT];
 	cells[SHOWN_COUNTED] = cells[FIELD_COUNTED];
@@ -227,7 +242,8 @@ void stat_tabulate(struct table *table, const struct tally *tally, const struct 
 		struct cell *cells;
 
 		if (!(figure->event ? rows->events : rows->metrics) ||
-		    (figure->status == FIGURE_NOT_SUPPORTED && !rows->unsupported))
+		    (figure->status == FIGURE_NOT_SUPPORTED && !rows->unsupported) ||
+		    (figure->event && figure->event->is_topdown_input && !rows->topdown_inputs))
 			continue;
 		cells = table_add_row(table);
 		fields_fill(table, cells, figure, rows);

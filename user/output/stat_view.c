@@ -6,6 +6,7 @@
 #include "output/csv.h"
 #include "output/emon_rows.h"
 #include "output/plain.h"
+#include "output/stat_findings.h"
 #include "output/stat_table.h"
 #include "util/text.h"
 
@@ -52,6 +53,7 @@ static struct stat_rows rows_since(const struct stat_view *view, const struct co
 		.events = true,
 		.metrics = true,
 		.unsupported = view->format != STAT_TEXT,
+		.topdown_inputs = view->format != STAT_TEXT,
 		.has_some_cpus = cpus_count(&view->plan->cpus),
 		.time_s = NAN,
 		.seconds = (double)(counting->read_ns - since_ns) / NS_PER_S,
@@ -157,6 +159,7 @@ static void json_totals_print(struct stat_view *view, const struct counting *cou
 	json_print_cell(&view->json, "seconds", COLUMN_REAL, cell_real(rows.seconds));
 	json_print_tables(&view->json, "events", &events, 1);
 	json_print_tables(&view->json, "metrics", &metrics, 1);
+	stat_findings_print_json(view, rows.seconds);
 	json_print_finish(&view->json);
 }
 
@@ -204,7 +207,7 @@ static void footnotes_print(const struct stat_view *view, const struct counting 
 	vec_for_each(event, view->tally->events) {
 		CLEANUP_FREE char *types = event_coverage(event);
 
-		if (*types)
+		if (*types && !event->is_topdown_input)
 			plain_print_line(
 				view->out,
 				"%s covers only the core type %s: other CPUs were not measured for it.",
@@ -243,4 +246,5 @@ void stat_print_totals(struct stat_view *view, const struct counting *counting)
 	plain_print_table(view->out, &table);
 	fputc('\n', view->out);
 	footnotes_print(view, counting);
+	stat_findings_print(view, rows.seconds);
 }

@@ -24,6 +24,7 @@ struct stat_view {
 	enum stat_format format;
 	const struct run_plan *plan;
 	struct tally *tally; /* prepared */
+	const struct cpu_model *overview_cpu; /* NULL unless the counts are the overview's */
 
 	char *target; /* in words */
 	struct json_printer json;
