@@ -6,6 +6,7 @@
 #include "cli/commands.h"
 #include "cli/sample_input.h"
 #include "export/formats.h"
+#include "export/profgen.h"
 #include "output/destination.h"
 #include "output/overview_view.h"
 
@@ -18,10 +19,12 @@ enum {
 	TO_PERF,
 	TO_PPROF,
 	TO_SPEEDSCOPE,
-	TO_FIREFOX
+	TO_FIREFOX,
+	TO_PROFGEN
 };
 
-static const char *const format_words[] = { "perf", "pprof", "speedscope", "firefox", NULL };
+static const char *const format_words[] = { "perf",    "pprof",	  "speedscope",
+					    "firefox", "profgen", NULL };
 
 static const struct format {
 	struct error *(*write)(const struct export_job *job);
@@ -59,7 +62,8 @@ static struct error *option_apply(void *context, int key, const char *value)
 }
 
 static const struct option_spec options[] = {
-	{ OPTION_TO, "to", "FORMAT", "perf, pprof, speedscope or firefox" },
+	{ OPTION_TO, "to", "FORMAT",
+	  "perf, pprof, speedscope, firefox,\nor profgen: branch records for llvm-profgen" },
 	{ 'o', "output", "OUT",
 	  "Write to OUT instead of standard output. perf needs it,\nand gets its names in the folder OUT" PERF_SYMBOLS_SUFFIX },
 	{ OPTION_WEIGHTS, "weights", NULL,
@@ -85,7 +89,11 @@ static struct error *settings_check(const struct settings *settings)
 
 	if (settings->to == TO_NOTHING)
 		return error_remedy(error_usage("export needs --to"),
-				    "Choose perf, pprof, speedscope or firefox.");
+				    "Choose perf, pprof, speedscope, firefox or profgen.");
+	if (settings->to == TO_PROFGEN && (settings->weights || settings->input.selection.inlined))
+		return error_remedy(error_usage("%s does not go with --to profgen",
+						settings->weights ? "--weights" : "--inline"),
+				    "That format has only addresses. Leave it out.");
 	if (settings->weights && (settings->to == TO_PERF || settings->to == TO_PPROF))
 		return error_remedy(error_usage("--weights does not go with --to %s",
 						format_words[settings->to]),
@@ -153,6 +161,27 @@ static struct error *export_write(struct settings *settings, uint32_t event)
 	return error ?: destination_flush(&destination) ?: destination_close(&destination);
 }
 
+static struct error *profgen_write(struct settings *settings)
+{
+	struct sample_input *input = &settings->input;
+	const struct trace_input *trace = input->study.input;
+	CLEANUP(profgen_free) struct profgen profgen = { .selection = &input->selection };
+	CLEANUP(destination_abandon) struct destination destination = { 0 };
+	struct trace_visitor visitor = profgen_surveyor(&profgen);
+	struct error *error =
+		sample_input_read(input, &visitor, true) ?: profgen_check(&profgen, trace->name);
+
+	if (!error)
+		error = destination_open(&destination, settings->output, trace->fd);
+	if (error)
+		return error;
+	profgen.out = destination.out;
+	profgen_begin(&profgen);
+	visitor = profgen_visitor(&profgen);
+	error = sample_input_read(input, &visitor, true);
+	return error ?: destination_flush(&destination) ?: destination_close(&destination);
+}
+
 /* What the trace has and the export lacks, and how perf gets its names. */
 static void export_explain(const struct settings *settings, uint32_t event)
 {
@@ -173,6 +202,10 @@ static void export_explain(const struct settings *settings, uint32_t event)
 		notice("The trace's marks, pauses and suspends are left out. --to firefox has them.");
 	if (input->study.overview->has_bandwidth)
 		notice("The trace's memory bandwidth is left out. sep report --bandwidth shows it.");
+	if (overview_has_event(input->study.overview, TRACE_EVENT_ACCESSES))
+		notice("The trace's memory accesses are left out. sep dump has them.");
+	if (overview_has_event(input->study.overview, TRACE_EVENT_BRANCHES))
+		notice("The trace's branch records are left out. --to profgen has them.");
 	if (settings->to == TO_PERF)
 		notice("For all the trace's names, read it with: perf report -i %s --symfs %s" PERF_SYMBOLS_SUFFIX,
 		       settings->output, settings->output);
@@ -197,6 +230,10 @@ int command_export(int argc, char **argv)
 	error = settings_check(&settings) ?: sample_input_open(&settings.input, &operands);
 	if (error)
 		return error_report(error);
+	if (settings.to == TO_PROFGEN) {
+		error = profgen_write(&settings);
+		return error ? error_report(error) : sample_input_finish(&settings.input);
+	}
 	event = sample_input_main_event(&settings.input);
 	error = selection_settle(&settings, event) ?: export_write(&settings, event);
 	if (error)

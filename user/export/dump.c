@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "analyze/data_objects.h"
 #include "export/json_text.h"
 
 #define WRITE_SIZE (64U << 10)
@@ -124,6 +125,14 @@ static void entry_put_json(struct dump *dump, const struct entry *entry)
 	text_put(dump, entry->level->inlined ? ",\"inlined\":true" : ",\"inlined\":false");
 }
 
+static void text_write(struct dump *dump, size_t least)
+{
+	if (dump->text.count < least)
+		return;
+	fwrite(dump->text.items, 1, dump->text.count, dump->out);
+	dump->text.count = 0;
+}
+
 /* The sample's own entry has the number 0, and is part of its line. */
 static void entry_put(struct dump *dump, const struct entry *entry, size_t number)
 {
@@ -138,10 +147,7 @@ static void entry_put(struct dump *dump, const struct entry *entry, size_t numbe
 		text_put(dump, ",");
 		entry_put_json(dump, entry);
 	}
-	if (dump->text.count >= WRITE_SIZE) {
-		fwrite(dump->text.items, 1, dump->text.count, dump->out);
-		dump->text.count = 0;
-	}
+	text_write(dump, WRITE_SIZE);
 }
 
 /* Returns the number of the next entry. */
@@ -197,7 +203,8 @@ static void thread_put(struct dump *dump, const struct trace_thread *thread)
 	text_put(dump, dump->thread_text);
 }
 
-static void head_put(struct dump *dump, const struct trace_sample *sample)
+/* kind is NULL for the sample itself. */
+static void head_put(struct dump *dump, const struct trace_sample *sample, const char *kind)
 {
 	const char *event = selection_event(dump->selection, sample->event)->name;
 	uint64_t start_ns = dump->selection->overview->session.start_ns;
@@ -205,6 +212,10 @@ static void head_put(struct dump *dump, const struct trace_sample *sample)
 	const char *sign = sample->time_ns < start_ns ? "-" : "";
 
 	if (!dump->as_json) {
+		if (kind) {
+			text_put(dump, kind);
+			text_put(dump, ": ");
+		}
 		number_put(dump, sign, time_ns / NS_PER_S);
 		text_put(dump, ".");
 		digits_put(dump, time_ns % NS_PER_S / NS_PER_US, 10, 6);
@@ -215,8 +226,9 @@ static void head_put(struct dump *dump, const struct trace_sample *sample)
 		number_put(dump, " ", sample->weight);
 		return;
 	}
-	text_put(dump, event_is_wait(sample->event) ? "{\"kind\":\"wait\",\"time_ns\":" :
-						      "{\"kind\":\"sample\",\"time_ns\":");
+	text_put(dump, "{\"kind\":\"");
+	text_put(dump, kind ?: event_is_wait(sample->event) ? "wait" : "sample");
+	text_put(dump, "\",\"time_ns\":");
 	number_put(dump, sign, time_ns);
 	number_put(dump, ",\"cpu\":", sample->cpu);
 	thread_put(dump, sample->thread);
@@ -231,7 +243,7 @@ static void sample_put(struct dump *dump, const struct trace_sample *sample, boo
 	struct trace_frame sampled = { sample->address, sample->mapping, sample->mode };
 	size_t entries;
 
-	head_put(dump, sample);
+	head_put(dump, sample, NULL);
 	entries = frame_put(dump, &sampled, sample, 0);
 	for (uint32_t i = 0; sample->stack && i < sample->stack->count; i++)
 		entries = frame_put(dump, &sample->stack->frames[i], sample, entries);
@@ -255,16 +267,137 @@ static void on_samples(void *context, const struct trace_sample *samples, size_t
 	for (size_t i = 0; i < count && !ferror(dump->out); i++)
 		if (selection_has(dump->selection, &samples[i]))
 			sample_put(dump, &samples[i], has_stacks);
-	if (dump->text.count)
-		fwrite(dump->text.items, 1, dump->text.count, dump->out);
-	dump->text.count = 0;
+	text_write(dump, 1);
+}
+
+/* Only the first of its functions. */
+static void instruction_put(struct dump *dump, const struct trace_frame *frame,
+			    const struct trace_sample *sample)
+{
+	struct site site = names_site(dump->selection->names, frame, sample);
+	struct levels levels;
+
+	selection_name(dump->selection, &site, &levels);
+	(dump->as_json ? entry_put_json :
+			 entry_put_text)(dump, &(struct entry){ frame, &site, levels.items });
+}
+
+static void detail_head_put(struct dump *dump, const struct trace_sample *sample, const char *kind)
+{
+	head_put(dump, sample, kind);
+	text_put(dump, dump->as_json ? "," : " ");
+	instruction_put(dump,
+			&(struct trace_frame){ sample->address, sample->mapping, sample->mode },
+			sample);
+}
+
+/* In text it is left out if it is not known. */
+static void figure_put(struct dump *dump, const char *key, uint64_t value, bool is_known)
+{
+	if (!is_known && !dump->as_json)
+		return;
+	text_put(dump, dump->as_json ? ",\"" : " ");
+	text_put(dump, key);
+	text_put(dump, dump->as_json ? "\":" : "=");
+	if (is_known)
+		digits_put(dump, value, 10, 1);
+	else
+		text_put(dump, "null");
+}
+
+static void flag_put(struct dump *dump, const char *key, bool is_set)
+{
+	if (!is_set && !dump->as_json)
+		return;
+	text_put(dump, dump->as_json ? ",\"" : " ");
+	text_put(dump, key);
+	if (dump->as_json)
+		text_put(dump, is_set ? "\":true" : "\":false");
+}
+
+static void access_put(struct dump *dump, const struct trace_detail *detail)
+{
+	const struct trace_access *access = detail->access;
+	struct data_object object = data_object_of(dump->selection->names, access);
+	bool has_address = access->object != TRACE_OBJECT_HIDDEN;
+
+	detail_head_put(dump, detail->sample, "access");
+	if (dump->as_json) {
+		name_put(dump, ",\"access\":", access_kind_word(access->kind));
+		address_put_json(dump, ",\"data_address\":", access->address, has_address);
+		name_put(dump, ",\"object\":", object.name);
+		address_put_json(dump, ",\"object_offset\":", object.offset,
+				 object.offset != TRACE_UNKNOWN);
+		name_put(dump, ",\"object_kind\":", data_object_word(object.kind));
+		name_put(dump, ",\"object_module\":", object.module ? object.module->name : NULL);
+		name_put(dump, ",\"level\":", access_level_word(access->level));
+	} else {
+		name_put(dump, "\n\t", access_kind_word(access->kind));
+		if (has_address)
+			hex_put(dump, " 0x", access->address);
+		name_put(dump, has_address ? " " : " - ", object.name);
+		if (object.offset != TRACE_UNKNOWN)
+			hex_put(dump, "+0x", object.offset);
+		name_put(dump, " level=", access_level_word(access->level));
+	}
+	figure_put(dump, "latency", access->latency, access->latency);
+	figure_put(dump, "node", access->node, access->node != TRACE_NO_NODE);
+	figure_put(dump, "cpu_node", access->cpu_node, access->cpu_node != TRACE_NO_NODE);
+	flag_put(dump, "contended", access->flags & TRACE_ACCESS_CONTENDED);
+	flag_put(dump, "locked", access->flags & TRACE_ACCESS_LOCKED);
+	flag_put(dump, "tlb_miss", access->flags & TRACE_ACCESS_TLB_MISS);
+	text_put(dump, dump->as_json ? "}\n" : "\n");
+}
+
+static void branches_put(struct dump *dump, const struct trace_detail *detail)
+{
+	bool as_json = dump->as_json;
+
+	detail_head_put(dump, detail->sample, "branches");
+	for (uint32_t i = 0; i < detail->nr_branches; i++) {
+		const struct trace_branch *branch = &detail->branches[i];
+		bool is_wrong = branch->prediction == TRACE_PREDICTION_WRONG;
+
+		text_put(dump, !as_json ? "\n\t" :
+			       i	? ",{\"from\":{" :
+					  ",\"branches\":[{\"from\":{");
+		instruction_put(dump, &branch->from, detail->sample);
+		text_put(dump, as_json ? "},\"to\":{" : " -> ");
+		instruction_put(dump, &branch->to, detail->sample);
+		text_put(dump, as_json ? "}" : "");
+		figure_put(dump, "cycles", branch->cycles, branch->cycles);
+		if (is_wrong || branch->prediction == TRACE_PREDICTION_RIGHT)
+			flag_put(dump, "mispredicted", is_wrong);
+		else
+			figure_put(dump, "mispredicted", 0, false);
+		text_put(dump, as_json ? "}" : "");
+	}
+	text_put(dump, as_json ? "]}\n" : "\n");
+}
+
+static void on_details(void *context, const struct trace_detail *details, size_t count)
+{
+	struct dump *dump = context;
+
+	selection_begin_batch(dump->selection);
+	dump->thread = NULL;
+	for (size_t i = 0; i < count && !ferror(dump->out); i++) {
+		if (!selection_has(dump->selection, details[i].sample))
+			continue;
+		if (details[i].access)
+			access_put(dump, &details[i]);
+		if (details[i].nr_branches)
+			branches_put(dump, &details[i]);
+		text_write(dump, WRITE_SIZE);
+	}
+	text_write(dump, 1);
 }
 
 struct trace_visitor dump_visitor(struct dump *dump)
 {
-	return (struct trace_visitor){ .context = dump,
-				       .samples = on_samples,
-				       .waits = on_samples };
+	return (struct trace_visitor){
+		.context = dump, .samples = on_samples, .waits = on_samples, .details = on_details
+	};
 }
 
 void dump_free(struct dump *dump)
