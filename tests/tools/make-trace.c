@@ -24,8 +24,15 @@
  *	mark|TIME|TEXT				waits|KIND and host|NAME (before the session)
  *	wait|START|NANOSECONDS|EVENT|ADDRESS|MODE (as a sample, with the event 254 or 255)
  *
+ *	preset|NAME and metric|NAME|TITLE|UNIT|FORMULA|INPUT... (before the session)
+ *	event|NAME|PERIOD|FLAGS|CORE TYPES|LEAST LATENCY	data|MODULE|START|SIZE|NAME
+ *	access|KIND|ADDRESS|OBJECT|MODULE|OFFSET|LEVEL|LATENCY|FLAGS|NODE|CPU'S NODE
+ *	branches|FROM FRAME|TO FRAME|PREDICTION|CYCLES|FROM FRAME... (the latest first)
+ *
  * A place is that of the last thread. A stack is that of the samples after it, until the next; one
  * with no fields is none. A FRAME is MODULE:OFFSET or MODULE:OFFSET:MODE, the nearest caller first.
+ * An access and branches hold as a stack does. Their frames are in the last mapping, if that is of
+ * their module, and 0:0 is a hidden address.
  *
  * Samples come a millisecond apart, and rewind turns their clock back. Intervals of traffic have
  * their own clock, from the same start. A socket's is in MB/s: READ/WRITE or TOTAL, maybe with
@@ -46,6 +53,14 @@ struct script_stack {
 	struct trace_mapping mappings[TRACE_MAX_FRAMES];
 };
 
+struct script_detail {
+	struct trace_access access;
+	bool has_access;
+	struct trace_branch branches[TRACE_MAX_BRANCHES];
+	struct trace_mapping mappings[TRACE_MAX_BRANCHES][2];
+	uint32_t nr_branches;
+};
+
 struct script {
 	struct trace_writer *writer;
 	char *fields; /* what is left of the line */
@@ -53,7 +68,10 @@ struct script {
 	VEC(struct trace_core_type) core_types;
 	enum trace_stacks stacks;
 	enum trace_waits waits;
-	const char *cgroup, *cpus, *host;
+	const char *cgroup, *cpus, *host, *preset;
+	struct trace_metric metrics[TRACE_MAX_METRICS];
+	uint32_t inputs[TRACE_MAX_METRICS][TRACE_MAX_METRIC_INPUTS], nr_metrics;
+	struct script_detail detail;
 	struct script_stack stack;
 	bool has_stack;
 	struct trace_thread thread;
@@ -94,7 +112,27 @@ static void event_run(struct script *script)
 	event.period = number_next(script);
 	event.flags = (uint32_t)number_next(script);
 	event.core_types = text_next(script);
+	event.min_latency = (uint32_t)number_next(script);
 	vec_push(&script->events, event);
+}
+
+static void preset_run(struct script *script)
+{
+	script->preset = text_next(script);
+}
+
+static void metric_run(struct script *script)
+{
+	uint32_t index = MIN(script->nr_metrics, TRACE_MAX_METRICS - 1);
+	struct trace_metric metric = { .name = text_next(script), .inputs = script->inputs[index] };
+
+	metric.title = text_next(script);
+	metric.unit = text_next(script);
+	metric.formula = text_next(script);
+	while (script->fields && metric.nr_inputs < TRACE_MAX_METRIC_INPUTS)
+		script->inputs[index][metric.nr_inputs++] = (uint32_t)number_next(script);
+	script->metrics[index] = metric;
+	script->nr_metrics = index + 1;
 }
 
 static void core_type_run(struct script *script)
@@ -127,6 +165,9 @@ static void session_run(struct script *script)
 		.nr_events = (uint32_t)script->events.count,
 		.core_types = script->core_types.items,
 		.nr_core_types = (uint32_t)script->core_types.count,
+		.preset = script->preset,
+		.metrics = script->metrics,
+		.nr_metrics = script->nr_metrics,
 	};
 
 	session.backend = number_next(script);
@@ -161,14 +202,28 @@ static void module_run(struct script *script)
 	trace_write_module(script->writer, &module);
 }
 
-static void symbol_run(struct script *script)
+static struct trace_symbol symbol_next(struct script *script)
 {
 	struct trace_symbol symbol = { .module = (uint32_t)number_next(script) };
 
 	symbol.start = number_next(script);
 	symbol.size = number_next(script);
 	symbol.name = text_next(script);
+	return symbol;
+}
+
+static void symbol_run(struct script *script)
+{
+	struct trace_symbol symbol = symbol_next(script);
+
 	trace_write_symbol(script->writer, &symbol);
+}
+
+static void data_run(struct script *script)
+{
+	struct trace_symbol symbol = symbol_next(script);
+
+	trace_write_data_symbol(script->writer, &symbol);
 }
 
 static void thread_run(struct script *script)
@@ -195,22 +250,72 @@ static void stacks_run(struct script *script)
 	script->cgroup = text_next(script);
 }
 
+static struct trace_frame frame_next(struct script *script, struct trace_mapping *mapping)
+{
+	struct trace_frame frame = { .mapping = mapping };
+	char *end;
+
+	*mapping =
+		(struct trace_mapping){ .module = (uint32_t)strtoul(text_next(script), &end, 0) };
+	frame.address = *end ? strtoull(end + 1, &end, 0) : 0;
+	frame.mode = *end ? (uint8_t)strtoul(end + 1, NULL, 0) : TRACE_MODE_USER;
+	return frame;
+}
+
+static struct trace_frame end_next(struct script *script, struct trace_mapping *mapping)
+{
+	struct trace_frame frame = frame_next(script, mapping);
+
+	if (!mapping->module && !frame.address) {
+		mapping->unmapped = TRACE_UNMAPPED_HIDDEN;
+	} else if (mapping->module == script->mapping.module) {
+		*mapping = script->mapping;
+		frame.address += mapping->start - mapping->file_offset;
+	}
+	return frame;
+}
+
+static void branches_run(struct script *script)
+{
+	struct script_detail *detail = &script->detail;
+	uint32_t count = 0;
+
+	for (; script->fields && count < TRACE_MAX_BRANCHES; count++) {
+		struct trace_branch *branch = &detail->branches[count];
+
+		branch->from = end_next(script, &detail->mappings[count][0]);
+		branch->to = end_next(script, &detail->mappings[count][1]);
+		branch->prediction = (uint8_t)number_next(script);
+		branch->cycles = (uint16_t)number_next(script);
+	}
+	detail->nr_branches = count;
+}
+
+static void access_run(struct script *script)
+{
+	struct trace_access *access = &script->detail.access;
+
+	script->detail.has_access = script->fields;
+	access->kind = (uint8_t)number_next(script);
+	access->address = number_next(script);
+	access->object = (uint8_t)number_next(script);
+	access->module = (uint32_t)number_next(script);
+	access->offset = number_next(script);
+	access->level = (uint8_t)number_next(script);
+	access->latency = (uint32_t)number_next(script);
+	access->flags = (uint8_t)number_next(script);
+	access->node = (uint32_t)number_next(script);
+	access->cpu_node = (uint32_t)number_next(script);
+}
+
 static void stack_next(struct script *script, struct script_stack *out)
 {
 	struct trace_stack *stack = &out->stack;
 
 	*stack = (struct trace_stack){ .frames = out->frames, .end = number_next(script) };
 	stack->ticket = number_next(script);
-	for (; script->fields && stack->count < TRACE_MAX_FRAMES; stack->count++) {
-		struct trace_frame *frame = &out->frames[stack->count];
-		char *end;
-
-		frame->mapping = &out->mappings[stack->count];
-		*frame->mapping = (struct trace_mapping){ 0 };
-		frame->mapping->module = (uint32_t)strtoul(text_next(script), &end, 0);
-		frame->address = *end ? strtoull(end + 1, &end, 0) : 0;
-		frame->mode = *end ? (uint8_t)strtoul(end + 1, NULL, 0) : TRACE_MODE_USER;
-	}
+	for (; script->fields && stack->count < TRACE_MAX_FRAMES; stack->count++)
+		out->frames[stack->count] = frame_next(script, &out->mappings[stack->count]);
 }
 
 static void stack_run(struct script *script)
@@ -292,6 +397,9 @@ static void samples_run(struct script *script)
 				       .mapping = &script->mapping,
 				       .stack = script->has_stack ? &script->stack.stack : NULL,
 				       .cpu = script->cpu };
+	struct trace_detail detail = { &sample,
+				       script->detail.has_access ? &script->detail.access : NULL,
+				       script->detail.branches, script->detail.nr_branches };
 	uint64_t count = number_next(script);
 
 	sample.address = number_next(script);
@@ -300,7 +408,7 @@ static void samples_run(struct script *script)
 	sample.mode = (uint8_t)number_next(script);
 	for (; count; count--) {
 		sample.time_ns = script->time_ns += NS_PER_MS;
-		trace_write_samples(script->writer, &sample, 1);
+		trace_write_detail(script->writer, &detail);
 	}
 }
 
@@ -460,6 +568,11 @@ static struct error *line_run(struct script *script)
 		{ "host", host_run },
 		{ "waits", waits_run },
 		{ "wait", wait_run },
+		{ "preset", preset_run },
+		{ "metric", metric_run },
+		{ "data", data_run },
+		{ "access", access_run },
+		{ "branches", branches_run },
 	};
 	const char *word = text_next(script);
 

@@ -194,6 +194,18 @@ bool filter_passes(struct filter *filter, const struct trace_sample *sample,
 	return passed == (filter->kinds | judged);
 }
 
+bool filter_admits(struct filter *filter, const struct trace_sample *sample,
+		   const struct module *module)
+{
+	uint64_t passed[NR_FILTER_KINDS];
+	bool passes;
+
+	memcpy(passed, filter->passed, sizeof(passed));
+	passes = filter_passes(filter, sample, module);
+	memcpy(filter->passed, passed, sizeof(passed));
+	return passes;
+}
+
 bool filter_allows_cpus(const struct filter *filter, const struct cpus *cpus)
 {
 	vec_for_each(term, &filter->terms)

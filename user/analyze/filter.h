@@ -49,6 +49,9 @@ void filter_free(struct filter *filter);
 void filter_forget(struct filter *filter);
 bool filter_passes(struct filter *filter, const struct trace_sample *sample,
 		   const struct module *module);
+/* The same for a sample that is counted in passed elsewhere. */
+bool filter_admits(struct filter *filter, const struct trace_sample *sample,
+		   const struct module *module);
 
 /* Whether samples on any of these CPUs may pass. */
 bool filter_allows_cpus(const struct filter *filter, const struct cpus *cpus);

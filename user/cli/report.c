@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: MIT
 /* sep report: where a trace's samples fell. */
+#include <string.h>
+
 #include "cli/commands.h"
 #include "cli/filter_options.h"
 #include "cli/report_filters.h"
-#include "cli/report_options.h"
+#include "cli/report_insights.h"
 #include "cli/view.h"
 #include "output/bandwidth_report.h"
 #include "output/destination.h"
+#include "output/plain.h"
 
 #define TEXT_ROWS 25
 #define TEXT_TREE_PERCENT 0.5
@@ -22,11 +25,30 @@ static const struct format {
 	[FORMAT_FOLDED] = { profile_print_folded, NULL, true },
 };
 
+/* What a report is made of, in this order. Only text has more than one. */
+struct report_parts {
+	const char *preset; /* that chose them, or NULL */
+	bool profile; /* of a preset, only its first event's */
+	uint32_t insights;
+	bool waits, bandwidth;
+};
+
+static const struct report_parts preset_parts[] = {
+	{ "hotspots", .profile = true, .insights = INSIGHT_BIT(INSIGHT_METRICS) },
+	{ "uarch", .insights = INSIGHT_BIT(INSIGHT_TOPDOWN) },
+	{ "memory", .insights = INSIGHT_BIT(INSIGHT_MEMORY), .bandwidth = true },
+	{ "threading", .profile = true, .waits = true },
+	{ "hpc", .insights = INSIGHT_BIT(INSIGHT_METRICS), .bandwidth = true },
+};
+
 struct report {
 	struct report_settings settings;
 	struct report_traces traces;
 	struct timeline timeline;
 	struct profile profile;
+	struct report_parts parts;
+	struct insights *insights; /* or NULL */
+	struct profile *waits; /* beside the profile, or NULL */
 	struct focus focus;
 	struct warnings health;
 	struct table traces_table;
@@ -63,6 +85,54 @@ static struct error *traces_check(const struct report *report)
 	return NULL;
 }
 
+/* Several traces have a preset's view only if they were all recorded alike. */
+static struct report_parts parts_choose(const struct report *report)
+{
+	const struct report_traces *traces = &report->traces;
+	const struct overview *first = &traces->items->preview;
+	struct report_parts parts = { .profile = !report->settings.insights,
+				      .insights = report->settings.insights };
+	const char *preset = first->session.preset ?: "";
+
+	if (!report_view_is_open(&report->settings))
+		return parts;
+	for (size_t i = 1; *preset && i < traces->count; i++)
+		if (strcmp(preset, traces->items[i].preview.session.preset ?: "") != 0 ||
+		    !metrics_agree(first, &traces->items[i].preview))
+			return parts;
+	for (size_t i = 0; i < ARRAY_SIZE(preset_parts); i++)
+		if (!strcmp(preset, preset_parts[i].preset))
+			parts = preset_parts[i];
+	parts.insights &= report_insights_offered(traces);
+	parts.profile |= !parts.insights;
+	parts.waits &= first->session.waits != TRACE_WAITS_NONE;
+	parts.bandwidth &= first->has_bandwidth && traces->count == 1;
+	return parts;
+}
+
+static struct error *parts_read(struct report *report)
+{
+	struct report_traces *traces = &report->traces;
+	struct profile *profile = &report->profile;
+	struct trace_visitor also = { 0 };
+	struct error *error = NULL;
+
+	if (report->parts.insights)
+		error = report_insights_begin(traces, &report->settings, report->parts.insights,
+					      &report->insights);
+	if (report->insights)
+		also = insights_visitor(report->insights);
+	error = error ?: report_traces_read(traces, profile, &also);
+	if (!error && report->insights)
+		error = report_insights_finish(traces, profile->request.filter, report->insights);
+	if (error || !report->parts.waits)
+		return error;
+	report->waits = xcalloc(1, sizeof(*report->waits));
+	report->waits->request = profile->request;
+	report->waits->request.of_waits = true;
+	return report_traces_read(traces, report->waits, NULL);
+}
+
 /* What is high is known only at the end, so the traffic is read with the names. */
 static struct error *report_load(struct report *report, const struct operands *operands)
 {
@@ -77,7 +147,8 @@ static struct error *report_load(struct report *report, const struct operands *o
 	if (settings->bandwidth && traces->items->preview.has_bandwidth)
 		timeline_finish(&report->timeline, &settings->high,
 				traffic_summary_peak(&traces->items->preview.traffic).total_mb_s);
-	return report_traces_read(traces, &report->profile, NULL) ?: traces_check(report);
+	report->parts = parts_choose(report);
+	return parts_read(report) ?: traces_check(report);
 }
 
 static struct error *view_narrow(struct report *report)
@@ -107,7 +178,7 @@ static struct error *view_prepare(struct report *report)
 	struct profile_view *view = &report->view;
 	struct error *error = NULL;
 
-	report_traces_warn(traces, settings->waits, &report->health);
+	report_traces_warn(traces, settings->waits || report->parts.waits, &report->health);
 	for (size_t i = 0; i < traces->count; i++)
 		profile_traces_add(&report->traces_table, traces->items[i].input.name,
 				   &traces->items[i].overview);
@@ -122,6 +193,10 @@ static struct error *view_prepare(struct report *report)
 		.limit = settings->limit ?: ALL_ROWS,
 		.wide = settings->wide,
 		.weights = settings->weights || settings->waits,
+		.insights = report->parts.insights,
+		.with_waits = report->parts.waits,
+		.with_bandwidth = report->parts.bandwidth,
+		.without_rows = !report->parts.profile,
 	};
 	if (!settings->limit && settings->format == FORMAT_TEXT) {
 		view->limit = settings->shape == SHAPE_TREE ? ALL_ROWS : TEXT_ROWS;
@@ -131,12 +206,73 @@ static struct error *view_prepare(struct report *report)
 		error = view_narrow(report);
 	if (settings->by_total)
 		vec_sort(&report->profile.rows, profile_row_compare_totals);
-	if (!error && settings->filter.kinds)
+	/* A module may have branches and no sample. */
+	if (!error && settings->filter.kinds &&
+	    !(settings->filter.kinds == 1U << FILTER_MODULE && report->insights &&
+	      report->insights->branches.all.count))
 		error = report_filters_check(&report->profile, traces);
 	if (error || !settings->function)
 		return error;
 	view->focus = &report->focus;
 	return focus_choose(&report->focus, &report->profile, settings->function);
+}
+
+static void sheet_print(FILE *out, const struct report *report, enum insight insight)
+{
+	const struct report_settings *settings = &report->settings;
+	struct sheet_request request = {
+		.topic = settings->topic,
+		.limit = settings->limit			 ?:
+				 settings->format == FORMAT_TEXT ? 0 :
+								   ALL_ROWS,
+		.wide = settings->wide,
+	};
+	CLEANUP(sheet_free) struct sheet sheet = { 0 };
+
+	sheet_fill(&sheet, insight, report->insights, &request);
+	if (settings->format == FORMAT_JSON) {
+		profile_print_sheet_json(out, &report->view, &sheet);
+	} else if (settings->format == FORMAT_CSV) {
+		sheet_print_csv(out, &sheet);
+		fflush(out);
+		profile_print_notices(&report->view);
+		warnings_print_notices(&sheet.warnings);
+	} else {
+		sheet_print_text(out, &sheet);
+		warnings_print_text(out, sheet.warnings.items, sheet.warnings.count);
+	}
+}
+
+static void parts_print_text(FILE *out, const struct report *report)
+{
+	const struct report_parts *parts = &report->parts;
+	struct profile_view view = report->view;
+
+	profile_print_head(out, &view);
+	if (parts->profile) {
+		view.first_event = event_first_sampled(&view);
+		view.nr_events = 1;
+		profile_print_tables(out, &view);
+	}
+	for (enum insight insight = 0; insight < NR_INSIGHTS; insight++)
+		if (parts->insights & INSIGHT_BIT(insight))
+			sheet_print(out, report, insight);
+	if (parts->waits) {
+		view.profile = report->waits;
+		view.first_event = TRACE_WAIT_BLOCKED;
+		view.nr_events = 2;
+		profile_print_tables(out, &view);
+	}
+	if (parts->bandwidth)
+		overview_print_bandwidth(out, view.overview);
+	profile_print_notes(out, &report->view);
+	if (parts->preset) {
+		fputc('\n', out);
+		plain_print_line(
+			out,
+			"This is the view of the preset %s. --by function gives each event's plain profile.",
+			parts->preset);
+	}
 }
 
 static int report_print(struct report *report)
@@ -156,6 +292,10 @@ static int report_print(struct report *report)
 		phases = phases_rank(&report->profile, event);
 		view.phases = &phases;
 		format->print_bandwidth(destination.out, &view);
+	} else if (settings->format == FORMAT_TEXT && (report->parts.preset || report->insights)) {
+		parts_print_text(destination.out, report);
+	} else if (report->insights) {
+		sheet_print(destination.out, report, __builtin_ctz(settings->insights));
 	} else {
 		format->print(destination.out, &view);
 	}
@@ -168,6 +308,10 @@ static int report_print(struct report *report)
 static void report_free(struct report *report)
 {
 	focus_free(&report->focus);
+	if (report->waits)
+		profile_free(report->waits);
+	free(report->waits);
+	insights_destroy(report->insights);
 	profile_free(&report->profile);
 	timeline_free(&report->timeline);
 	table_free(&report->traces_table);

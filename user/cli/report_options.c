@@ -18,6 +18,7 @@ enum {
 	OPTION_SORT,
 	OPTION_WIDE,
 	OPTION_WEIGHTS,
+	OPTION_INSIGHT, /* and the keys after it, one for each */
 };
 
 static const char *const format_words[] = { "text", "csv", "json", "folded", "html", NULL };
@@ -66,13 +67,43 @@ static struct error *shape_set(struct report_settings *settings, enum profile_sh
 	return NULL;
 }
 
+/* The groupings that only accesses have imply --memory. */
+static struct error *by_parse(struct report_settings *settings, const char *value)
+{
+	static const struct {
+		const char *word;
+		enum sheet_topic topic;
+	} topics[] = {
+		{ "object", SHEET_OBJECT },
+		{ "level", SHEET_LEVEL },
+		{ "node", SHEET_NODE },
+		{ "cache-line", SHEET_CACHE_LINE },
+	};
+	const char *words[PROFILE_MARK + ARRAY_SIZE(topics) + 1] = { NULL };
+	struct error *error;
+	int index;
+
+	memcpy(words, profile_by_words, PROFILE_MARK * sizeof(*words));
+	for (size_t i = 0; i < ARRAY_SIZE(topics); i++)
+		words[PROFILE_MARK + i] = topics[i].word;
+	error = options_choose("--by", value, words, &index);
+	if (error)
+		return error;
+	settings->by = index < PROFILE_MARK ? index : PROFILE_BY_FUNCTION;
+	settings->topic = index < PROFILE_MARK ? SHEET_ROWS : topics[index - PROFILE_MARK].topic;
+	return NULL;
+}
+
 static struct error *option_apply(void *context, int key, const char *value)
 {
 	struct report_settings *settings = context;
 
 	switch (key) {
 	case 'b':
-		return options_choose("--by", value, profile_by_words, &settings->by);
+		return by_parse(settings, value);
+	case OPTION_INSIGHT ... OPTION_INSIGHT + NR_INSIGHTS - 1:
+		settings->insights |= INSIGHT_BIT(key - OPTION_INSIGHT);
+		return NULL;
 	case 'f':
 		return options_choose("--format", value, format_words, &settings->format);
 	case 'n':
@@ -104,6 +135,7 @@ static struct error *option_apply(void *context, int key, const char *value)
 		settings->inlined = key == OPTION_INLINE;
 		return NULL;
 	case OPTION_SORT:
+		settings->sort_is_given = true;
 		return options_choose("--sort", value, sort_words, &settings->by_total);
 	case OPTION_WIDE:
 		settings->wide = true;
@@ -118,7 +150,7 @@ static struct error *option_apply(void *context, int key, const char *value)
 
 static const struct option_spec options[] = {
 	{ 'b', "by", "KEY",
-	  "function (the default), line, module, process, thread,\ncpu, core-type, container, cgroup, task or host" },
+	  "function (the default), line, module, process, thread,\ncpu, core-type, container, cgroup, task or host;\nwith --memory also object, level, node or cache-line" },
 	{ OPTION_CALLERS, "callers", "FUNCTION", "Show what called it" },
 	{ OPTION_CALLEES, "callees", "FUNCTION", "Show what it called" },
 	{ OPTION_TREE, "tree", NULL, "Show the call tree, from the outermost callers down" },
@@ -129,6 +161,14 @@ static const struct option_spec options[] = {
 	{ 'e', "event", "EVENT", "Show only this one of the trace's events" },
 	FILTER_OPTIONS,
 	{ OPTION_WAITS, "waits", NULL, "Show where threads were blocked, or had no CPU" },
+	{ OPTION_INSIGHT + INSIGHT_MEMORY, "memory", NULL,
+	  "Show loads and stores: their data, their latency,\nand the cache lines that CPUs fight over" },
+	{ OPTION_INSIGHT + INSIGHT_BRANCHES, "branches", NULL,
+	  "Show the hot and the mispredicted branches" },
+	{ OPTION_INSIGHT + INSIGHT_TOPDOWN, "topdown", NULL,
+	  "Show what bounds the code, as a whole and by function" },
+	{ OPTION_INSIGHT + INSIGHT_METRICS, "metrics", NULL,
+	  "Show a preset's metrics, such as instructions per cycle" },
 	{ OPTION_BANDWIDTH, "bandwidth", NULL,
 	  "Show memory bandwidth, and what ran while it was high" },
 	{ OPTION_HIGH, "high", "RATE",
@@ -168,6 +208,27 @@ static struct error *bandwidth_check(const struct report_settings *settings)
 	return NULL;
 }
 
+static struct error *insight_check(const struct report_settings *settings)
+{
+	uint32_t others = settings->insights & (settings->insights - 1);
+	const char *word = insight_texts[__builtin_ctz(settings->insights)].word;
+	const char *other = settings->bandwidth ? "--bandwidth" :
+			    settings->waits	? "--waits" :
+						  report_stack_option(settings);
+
+	if (others)
+		return error_remedy(error_usage("--%s does not go with --%s", word,
+						insight_texts[__builtin_ctz(others)].word),
+				    "Give one at a time.");
+	if (other)
+		return error_remedy(error_usage("--%s does not go with %s", word, other),
+				    "Give one at a time.");
+	if (settings->event && settings->insights & INSIGHTS_OF_FORMULAS)
+		return error_remedy(error_usage("--%s does not go with --event", word),
+				    "Its formulas need all their events. Leave it out.");
+	return NULL;
+}
+
 static struct error *settings_check(const struct report_settings *settings)
 {
 	const char *shape = shape_options[settings->shape];
@@ -188,6 +249,8 @@ static struct error *settings_check(const struct report_settings *settings)
 		return error_remedy(error_usage("%s does not go with --by %s", shape,
 						profile_by_words[settings->by]),
 				    "Its rows are functions or lines. Narrow them with a filter.");
+	if (settings->insights)
+		return insight_check(settings);
 	return settings->bandwidth ? bandwidth_check(settings) : NULL;
 }
 
@@ -198,6 +261,8 @@ struct error *report_options_parse(struct report_settings *settings, int argc, c
 
 	if (error || operands->helped)
 		return error;
+	if (settings->topic > SHEET_ROWS)
+		settings->insights |= INSIGHT_BIT(INSIGHT_MEMORY);
 	if (!settings->inlined_is_given)
 		settings->inlined = settings->shape != SHAPE_FLAT ||
 				    settings->format == FORMAT_FOLDED ||
@@ -207,6 +272,13 @@ struct error *report_options_parse(struct report_settings *settings, int argc, c
 			error_usage("--bandwidth is for one trace"),
 			"Each has the traffic of its own machine. Report them in turn.");
 	return settings_check(settings);
+}
+
+bool report_view_is_open(const struct report_settings *settings)
+{
+	return settings->format == FORMAT_TEXT && settings->shape == SHAPE_FLAT &&
+	       settings->topic == SHEET_ANY && !settings->sort_is_given && !settings->event &&
+	       !settings->insights && !settings->waits && !settings->bandwidth;
 }
 
 const char *report_stack_option(const struct report_settings *settings)

@@ -132,6 +132,22 @@ struct error *report_traces_read(struct report_traces *traces, struct profile *p
 	return NULL;
 }
 
+struct error *report_traces_scan(struct report_traces *traces, struct filter *filter,
+				 const struct trace_visitor *visitor)
+{
+	struct error *error = NULL;
+
+	for (size_t i = 0; !error && i < traces->count; i++) {
+		struct trace_extent extent;
+
+		traces->names.trace = (uint32_t)i;
+		if (filter)
+			filter->start_ns = traces->items[i].preview.session.start_ns;
+		error = trace_input_read(&traces->items[i].input, visitor, 1, &extent);
+	}
+	return error;
+}
+
 void report_traces_warn(const struct report_traces *traces, bool of_waits,
 			struct warnings *warnings)
 {

@@ -32,6 +32,9 @@ struct error *report_traces_open(struct report_traces *traces, const struct oper
  */
 struct error *report_traces_read(struct report_traces *traces, struct profile *profile,
 				 const struct trace_visitor *also);
+/* Only shows them to the visitor, with the names and the filter, which may be NULL, set for each. */
+struct error *report_traces_scan(struct report_traces *traces, struct filter *filter,
+				 const struct trace_visitor *visitor);
 /* What limits trust in them. */
 void report_traces_warn(const struct report_traces *traces, bool of_waits,
 			struct warnings *warnings);

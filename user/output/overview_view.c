@@ -39,11 +39,11 @@ char *overview_describe_method(const struct overview *overview)
 
 static const char *warning_label(const struct warning *warning)
 {
-	static const char *const mild[] = {
-		"timer",     "fallback", "note",       "unnamed",    "newer",  "multiplexed",
-		"steady",    "partial",	 "estimate",   "cut-stacks", "paused", "no-lines",
-		"suspended", "offline",	 "core-types", "no-wake-ups", "noisy"
-	};
+	static const char *const mild[] = { "timer",	 "fallback",	"note",	      "unnamed",
+					    "newer",	 "multiplexed", "steady",     "partial",
+					    "estimate",	 "cut-stacks",	"paused",     "no-lines",
+					    "suspended", "offline",	"core-types", "no-wake-ups",
+					    "noisy" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(mild); i++)
 		if (!strcmp(warning->kind, mild[i]))

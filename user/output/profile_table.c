@@ -266,6 +266,41 @@ void profile_tabulate(struct table *table, const struct profile_section *section
 	}
 }
 
+/* The fields that say what a row is. Rows of several core types have that column themselves. */
+static bool field_is_name(size_t field, enum profile_by by)
+{
+	switch (field) {
+	case FIELD_FUNCTION:
+	case FIELD_MODULE:
+	case FIELD_PID ... FIELD_OFFSET:
+	case FIELD_INLINED ... FIELD_TASK:
+	case FIELD_HOST:
+		return true;
+	default:
+		return field == FIELD_CORE_TYPE &&
+		       (by == PROFILE_BY_CORE_TYPE || by == PROFILE_BY_CPU);
+	}
+}
+
+/* Programs get the names before the figures, and people after them. */
+void profile_table_lend_names(struct table *table, const struct profile_section *section, bool wide)
+{
+	struct table fields, shown;
+
+	profile_tabulate(&fields, section);
+	profile_tabulate(&shown, section);
+	profile_table_label(&shown, section, wide);
+	for (size_t i = 0; i < NR_COLUMNS; i++) {
+		if (!field_is_name(i, section->by))
+			fields.columns.items[i] = (struct column){ 0 };
+		if (i < SHOWN_HOST || i > SHOWN_FUNCTION)
+			shown.columns.items[i] = (struct column){ 0 };
+	}
+	table_join(&fields, table);
+	table_join(&fields, &shown);
+	*table = fields;
+}
+
 void profile_table_add_phases(struct table *table, const struct profile_row *rows,
 			      const struct phases *phases)
 {

@@ -33,6 +33,10 @@ void profile_tabulate(struct table *table, const struct profile_section *section
 void profile_table_add_phases(struct table *table, const struct profile_row *rows,
 			      const struct phases *phases);
 
+/* Gives another table, with a row for each of the section's, the columns that say what those are. */
+void profile_table_lend_names(struct table *table, const struct profile_section *section,
+			      bool wide);
+
 /* Fills in the names for people: short unless wide, and longer where rows would read the same. */
 void profile_table_label(struct table *table, const struct profile_section *section, bool wide);
 

@@ -274,7 +274,7 @@ static void warnings_of_rows(struct warnings *warnings, const struct profile_vie
 {
 	struct profile_event sum = events_sum(view);
 
-	if (profile_has_totals(view->profile))
+	if (profile_has_totals(view->profile) && !view->without_rows)
 		warnings_of_stacks(warnings, view->overview, &sum.stacks);
 	warnings_of_names(warnings, view->profile);
 }
@@ -314,6 +314,21 @@ static void traces_title_print(FILE *out, const struct profile_view *view)
 			 timed ? text_duration(sum->duration_ns).text : "");
 }
 
+static void hints_print(FILE *out, const struct profile_view *view)
+{
+	uint32_t others = insights_offered(view->overview) & ~view->insights;
+
+	if (view->overview->has_bandwidth && !view->with_bandwidth)
+		plain_print_line(out, "The trace has memory bandwidth too: --bandwidth shows it.");
+	if (overview_waits(view->overview) && !view->profile->request.of_waits && !view->with_waits)
+		plain_print_line(out,
+				 "The trace has the waits of its threads too: --waits shows them.");
+	for (size_t i = 0; i < NR_INSIGHTS; i++)
+		if (others & INSIGHT_BIT(i))
+			plain_print_line(out, "The trace has %s too: --%s shows them.",
+					 insight_texts[i].data, insight_texts[i].word);
+}
+
 static void preface_print(FILE *out, const struct profile_view *view)
 {
 	struct profile_event sum = events_sum(view);
@@ -327,35 +342,48 @@ static void preface_print(FILE *out, const struct profile_view *view)
 		profile_print_title(out, view->overview);
 	if (selection)
 		plain_print_line(out, "%s", selection);
-	if (stacks)
+	if (stacks && !view->without_rows)
 		plain_print_line(out, "Stacks: %s.", stacks);
 	if (sum.inlined_samples && !view->profile->request.inlined)
 		plain_print_line(out, "%s of the %s are in inlined code: --inline names it.",
 				 text_share(sum.inlined_samples, sum.all.samples).text,
 				 unit_of(of_waits, 2));
-	if (view->overview->has_bandwidth)
-		plain_print_line(out, "The trace has memory bandwidth too: --bandwidth shows it.");
-	if (overview_waits(view->overview) && !of_waits)
-		plain_print_line(out,
-				 "The trace has the waits of its threads too: --waits shows them.");
+	hints_print(out, view);
 }
 
-void profile_print_text(FILE *out, const struct profile_view *view)
+void profile_print_head(FILE *out, const struct profile_view *view)
 {
-	CLEANUP(listing_free) struct listing listing = listing_create(view);
 	CLEANUP(warnings_free) struct warnings before = { 0 };
-	CLEANUP(warnings_free) struct warnings after = { 0 };
 
 	preface_print(out, view);
 	warnings_of_trace(&before, view);
 	warnings_print_text(out, before.items, before.count);
 	overview_print_moments(out, view->overview, false);
+}
+
+void profile_print_tables(FILE *out, const struct profile_view *view)
+{
+	CLEANUP(listing_free) struct listing listing = listing_create(view);
+
 	for (uint32_t i = 0; (view->overview->all.samples || view->profile->request.of_waits) &&
 			     i < view->nr_events;
 	     i++)
 		section_print(out, view, &listing.sections[i]);
+}
+
+void profile_print_notes(FILE *out, const struct profile_view *view)
+{
+	CLEANUP(warnings_free) struct warnings after = { 0 };
+
 	warnings_of_rows(&after, view);
 	warnings_print_text(out, after.items, after.count);
+}
+
+void profile_print_text(FILE *out, const struct profile_view *view)
+{
+	profile_print_head(out, view);
+	profile_print_tables(out, view);
+	profile_print_notes(out, view);
 }
 
 void profile_print_notices(const struct profile_view *view)
@@ -459,20 +487,39 @@ static void rows_print_json(struct json_printer *printer, struct listing *listin
 	}
 }
 
+/* more has further warnings. */
+static void head_print_json(struct json_printer *printer, const struct profile_view *view,
+			    const struct warnings *more)
+{
+	CLEANUP(warnings_free) struct warnings warnings = { 0 };
+	struct profile_event sum = events_sum(view);
+
+	warnings_of_trace(&warnings, view);
+	vec_for_each(warning, more)
+		warnings_add(&warnings, warning->kind, warning->remedy, "%s", warning->message);
+	warnings_of_rows(&warnings, view);
+	overview_print_json_head(printer, view->overview, &sum.stacks, &warnings);
+	if (view->traces)
+		json_print_tables(printer, "traces", view->traces, 1);
+	filters_print_json(printer, view->profile->request.filter);
+}
+
+void profile_print_sheet_json(FILE *out, const struct profile_view *view, const struct sheet *sheet)
+{
+	struct json_printer printer = { .out = out };
+
+	head_print_json(&printer, view, &sheet->warnings);
+	sheet_print_json(&printer, sheet);
+	json_print_finish(&printer);
+}
+
 void profile_print_json(FILE *out, const struct profile_view *view)
 {
 	CLEANUP(listing_free) struct listing listing = listing_create(view);
 	CLEANUP_FREE char *function = view->focus ? profile_row_label(view->focus->row) : NULL;
-	CLEANUP(warnings_free) struct warnings warnings = { 0 };
-	struct profile_event sum = events_sum(view);
 	struct json_printer printer = { .out = out };
 
-	warnings_of_trace(&warnings, view);
-	warnings_of_rows(&warnings, view);
-	overview_print_json_head(&printer, view->overview, &sum.stacks, &warnings);
-	if (view->traces)
-		json_print_tables(&printer, "traces", view->traces, 1);
-	filters_print_json(&printer, view->profile->request.filter);
+	head_print_json(&printer, view, &(struct warnings){ 0 });
 	bases_print_json(&printer, view, &listing);
 	json_print_cell(&printer, "view", COLUMN_TEXT, cell_text(shape_words[view->shape]));
 	json_print_cell(&printer, "function", COLUMN_TEXT, cell_text(function));

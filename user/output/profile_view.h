@@ -6,6 +6,7 @@
 #include "analyze/focus.h"
 #include "output/overview_view.h"
 #include "output/profile_table.h"
+#include "output/sheet.h"
 
 struct profile_view {
 	const struct overview *overview;
@@ -20,6 +21,10 @@ struct profile_view {
 	bool weights; /* folded stacks have them rather than samples */
 	const struct focus *focus; /* for callers and callees */
 	const struct phases *phases; /* for a report of bandwidth */
+	/* What is shown besides, so that the text need not point to it. */
+	uint32_t insights;
+	bool with_waits, with_bandwidth;
+	bool without_rows; /* only sheets are, which make no use of stacks */
 };
 
 /* Adds a row to a table that begins as zeros. */
@@ -32,8 +37,15 @@ void profile_print_title(FILE *out, const struct overview *overview);
 void profile_print_notices(const struct profile_view *view);
 
 void profile_print_text(FILE *out, const struct profile_view *view);
+/* Its three parts. The last has the notes on names and stacks. */
+void profile_print_head(FILE *out, const struct profile_view *view);
+void profile_print_tables(FILE *out, const struct profile_view *view);
+void profile_print_notes(FILE *out, const struct profile_view *view);
 void profile_print_csv(FILE *out, const struct profile_view *view);
 void profile_print_json(FILE *out, const struct profile_view *view);
+/* With the sheet in place of the profile's rows. */
+void profile_print_sheet_json(FILE *out, const struct profile_view *view,
+			      const struct sheet *sheet);
 /* Only the first of the view's events. */
 void profile_print_folded(FILE *out, const struct profile_view *view);
 

@@ -44,6 +44,14 @@ struct table {
 void table_init(struct table *table, const struct column *columns, size_t count);
 void table_free(struct table *table);
 
+/* Before any row. */
+void table_add_columns(struct table *table, const struct column *columns, size_t count);
+/*
+ * Appends the columns of another table, which has as many rows, and frees that. Those that no format
+ * shows are dropped, and a key that the table has already stays its own.
+ */
+void table_join(struct table *table, struct table *right);
+
 /* Appends a row of absent cells, which is valid until the next is added. */
 struct cell *table_add_row(struct table *table);
 /* A cell of allocated text, which the table frees. */

@@ -157,7 +157,8 @@ static void block_deliver(struct reader *reader, const struct queued_block *queu
 			joiner_hold(reader->joiner, block, stacks);
 		else if (decoder)
 			samples_deliver(reader->visitors, reader->nr_visitors,
-					decoder->samples.items, decoder->samples.count, decoder->has_waits);
+					decoder->samples.items, decoder->samples.count,
+					decoder->has_waits);
 		if (decoder)
 			details_deliver(reader, &decoder->details);
 		return;
