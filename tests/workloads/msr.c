@@ -24,6 +24,12 @@ static const struct {
 	{ "offcore", 0x1a6, 2, 1 },	     { "frontend", 0x3f7, 1, 0 },
 	{ "fixed-ctrl", 0x38d, 1, 0 },	     { "global-ctrl", 0x38f, 1, 0 },
 	{ "global-ctrl", 0xc0000301, 1, 0 }, { "lvt", LAB_MSR_LVT, 1, 0 },
+	{ "pebs-enable", 0x3f1, 1, 0 },	     { "pebs-groups", 0x3f2, 1, 0 },
+	{ "load-latency", 0x3f6, 1, 0 },     { "ds-area", 0x600, 1, 0 },
+	{ "debug-ctrl", 0x1d9, 1, 0 },	     { "lbr-select", 0x1c8, 1, 0 },
+	{ "lbr-select", 0xc000010e, 1, 0 },  { "lbr-ctrl", 0x14ce, 1, 0 },
+	{ "lbr-ctrl", 0xc000010f, 1, 0 },    { "lbr-depth", 0x14cf, 1, 0 },
+	{ "ibs-ctrl", 0xc0011033, 1, 0 },
 };
 
 static void controls_print(int cpu, int fd)

@@ -17,27 +17,52 @@ enum lab_breakage {
 /* clang-format off */
 
 /* The events that the model counts. */
-#define LAB_EVENTS(X)                       \
-	X(INSTRUCTIONS, "instructions")     \
-	X(CYCLES, "cycles")                 \
-	X(REF_CYCLES, "ref-cycles")         \
-	X(BRANCHES, "branches")             \
-	X(BRANCH_MISSES, "branch-misses")   \
-	X(CACHE_REFS, "cache-references")   \
-	X(CACHE_MISSES, "cache-misses")     \
-	X(UOPS, "uops")                     \
-	X(LOADS, "loads")                   \
-	X(STORES, "stores")                 \
-	X(TAKEN_BRANCHES, "taken-branches") \
-	X(RETURNS, "returns")               \
-	X(FAR_BRANCHES, "far-branches")     \
-	X(L1_MISSES, "l1-misses")           \
-	X(L2_MISSES, "l2-misses")           \
-	X(TLB_MISSES, "tlb-misses")         \
-	X(STEPS, "steps")                   \
-	X(SLOTS, "slots")                   \
-	X(WASTED_SLOTS, "wasted-slots")     \
-	X(STARVED_SLOTS, "starved-slots")
+#define LAB_EVENTS(X)                           \
+	X(INSTRUCTIONS, "instructions")         \
+	X(CYCLES, "cycles")                     \
+	X(REF_CYCLES, "ref-cycles")             \
+	X(BRANCHES, "branches")                 \
+	X(BRANCH_MISSES, "branch-misses")       \
+	X(CACHE_REFS, "cache-references")       \
+	X(CACHE_MISSES, "cache-misses")         \
+	X(UOPS, "uops")                         \
+	X(LOADS, "loads")                       \
+	X(STORES, "stores")                     \
+	X(TAKEN_BRANCHES, "taken-branches")     \
+	X(RETURNS, "returns")                   \
+	X(FAR_BRANCHES, "far-branches")         \
+	X(L1_MISSES, "l1-misses")               \
+	X(L2_MISSES, "l2-misses")               \
+	X(TLB_MISSES, "tlb-misses")             \
+	X(STEPS, "steps")                       \
+	X(SLOTS, "slots")                       \
+	X(WASTED_SLOTS, "wasted-slots")         \
+	X(STARVED_SLOTS, "starved-slots")       \
+	X(STALLED_SLOTS, "stalled-slots")       \
+	X(HEAVY_SLOTS, "heavy-slots")           \
+	X(MISPREDICT_SLOTS, "mispredict-slots") \
+	X(CLEAR_SLOTS, "clear-slots")           \
+	X(LATENCY_SLOTS, "latency-slots")       \
+	X(BANDWIDTH_SLOTS, "bandwidth-slots")   \
+	X(MEMORY_SLOTS, "memory-slots")         \
+	X(CORE_SLOTS, "core-slots")             \
+	X(ISSUED_UOPS, "issued-uops")           \
+	X(DISPATCHED_UOPS, "dispatched-uops")   \
+	X(FUSED_UOPS, "fused-uops")             \
+	X(MICROCODE_UOPS, "microcode-uops")     \
+	X(DECODED_UOPS, "decoded-uops")         \
+	X(MACHINE_CLEARS, "machine-clears")     \
+	X(RECOVERY_CYCLES, "recovery-cycles")   \
+	X(EMPTY_CYCLES, "empty-cycles")         \
+	X(STALL_CYCLES, "stall-cycles")         \
+	X(LOAD_CYCLES, "load-cycles")           \
+	X(STORE_CYCLES, "store-cycles")         \
+	X(ONE_PORT_CYCLES, "one-port-cycles")   \
+	X(TWO_PORT_CYCLES, "two-port-cycles")   \
+	X(BACKEND_CYCLES, "backend-cycles")     \
+	X(MEMORY_CYCLES, "memory-cycles")       \
+	X(SCALAR_OPS, "scalar-ops")             \
+	X(VECTOR_OPS, "vector-ops")
 
 /* What else each CPU keeps count of. */
 #define LAB_TALLIES(X)                        \
@@ -53,13 +78,19 @@ enum lab_breakage {
 	X(FIRMWARE_WRITES, "firmware-writes") \
 	X(FIRMWARE_PAUSES, "firmware-pauses") \
 	X(UNCORE_READS, "uncore-reads")       \
-	X(UNCORE_WRITES, "uncore-writes")
+	X(UNCORE_WRITES, "uncore-writes")     \
+	X(STEPPED, "stepped")                 \
+	X(PEBS_RECORDS, "pebs-records")       \
+	X(PEBS_DROPPED, "pebs-dropped")       \
+	X(PEBS_FAULTS, "pebs-faults")         \
+	X(BRANCH_RECORDS, "branch-records")   \
+	X(IBS_SAMPLES, "ibs-samples")
 
 /* Each knob is the CPU property "lab-NAME", and a register: identifier, name, default, maximum. */
 #define LAB_KNOBS(X)                                                 \
 	X(VERSION, "version", 0, 6)                                  \
 	X(COUNTERS, "counters", 0, 8)                                \
-	X(FIXED_COUNTERS, "fixed-counters", 0, 3)                    \
+	X(FIXED_COUNTERS, "fixed-counters", 0, 4)                    \
 	X(UMC_MASK, "umc-mask", 0, 0xfff)                            \
 	X(COMPLEX_CORES, "complex-cores", 8, 8)                      \
 	X(CPI, "cycles-per-instruction", 2, 1024)                    \
@@ -76,8 +107,20 @@ enum lab_breakage {
 	X(BROKEN, "broken", 0, LAB_BROKEN_READS_ZERO)                \
 	X(TRAFFIC_PAUSED, "traffic-paused", 0, 1)                    \
 	X(UNCORE_HEADROOM, "uncore-headroom", 1000000, UINT32_MAX)   \
-	X(RDPMC_FAULTS, "rdpmc-faults", 0, 0x7000000ffULL)  \
-	X(STREAM_PERCENT, "stream-percent", 0, 1000)
+	X(RDPMC_FAULTS, "rdpmc-faults", 0, 0x7000000ffULL)           \
+	X(STREAM_PERCENT, "stream-percent", 0, 1000)                 \
+	X(PEBS_FORMAT, "pebs-format", 0, 5)                          \
+	X(PEBS_COMPLAINS, "pebs-complains", 1, 1)                    \
+	X(LBR_FREEZES, "lbr-freezes", 1, 1)                          \
+	X(LBR_FUSES, "lbr-fuses", 1, 1)                              \
+	X(LBR_WRONG_PATHS, "lbr-wrong-paths", 0, 1)                  \
+	X(RETIRING, "retiring", 0, 100)                              \
+	X(BAD_SPECULATION, "bad-speculation", 0, 100)                \
+	X(FRONTEND_BOUND, "frontend-bound", 0, 100)                  \
+	X(HEAVY_OPERATIONS, "heavy-operations", 0, 100)              \
+	X(BRANCH_MISPREDICTS, "branch-mispredicts", 0, 100)          \
+	X(FETCH_LATENCY, "fetch-latency", 0, 100)                    \
+	X(MEMORY_BOUND, "memory-bound", 0, 100)
 
 #define LAB_EVENT_ID(id, ...) LAB_EVENT_##id,
 #define LAB_TALLY_ID(id, ...) LAB_TALLY_##id,

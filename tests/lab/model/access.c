@@ -7,6 +7,8 @@
 #include "tcg/helper-tcg.h"
 
 #define RDPMC_METRICS BIT(29)
+#define MISC_HAS_COUNTERS BIT(7)
+#define MISC_LACKS_BRANCH_TRACE BIT(11)
 
 /* QEMU lets any unknown register be read and written. A PMU's must fault where it is absent. */
 static bool is_pmu_register(const struct lab_cpu *cpu, uint32_t msr)
@@ -23,7 +25,7 @@ static bool is_pmu_register(const struct lab_cpu *cpu, uint32_t msr)
 		if (lab_in_range(msr, ranges[i].base, ranges[i].count))
 			return true;
 	}
-	/* Linux takes this one for granted on the servers, whose cores here are of version 4. */
+	/* Linux takes this one for granted on Granite Rapids, whose cores here are of version 4. */
 	return msr == LAB_INTEL_METRICS && cpu->knob[LAB_KNOB_VERSION] >= 5;
 }
 
@@ -49,6 +51,18 @@ static bool pmu_write(struct lab_cpu *cpu, uint32_t msr, uint64_t value)
 	if (!cpu->knob[LAB_KNOB_VERSION] || broken == LAB_BROKEN_FAULTS)
 		return false;
 	return broken == LAB_BROKEN_READS_ZERO || cpu->vendor->write(cpu, msr, value);
+}
+
+/* The core's other registers. The knob "broken" leaves them alone, as Linux trusts them. */
+static const struct lab_registers *precise_find(uint32_t msr)
+{
+	static const struct lab_registers *const precise[] = { &lab_pebs, &lab_lbr, &lab_ibs };
+
+	for (size_t i = 0; i < ARRAY_SIZE(precise); i++) {
+		if (lab_ranges_hold(precise[i]->ranges, msr))
+			return precise[i];
+	}
+	return NULL;
 }
 
 static bool is_lab_register(uint32_t msr)
@@ -112,14 +126,23 @@ bool lab_rdmsr(CPUX86State *env, uintptr_t return_address)
 {
 	struct lab_cpu *cpu = env->lab;
 	uint32_t msr = env->regs[R_ECX];
+	const struct lab_registers *precise = precise_find(msr);
 	uint64_t value;
 	bool exists;
 
-	if (!is_lab_register(msr) && !is_pmu_register(cpu, msr))
+	/* Or else a DS area would promise a branch trace store. */
+	if (msr == MSR_IA32_MISC_ENABLE && cpu->knob[LAB_KNOB_PEBS_FORMAT])
+		env->msr_ia32_misc_enable |= MISC_HAS_COUNTERS | MISC_LACKS_BRANCH_TRACE;
+	if (precise) {
+		cpu->tally[LAB_TALLY_READS]++;
+		exists = precise->read(cpu, msr, &value);
+	} else if (is_lab_register(msr) || is_pmu_register(cpu, msr)) {
+		helper_lab_due(env);
+		exists = is_lab_register(msr) ? lab_truth_read(cpu, msr, &value) :
+						pmu_read(cpu, msr, &value);
+	} else {
 		return other_read(cpu, msr, return_address);
-	helper_lab_due(env);
-	exists = is_lab_register(msr) ? lab_truth_read(cpu, msr, &value) :
-					pmu_read(cpu, msr, &value);
+	}
 	if (!exists)
 		raise_exception_ra(env, EXCP0D_GPF, return_address);
 	result_put(env, value);
@@ -131,15 +154,19 @@ bool lab_wrmsr(CPUX86State *env, uintptr_t return_address)
 	struct lab_cpu *cpu = env->lab;
 	uint32_t msr = env->regs[R_ECX];
 	uint64_t value = deposit64(env->regs[R_EAX], 32, 32, env->regs[R_EDX]);
+	const struct lab_registers *precise = precise_find(msr);
 	bool accepted;
 
-	if (!is_lab_register(msr) && !is_pmu_register(cpu, msr))
+	if (!precise && !is_lab_register(msr) && !is_pmu_register(cpu, msr))
 		return other_write(cpu, msr, value, return_address);
 	lab_counters_sync(cpu);
 	if (is_lab_register(msr)) {
 		accepted = lab_in_range(msr, LAB_MSR_KNOB, LAB_KNOB_COUNT) ?
 				   lab_knob_set(cpu, msr - LAB_MSR_KNOB, value) :
 				   lab_traffic_write(msr, value);
+	} else if (precise) {
+		cpu->tally[LAB_TALLY_WRITES]++;
+		accepted = precise->write(cpu, msr, value);
 	} else {
 		accepted = pmu_write(cpu, msr, value);
 	}
@@ -147,6 +174,7 @@ bool lab_wrmsr(CPUX86State *env, uintptr_t return_address)
 	lab_counters_arm(cpu);
 	if (!accepted)
 		raise_exception_ra(env, EXCP0D_GPF, return_address);
+	lab_stepping_update(cpu);
 	return true;
 }
 

@@ -27,7 +27,20 @@ static const struct lab_event_code codes[] = {
 	{ 0xc860, LAB_EVENT_L1_MISSES }, /* the data cache's requests to the L2 */
 	{ 0x0864, LAB_EVENT_L2_MISSES }, /* data misses in the L2 */
 	{ 0xff45, LAB_EVENT_TLB_MISSES }, /* L1_DTLB_MISS, all kinds */
-	{ 0x100000120, LAB_EVENT_REF_CYCLES }, /* cycles at P0; last, as it came with version 2 */
+};
+
+static const struct lab_event_code zen4_codes[] = {
+	{ 0x100000120, LAB_EVENT_REF_CYCLES }, /* cycles at P0 */
+	{ 0x1000001a0, LAB_EVENT_STARVED_SLOTS }, /* no_ops_from_frontend */
+	{ 0x1060001a0, LAB_EVENT_EMPTY_CYCLES }, /* the same, for all six slots */
+	{ 0x100001ea0, LAB_EVENT_STALLED_SLOTS }, /* backend_stalls */
+	{ 0x1000000c2, LAB_EVENT_HEAVY_SLOTS }, /* ex_ret_ucode_ops */
+	{ 0x0f0a, LAB_EVENT_SCALAR_OPS }, /* fp_ops_retired_by_type.scalar_all */
+	{ 0xf00a, LAB_EVENT_VECTOR_OPS }, /* fp_ops_retired_by_type.vector_all */
+	{ 0x07aa, LAB_EVENT_DISPATCHED_UOPS }, /* de_src_op_disp.all */
+	{ 0x0096, LAB_EVENT_MACHINE_CLEARS }, /* resyncs_or_nc_redirects */
+	{ 0x02d6, LAB_EVENT_BACKEND_CYCLES }, /* ex_no_retire.not_complete */
+	{ 0xa2d6, LAB_EVENT_MEMORY_CYCLES }, /* ex_no_retire.load_not_complete */
 };
 
 static bool is_v2(const struct lab_cpu *cpu)
@@ -38,11 +51,15 @@ static bool is_v2(const struct lab_cpu *cpu)
 static struct lab_setting amd_setting(const struct lab_cpu *cpu, int slot)
 {
 	uint64_t select = cpu->select[slot];
+	struct lab_setting setting;
 
 	/* Both bits together mean the same as neither. */
 	if (select & SELECT_HOST_ONLY)
 		select &= ~(SELECT_HOST_ONLY | SELECT_GUEST_ONLY);
-	return lab_select_decode(select, codes, ARRAY_SIZE(codes) - !is_v2(cpu));
+	setting = lab_select_decode(select, codes, ARRAY_SIZE(codes));
+	if (setting.event == LAB_EVENT_COUNT && is_v2(cpu))
+		setting = lab_select_decode(select, zen4_codes, ARRAY_SIZE(zen4_codes));
+	return setting;
 }
 
 static int register_slot(const struct lab_cpu *cpu, uint32_t msr, bool *is_counter)

@@ -7,50 +7,8 @@
 /* Periods under this are tallied, whether or not the CPU is set to mishandle them. */
 #define SHORT_PERIOD 32
 
-/* Events for every LAB_RATE_ONE instructions. */
-static uint64_t event_rate(const struct lab_cpu *cpu, enum lab_event event)
-{
-	static const uint64_t rates[LAB_EVENT_COUNT] = {
-		[LAB_EVENT_INSTRUCTIONS] = LAB_RATE_ONE,
-		[LAB_EVENT_REF_CYCLES] = LAB_RATE_ONE,
-		[LAB_EVENT_BRANCHES] = LAB_RATE_ONE / 8,
-		[LAB_EVENT_BRANCH_MISSES] = 2,
-		[LAB_EVENT_CACHE_REFS] = 8,
-		[LAB_EVENT_CACHE_MISSES] = 1,
-		[LAB_EVENT_UOPS] = 640,
-		[LAB_EVENT_LOADS] = 144,
-		[LAB_EVENT_STORES] = 56,
-		[LAB_EVENT_TAKEN_BRANCHES] = 40,
-		[LAB_EVENT_RETURNS] = 12,
-		[LAB_EVENT_FAR_BRANCHES] = 5,
-		[LAB_EVENT_L1_MISSES] = 20,
-		[LAB_EVENT_L2_MISSES] = 6,
-		[LAB_EVENT_TLB_MISSES] = 3,
-		[LAB_EVENT_STEPS] = 1,
-		[LAB_EVENT_WASTED_SLOTS] = 240,
-		[LAB_EVENT_STARVED_SLOTS] = 1200,
-	};
-
-	if (event == LAB_EVENT_SLOTS)
-		return cpu->knob[LAB_KNOB_CPI] * LAB_RATE_ONE * LAB_SLOTS_A_CYCLE;
-	return event == LAB_EVENT_CYCLES ? cpu->knob[LAB_KNOB_CPI] * LAB_RATE_ONE : rates[event];
-}
-
-static bool event_is_marked(enum lab_event event)
-{
-	return event == LAB_EVENT_CACHE_REFS || event == LAB_EVENT_CACHE_MISSES;
-}
-
-/* How often the event has happened, up to the last sync. */
-uint64_t lab_event_total(const struct lab_cpu *cpu, enum lab_event event, enum lab_ring ring)
-{
-	if (event == LAB_EVENT_CYCLES)
-		return cpu->cycles[ring];
-	if (event == LAB_EVENT_SLOTS)
-		return cpu->cycles[ring] * LAB_SLOTS_A_CYCLE;
-	return cpu->synced[ring] * event_rate(cpu, event) / LAB_RATE_ONE +
-	       (event_is_marked(event) ? cpu->marked_misses[ring] : 0);
-}
+/* Events to go that still fit a word in fine units. */
+#define FAR_OFF BIT_ULL(40)
 
 /* Decodes the bits that the vendors share. All other bits must match a code exactly. */
 struct lab_setting lab_select_decode(uint64_t select, const struct lab_event_code *codes,
@@ -76,13 +34,17 @@ struct lab_setting lab_select_decode(uint64_t select, const struct lab_event_cod
 void lab_counters_decode(struct lab_cpu *cpu)
 {
 	cpu->running = 0;
+	cpu->observed_events = 0;
 	if (cpu->knob[LAB_KNOB_BROKEN] && cpu->knob[LAB_KNOB_BROKEN] != LAB_BROKEN_NEVER_INTERRUPTS)
 		return;
 	lab_for_each_slot(slot, cpu->global_ctrl & lab_slots(cpu))
 	{
 		cpu->setting[slot] = cpu->vendor->setting(cpu, slot);
-		if (cpu->setting[slot].event != LAB_EVENT_COUNT)
-			cpu->running |= BIT_ULL(slot);
+		if (cpu->setting[slot].event == LAB_EVENT_COUNT)
+			continue;
+		cpu->running |= BIT_ULL(slot);
+		if (cpu->setting[slot].is_observed)
+			cpu->observed_events |= BIT_ULL(cpu->setting[slot].event);
 	}
 }
 
@@ -92,6 +54,7 @@ void lab_counter_load(struct lab_cpu *cpu, int slot, uint64_t value)
 
 	lab_firmware_note_write(cpu, slot);
 	cpu->value[slot] = value & cpu->counter_mask;
+	cpu->pebs.armed &= ~BIT_ULL(slot);
 	cpu->tally[LAB_TALLY_SHORT_PERIODS] += period < SHORT_PERIOD;
 	cpu->too_short =
 		deposit64(cpu->too_short, slot, 1, period < cpu->knob[LAB_KNOB_MIN_PERIOD]);
@@ -102,24 +65,66 @@ void lab_status_clear(struct lab_cpu *cpu, uint64_t bits)
 {
 	cpu->status &= ~bits | cpu->too_short;
 	cpu->signalled &= cpu->status;
+	if (bits & LAB_STATUS_FROZEN)
+		cpu->lbr.is_frozen = false;
 }
 
-static void counter_overflow(struct lab_cpu *cpu, int slot)
+void lab_status_raise(struct lab_cpu *cpu, uint64_t bit, bool interrupts)
 {
-	bool blocked = cpu->knob[LAB_KNOB_STATUS_BLOCKS] && cpu->status & BIT_ULL(slot);
+	bool blocked = cpu->knob[LAB_KNOB_STATUS_BLOCKS] && cpu->status & bit;
 
-	cpu->value[slot] &= cpu->counter_mask;
-	cpu->status |= BIT_ULL(slot);
+	cpu->status |= bit;
 	if (lab_one_in(cpu, LAB_KNOB_STRAY_EVERY))
 		cpu->status |= cpu->knob[LAB_KNOB_STRAY_BITS];
-	if (!cpu->setting[slot].interrupts)
+	if (!interrupts)
 		return;
 	cpu->tally[LAB_TALLY_OVERFLOWS]++;
-	cpu->signalled |= BIT_ULL(slot);
-	if (blocked)
+	cpu->signalled |= bit;
+	if (blocked) {
 		cpu->tally[LAB_TALLY_UNDELIVERED]++;
-	else
+	} else {
+		lab_lbr_freeze(cpu);
 		lab_interrupt_request(cpu);
+	}
+}
+
+/* Returns true if the counter overflowed. */
+static bool counter_add(struct lab_cpu *cpu, int slot, uint64_t count)
+{
+	const struct lab_setting *setting = &cpu->setting[slot];
+	bool overflows = count > cpu->counter_mask - cpu->value[slot];
+
+	cpu->value[slot] = (cpu->value[slot] + count) & cpu->counter_mask;
+	if (overflows)
+		lab_status_raise(cpu, BIT_ULL(slot), setting->interrupts);
+	if (!setting->writes_record)
+		return overflows;
+	if (overflows)
+		cpu->pebs.armed |= BIT_ULL(slot);
+	if (cpu->pebs.armed & BIT_ULL(slot) && count && (cpu->value[slot] || setting->is_prompt))
+		cpu->pebs.triggered |= BIT_ULL(slot);
+	return overflows;
+}
+
+/* Counts what a stepped instruction really did. Returns true if a counter overflowed. */
+bool lab_counters_observe(struct lab_cpu *cpu, const struct lab_instruction *instruction,
+			  uint64_t events)
+{
+	bool overflowed = false;
+
+	lab_for_each_slot(slot, cpu->running)
+	{
+		const struct lab_setting *setting = &cpu->setting[slot];
+
+		if (!setting->is_observed || !setting->ring[instruction->ring] ||
+		    !(events & BIT_ULL(setting->event)))
+			continue;
+		if (setting->has_latency && setting->event == LAB_EVENT_LOADS &&
+		    instruction->access[LAB_READ].latency <= cpu->pebs.threshold)
+			continue;
+		overflowed |= counter_add(cpu, slot, 1);
+	}
+	return overflowed;
 }
 
 static bool counter_sees(const struct lab_cpu *owner, int slot, const struct lab_cpu *source,
@@ -129,8 +134,14 @@ static bool counter_sees(const struct lab_cpu *owner, int slot, const struct lab
 	       (owner == source || owner->setting[slot].any_thread);
 }
 
-/* Adds instructions and marked misses to the truth, and to the core's counters that see them. */
-static void events_add(struct lab_cpu *cpu, enum lab_ring ring, uint64_t retired, uint64_t misses)
+static uint64_t setting_rate(const struct lab_cpu *cpu, const struct lab_setting *setting,
+			     enum lab_ring ring)
+{
+	return setting->is_observed ? 0 : cpu->events.rate[ring][setting->event];
+}
+
+/* Adds work to the truth, and to the core's counters that see it. */
+static void work_add(struct lab_cpu *cpu, const struct lab_work *work)
 {
 	struct lab_cpu *owner = cpu;
 
@@ -138,33 +149,38 @@ static void events_add(struct lab_cpu *cpu, enum lab_ring ring, uint64_t retired
 		lab_for_each_slot(slot, owner->running)
 		{
 			const struct lab_setting *setting = &owner->setting[slot];
-			uint64_t rate = event_rate(cpu, setting->event);
-			uint64_t begun = cpu->synced[ring] * rate % LAB_RATE_ONE;
+			__uint128_t fine;
 
-			if (!counter_sees(owner, slot, cpu, ring))
+			if (!counter_sees(owner, slot, cpu, work->ring))
 				continue;
-			owner->value[slot] +=
-				(begun + retired * rate) / LAB_RATE_ONE * setting->weight;
-			if (event_is_marked(setting->event))
-				owner->value[slot] += misses;
-			if (owner->value[slot] > cpu->counter_mask)
-				counter_overflow(owner, slot);
+			fine = lab_event_fine(cpu, setting->event, work->ring) % LAB_FINE +
+			       (__uint128_t)work->retired * setting_rate(cpu, setting, work->ring);
+			counter_add(owner, slot,
+				    (uint64_t)(fine / LAB_FINE) * setting->weight +
+					    lab_event_marked(cpu, setting->event, work));
+			if (slot == LAB_SLOTS_COUNTER && owner->global_ctrl & LAB_GLOBAL_METRICS)
+				lab_metrics_add(owner, work);
 		}
 		owner = owner->sibling;
 	} while (owner != cpu);
-	cpu->synced[ring] += retired;
-	cpu->cycles[ring] += retired * cpu->knob[LAB_KNOB_CPI];
-	cpu->marked_misses[ring] += misses;
+	lab_events_add(cpu, work);
+}
+
+static void ring_sync(struct lab_cpu *cpu, enum lab_ring ring, uint64_t until)
+{
+	if (until != cpu->synced[ring])
+		work_add(cpu,
+			 &(struct lab_work){ .ring = ring, .retired = until - cpu->synced[ring] });
 }
 
 static void thread_sync(struct lab_cpu *cpu)
 {
-	for (int ring = 0; ring < LAB_RING_COUNT; ring++) {
-		uint64_t retired = cpu->env->lab_retired[ring] - cpu->synced[ring];
-
-		if (retired)
-			events_add(cpu, ring, retired, 0);
+	if (cpu->events.mix && cpu->env->lab_retired[LAB_USER] >= cpu->events.mix_end) {
+		ring_sync(cpu, LAB_USER, cpu->events.mix_end);
+		lab_mix_choose(cpu, 0);
 	}
+	for (int ring = 0; ring < LAB_RING_COUNT; ring++)
+		ring_sync(cpu, ring, cpu->env->lab_retired[ring]);
 }
 
 /* Credits what the core's threads have retired since the last call. */
@@ -181,27 +197,32 @@ void lab_counters_sync(struct lab_cpu *cpu)
 /* Instructions that cpu may retire in a ring before anything on its core can be due. */
 static uint64_t ring_allowance(const struct lab_cpu *cpu, enum lab_ring ring)
 {
-	uint64_t allowance = cpu->in_flight ? cpu->arrival - lab_now(cpu) : cpu->counter_mask;
+	uint64_t allowance = lab_interrupt_distance(cpu);
 	const struct lab_cpu *owner = cpu;
 	unsigned int sharers = 0;
 
 	do {
 		lab_for_each_slot(slot, owner->running)
 		{
-			uint64_t rate = event_rate(cpu, owner->setting[slot].event);
+			uint64_t rate = setting_rate(cpu, &owner->setting[slot], ring);
 			/* One less, as a part of the next event may have passed already. */
 			uint64_t left = cpu->counter_mask - owner->value[slot];
 
+			if (owner->setting[slot].writes_record && owner->pebs.armed & BIT_ULL(slot))
+				left = 0;
 			if (owner->setting[slot].weight > 1)
 				left /= owner->setting[slot].weight;
 			if (rate && counter_sees(owner, slot, cpu, ring))
-				allowance = MIN(allowance, left * LAB_RATE_ONE / rate);
+				allowance = MIN(allowance, MIN(left, FAR_OFF) * LAB_FINE / rate);
 		}
 		sharers += LAB_RING_COUNT;
 		owner = owner->sibling;
 	} while (owner != cpu);
 	/* Every ring of every thread may be drawing on the same distance. */
-	return allowance / sharers;
+	allowance /= sharers;
+	if (ring == LAB_USER && cpu->events.mix)
+		allowance = MIN(allowance, cpu->events.mix_end - cpu->synced[ring]);
+	return allowance;
 }
 
 /* Delivers what has arrived, and asks to be called back before the next overflow or arrival. */
@@ -232,9 +253,22 @@ void helper_lab_stream(CPUX86State *env, uint32_t is_store)
 			   env->lab->knob[LAB_KNOB_STREAM_PERCENT]);
 }
 
-void helper_lab_miss(CPUX86State *env, uint32_t misses)
+void helper_lab_mark(CPUX86State *env, uint32_t mark)
 {
-	lab_counters_sync(env->lab);
-	events_add(env->lab, env->hflags & HF_CPL_MASK ? LAB_USER : LAB_KERNEL, 0, misses);
-	lab_counters_arm(env->lab);
+	struct lab_cpu *cpu = env->lab;
+	struct lab_work work = { .ring = lab_ring_now(cpu) };
+	uint8_t number = mark;
+
+	lab_counters_sync(cpu);
+	if (mark >= LAB_MIX_MARK) {
+		lab_mix_choose(cpu, number);
+	} else {
+		if (mark >= LAB_STALL_MARK)
+			work.stall = lab_random(cpu, 2 * LAB_STALL_UNIT * number + 1);
+		else
+			work.misses = number;
+		cpu->instruction.stall = work.stall;
+		work_add(cpu, &work);
+	}
+	lab_counters_arm(cpu);
 }

@@ -67,6 +67,10 @@ void lab_pmu_reset(struct lab_cpu *cpu)
 	memset(cpu->value, 0, sizeof(cpu->value));
 	memset(cpu->select, 0, sizeof(cpu->select));
 	memset(cpu->extra, 0, sizeof(cpu->extra));
+	memset(cpu->metrics, 0, sizeof(cpu->metrics));
+	cpu->pebs = (struct lab_pebs){ 0 };
+	lab_lbr_reset(cpu);
+	lab_ibs_reset(cpu);
 	cpu->fixed_ctrl = 0;
 	cpu->signalled = 0;
 	cpu->too_short = 0;
@@ -93,7 +97,15 @@ bool lab_cpu_realize(X86CPU *x86, Error **errp)
 		return false;
 	}
 	cpu_identify(x86);
+	if (cpu->knob[LAB_KNOB_PEBS_FORMAT] &&
+	    (!cpu->kind->pebs || cpu->knob[LAB_KNOB_PEBS_FORMAT] < 3)) {
+		error_setg(errp, "this machine cannot have that lab-pebs-format");
+		return false;
+	}
 	core_join(x86);
+	lab_caches_create(cpu);
+	lab_predictor_create(cpu);
+	lab_rates_update(cpu);
 	lab_boxes_preset(cpu->knob[LAB_KNOB_UNCORE_HEADROOM]);
 	lab_traffic_pause(cpu->knob[LAB_KNOB_TRAFFIC_PAUSED]);
 	lab_registers_power_on(cpu);
@@ -104,14 +116,16 @@ bool lab_cpu_realize(X86CPU *x86, Error **errp)
 }
 
 /*
- * Turns a knob of a running CPU. What CPUID has advertised stays as it is. The last knobs act on
- * the whole machine, each time that they are written.
+ * Turns a knob of a running CPU. What CPUID has advertised stays as it is. The knobs of the
+ * uncore act on the whole machine, each time that they are written.
  */
 bool lab_knob_set(struct lab_cpu *cpu, enum lab_knob knob, uint64_t value)
 {
-	if (value == cpu->knob[knob] && knob < LAB_KNOB_TRAFFIC_PAUSED)
+	if (value == cpu->knob[knob] && knob != LAB_KNOB_TRAFFIC_PAUSED &&
+	    knob != LAB_KNOB_UNCORE_HEADROOM)
 		return true;
-	if (knob <= LAB_KNOB_COMPLEX_CORES || value > knobs[knob].maximum)
+	if (knob <= LAB_KNOB_COMPLEX_CORES || knob == LAB_KNOB_PEBS_FORMAT ||
+	    knob == LAB_KNOB_LBR_FREEZES || value > knobs[knob].maximum)
 		return false;
 	if (knob == LAB_KNOB_FIRMWARE_COUNTERS)
 		lab_firmware_claim(cpu, value);
@@ -120,6 +134,7 @@ bool lab_knob_set(struct lab_cpu *cpu, enum lab_knob knob, uint64_t value)
 	if (knob == LAB_KNOB_TRAFFIC_PAUSED)
 		lab_traffic_pause(value);
 	cpu->knob[knob] = value;
+	lab_rates_update(cpu);
 	return true;
 }
 

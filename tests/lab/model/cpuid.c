@@ -7,6 +7,11 @@
 #define INTEL_IS_HYBRID BIT(15)
 #define INTEL_HAS_PMU_LEAF BIT(8)
 #define INTEL_LACKS_ANY_THREAD BIT(15)
+#define INTEL_LBR_LEAF 0x1c
+#define INTEL_HAS_LBR_LEAF BIT(19)
+#define AMD_IBS_LEAF 0x8000001b
+#define AMD_HAS_LBR BIT(1)
+#define AMD_LBR_FREEZES BIT(2)
 #define AMD_PMU_LEAF 0x80000022
 #define HAS_APERF_MPERF BIT(0)
 #define AMD_HAS_RAPL BIT(14)
@@ -17,10 +22,10 @@ static struct lab_cpuid_regs intel_common_cpuid(const struct lab_cpu *cpu)
 {
 	uint32_t version = cpu->knob[LAB_KNOB_VERSION], fixed = cpu->knob[LAB_KNOB_FIXED_COUNTERS];
 	uint32_t bits = ctpop64(cpu->counter_mask);
+	uint32_t events = INTEL_ARCHITECTURAL_EVENTS + (fixed > 3); /* the slots are the eighth */
 
 	return (struct lab_cpuid_regs){
-		.eax = version | cpu->knob[LAB_KNOB_COUNTERS] << 8 | bits << 16 |
-		       INTEL_ARCHITECTURAL_EVENTS << 24,
+		.eax = version | cpu->knob[LAB_KNOB_COUNTERS] << 8 | bits << 16 | events << 24,
 		.ecx = version >= 5 ? BIT(fixed) - 1 : 0,
 		.edx = fixed | bits << 5 | (version >= 5 ? INTEL_LACKS_ANY_THREAD : 0),
 	};
@@ -45,18 +50,25 @@ static void intel_cpuid(const struct lab_cpu *cpu, uint32_t leaf, struct lab_cpu
 {
 	uint32_t subleaf = cpu->env->regs[R_ECX];
 	bool has_pmu_leaf = cpu->knob[LAB_KNOB_VERSION] >= 6;
+	bool has_lbr_leaf = cpu->lbr.kind == LAB_LBR_ARCHITECTURAL;
+	bool has_pebs = cpu->knob[LAB_KNOB_PEBS_FORMAT];
 
 	if (leaf == 1) {
-		regs->ecx |= CPUID_EXT_PDCM;
+		regs->ecx |= CPUID_EXT_PDCM | (has_pebs ? CPUID_EXT_DTES64 : 0);
+		regs->edx |= has_pebs ? CPUID_DTS : 0;
 	} else if (leaf == 7 && subleaf == 0) {
 		regs->eax = MAX(regs->eax, has_pmu_leaf);
 		regs->edx |= cpu->part->small_core ? INTEL_IS_HYBRID : 0;
+		regs->edx |= has_lbr_leaf ? INTEL_HAS_LBR_LEAF : 0;
 	} else if (leaf == 7 && subleaf == 1 && has_pmu_leaf) {
 		regs->eax |= INTEL_HAS_PMU_LEAF;
 	} else if (leaf == 0xa) {
 		*regs = intel_common_cpuid(cpu);
 	} else if (leaf == 0x1a && cpu->kind->hybrid_id) {
 		*regs = (struct lab_cpuid_regs){ .eax = cpu->kind->hybrid_id };
+	} else if (leaf == INTEL_LBR_LEAF && has_lbr_leaf) {
+		/* Depths of 8, 16 and 32; every filter; mispredicts, cycles and types. */
+		*regs = (struct lab_cpuid_regs){ .eax = 0xb, .ebx = 7, .ecx = 7 };
 	} else if (leaf == INTEL_PMU_LEAF && has_pmu_leaf) {
 		*regs = intel_own_cpuid(cpu, subleaf);
 	}
@@ -76,9 +88,9 @@ static struct lab_cpuid_regs amd_pmu_cpuid(const struct lab_cpu *cpu)
 	uint32_t umcs = cpu->knob[LAB_KNOB_UMC_MASK];
 
 	return (struct lab_cpuid_regs){
-		.eax = 1,
-		.ebx = cpu->knob[LAB_KNOB_COUNTERS] | LAB_FABRIC_COUNTERS << 10 |
-		       LAB_UMC_COUNTERS * ctpop32(umcs) << 16,
+		.eax = 1 | AMD_HAS_LBR | (cpu->knob[LAB_KNOB_LBR_FREEZES] ? AMD_LBR_FREEZES : 0),
+		.ebx = cpu->knob[LAB_KNOB_COUNTERS] | LAB_AMD_LBR_ENTRIES << 4 |
+		       LAB_FABRIC_COUNTERS << 10 | LAB_UMC_COUNTERS * ctpop32(umcs) << 16,
 		.ecx = umcs,
 	};
 }
@@ -86,7 +98,10 @@ static struct lab_cpuid_regs amd_pmu_cpuid(const struct lab_cpu *cpu)
 static void amd_cpuid(const struct lab_cpu *cpu, uint32_t leaf, struct lab_cpuid_regs *regs)
 {
 	if (leaf == 0x80000001)
-		regs->ecx |= CPUID_EXT3_PERFCORE | CPUID_EXT3_PERFNB | AMD_HAS_L3_COUNTERS;
+		regs->ecx |= CPUID_EXT3_PERFCORE | CPUID_EXT3_PERFNB | AMD_HAS_L3_COUNTERS |
+			     CPUID_EXT3_IBS;
+	else if (leaf == AMD_IBS_LEAF)
+		*regs = (struct lab_cpuid_regs){ .eax = lab_ibs_capabilities(cpu) };
 	else if (leaf == 0x80000007)
 		regs->edx |= AMD_HAS_RAPL;
 	else if (leaf == 0x8000001d)

@@ -23,6 +23,12 @@ void lab_halt(CPUX86State *env);
 /* The guest is about to write the APIC's counter entry. */
 void lab_lvt_write(CPUX86State *env, uint32_t value);
 
+/* An interrupt, an exception or INT is about to be delivered. */
+void lab_interrupt_enter(CPUX86State *env, bool is_int, uint64_t after_int, bool is_hardware);
+
+/* The extended APIC entry that has this number among the APIC's registers, or NULL. */
+uint32_t *lab_extended_lvt(CPUX86State *env, int index);
+
 /* The one call in the other direction: deliver what the APIC's counter entry says. */
 void lab_apic_deliver(DeviceState *apic);
 

@@ -2,6 +2,7 @@
 /* What an Intel counter counts, given its controls. */
 #include "lab.h"
 
+#define INSTRUCTIONS 0x00c0
 #define PREC_DIST 0x01c0
 #define OFFCORE_ANY_RESPONSE BIT_ULL(16)
 #define OFFCORE_L3_HITS MAKE_64BIT_MASK(18, 4)
@@ -48,44 +49,96 @@ static bool counter_can_count(const struct lab_cpu *cpu, int slot, uint16_t code
 {
 	if (code == PREC_DIST)
 		return cpu->kind->prec_dist_counters & BIT(slot);
+	if (code == cpu->kind->first_counter_codes[0] || code == cpu->kind->first_counter_codes[1])
+		return slot == 0;
 	return slot < 4 || !lab_ranges_hold(cpu->kind->low_events, code & 0xff);
+}
+
+static bool pebs_is_enabled(const struct lab_cpu *cpu, int slot)
+{
+	return cpu->pebs.enable & BIT_ULL(slot) && (slot < LAB_FIXED0 || lab_pebs_is_adaptive(cpu));
+}
+
+/* The events that measure latency. That of loads counts only with PEBS. */
+static void latency_decode(const struct lab_cpu *cpu, int slot, uint64_t code,
+			   struct lab_setting *setting)
+{
+	const struct lab_pebs_kind *kind = cpu->kind->pebs;
+	bool measures_loads = pebs_is_enabled(cpu, slot) &&
+			      (lab_pebs_is_adaptive(cpu) || cpu->pebs.enable & BIT_ULL(32 + slot));
+
+	if (code == kind->load_code && kind->load_counters & BIT(slot) && measures_loads)
+		setting->event = LAB_EVENT_LOADS;
+	else if (code == kind->store_code && kind->store_counters & BIT(slot))
+		setting->event = LAB_EVENT_STORES;
+	else
+		return;
+	setting->weight = 1;
+	setting->has_latency = true;
+}
+
+static void pebs_decode(const struct lab_cpu *cpu, int slot, uint16_t code,
+			struct lab_setting *setting)
+{
+	const struct lab_pebs_kind *kind = cpu->kind->pebs;
+
+	if (!pebs_is_enabled(cpu, slot) || setting->any_thread ||
+	    (kind->events && !lab_ranges_hold(kind->events, code & 0xff)) ||
+	    (kind->spares_counter_0 && slot == 0 && (code & 0xff) == INSTRUCTIONS))
+		return;
+	setting->writes_record = true;
+	setting->is_prompt = kind->is_small || code == PREC_DIST || slot == LAB_FIXED0;
+	setting->is_observed = (LAB_MEMORY_EVENTS | LAB_BRANCH_EVENTS) & BIT_ULL(setting->event);
 }
 
 static struct lab_setting general_setting(const struct lab_cpu *cpu, int slot)
 {
-	uint64_t select = cpu->select[slot] & ~LAB_SELECT_ANY_THREAD;
+	uint64_t select = cpu->select[slot] & ~(LAB_SELECT_ANY_THREAD | LAB_SELECT_ADAPTIVE);
 	struct lab_setting setting =
 		lab_select_decode(select, architectural, ARRAY_SIZE(architectural));
 
 	if (setting.event == LAB_EVENT_COUNT)
 		setting = lab_select_decode(select, cpu->kind->codes, cpu->kind->code_count);
+	if (setting.event == LAB_EVENT_COUNT)
+		setting = lab_select_decode(select, cpu->kind->slot_codes,
+					    cpu->kind->slot_code_count);
+	setting.is_adaptive = cpu->select[slot] & LAB_SELECT_ADAPTIVE;
 	setting.any_thread = cpu->select[slot] & LAB_SELECT_ANY_THREAD;
 	if (setting.event == LAB_EVENT_COUNT && select & LAB_SELECT_ENABLE) {
 		setting.weight = extra_weight(cpu, select & ~LAB_SELECT_MODES);
 		if (setting.weight)
 			setting.event = LAB_EVENT_STEPS;
+		else if (cpu->kind->pebs)
+			latency_decode(cpu, slot, select & ~LAB_SELECT_MODES, &setting);
 	}
 	if (!counter_can_count(cpu, slot, select))
 		setting.event = LAB_EVENT_COUNT;
+	pebs_decode(cpu, slot, select, &setting);
 	return setting;
 }
 
-struct lab_setting lab_intel_setting(const struct lab_cpu *cpu, int slot)
+static struct lab_setting fixed_setting(const struct lab_cpu *cpu, int slot)
 {
 	static const enum lab_event fixed_events[] = {
 		LAB_EVENT_INSTRUCTIONS, LAB_EVENT_CYCLES,	LAB_EVENT_REF_CYCLES,
 		LAB_EVENT_SLOTS,	LAB_EVENT_WASTED_SLOTS, LAB_EVENT_STARVED_SLOTS,
 		LAB_EVENT_UOPS
 	};
+	uint64_t field = lab_fixed_field(cpu->fixed_ctrl, slot);
+	struct lab_setting setting = {
+		.event = fixed_events[slot - LAB_FIXED0],
+		.weight = 1,
+		.ring = { field & 1, field & 2 },
+		.any_thread = field & 4,
+		.interrupts = field & 8,
+		.is_adaptive = cpu->fixed_ctrl & lab_fixed_adaptive_bit(slot),
+	};
 
-	if (slot >= LAB_FIXED0) {
-		uint64_t field = lab_fixed_field(cpu->fixed_ctrl, slot);
+	pebs_decode(cpu, slot, 0, &setting);
+	return setting;
+}
 
-		return (struct lab_setting){ .event = fixed_events[slot - LAB_FIXED0],
-					     .weight = 1,
-					     .ring = { field & 1, field & 2 },
-					     .any_thread = field & 4,
-					     .interrupts = field & 8 };
-	}
-	return general_setting(cpu, slot);
+struct lab_setting lab_intel_setting(const struct lab_cpu *cpu, int slot)
+{
+	return slot < LAB_FIXED0 ? general_setting(cpu, slot) : fixed_setting(cpu, slot);
 }

@@ -20,7 +20,6 @@ enum {
 
 #define CAPABILITY_WIDE_WRITES BIT_ULL(13)
 #define CAPABILITY_METRICS BIT_ULL(15)
-#define GLOBAL_METRICS BIT_ULL(48)
 #define SELECT_V6_BITS (BIT_ULL(36) | MAKE_64BIT_MASK(40, 8)) /* "equal", and a second unit mask */
 #define RDPMC_FIXED BIT(30)
 
@@ -81,14 +80,11 @@ static int extra_index(const struct lab_cpu *cpu, uint32_t msr)
 /* Before leaf 0x23 the register tells only what both types of core have. */
 static uint64_t capabilities(const struct lab_cpu *cpu)
 {
-	return (cpu->kind->is_narrow ? 0 : CAPABILITY_WIDE_WRITES) |
-	       (cpu->kind->has_metrics && version(cpu) >= 6 ? CAPABILITY_METRICS : 0);
-}
+	bool all_have_metrics = cpu->kind->metrics && (!cpu->part->small_core || version(cpu) >= 6);
 
-/* In 255ths of the slots: retiring, wasted, starved and stalled, and then a part of each. */
-static uint64_t metrics(const struct lab_cpu *cpu)
-{
-	return cpu->value[LAB_FIXED0 + 3] ? 0x641e0805a8320a1bULL : 0;
+	return (cpu->kind->is_narrow ? 0 : CAPABILITY_WIDE_WRITES) |
+	       (all_have_metrics ? CAPABILITY_METRICS : 0) | lab_pebs_capabilities(cpu) |
+	       lab_lbr_capabilities(cpu);
 }
 
 static uint64_t slots_in_use(const struct lab_cpu *cpu)
@@ -118,8 +114,8 @@ static bool intel_read(struct lab_cpu *cpu, uint32_t msr, uint64_t *value)
 		*value = cpu->extra[extra_index(cpu, msr)];
 	else if (msr == LAB_INTEL_CAPABILITIES)
 		*value = capabilities(cpu);
-	else if (msr == LAB_INTEL_METRICS && cpu->kind->has_metrics)
-		*value = metrics(cpu);
+	else if (msr == LAB_INTEL_METRICS && cpu->kind->metrics)
+		*value = lab_metrics_read(cpu);
 	else if (msr == FIXED_CTRL)
 		*value = cpu->fixed_ctrl;
 	else if (msr == GLOBAL_STATUS)
@@ -135,7 +131,7 @@ static bool intel_read(struct lab_cpu *cpu, uint32_t msr, uint64_t *value)
 	return true;
 }
 
-/* It came with version 3, and hybrid parts have dropped it. */
+/* It came with version 3, and went with version 5. */
 static bool has_any_thread(const struct lab_cpu *cpu)
 {
 	return version(cpu) == 3 || version(cpu) == 4;
@@ -148,6 +144,8 @@ static uint64_t fixed_ctrl_bits(const struct lab_cpu *cpu)
 	lab_for_each_slot(slot, lab_slots(cpu) >> LAB_FIXED0 << LAB_FIXED0)
 	{
 		bits = deposit64(bits, 4 * (slot - LAB_FIXED0), 4, has_any_thread(cpu) ? 0xf : 0xb);
+		if (lab_pebs_is_adaptive(cpu))
+			bits |= lab_fixed_adaptive_bit(slot);
 	}
 	return bits;
 }
@@ -163,13 +161,14 @@ static uint64_t status_flags(const struct lab_cpu *cpu)
 /* The bits that a write may set; none where the register is absent or read-only. */
 static uint64_t writable_bits(const struct lab_cpu *cpu, uint32_t msr)
 {
-	uint64_t enables = lab_slots(cpu) | (cpu->kind->has_metrics ? GLOBAL_METRICS : 0);
+	uint64_t enables = lab_slots(cpu) | (cpu->kind->metrics ? LAB_GLOBAL_METRICS : 0);
 
 	if (counter_slot(cpu, msr) >= 0)
 		return msr < FIXED_COUNTER0 ? UINT64_MAX : cpu->counter_mask;
 	if (select_slot(cpu, msr) >= 0)
 		return (UINT32_MAX & ~(has_any_thread(cpu) ? 0 : LAB_SELECT_ANY_THREAD)) |
-		       (version(cpu) >= 6 ? SELECT_V6_BITS : 0);
+		       (version(cpu) >= 6 ? SELECT_V6_BITS : 0) |
+		       (lab_pebs_is_adaptive(cpu) ? LAB_SELECT_ADAPTIVE : 0);
 	switch (msr) {
 	case OFFCORE0:
 	case OFFCORE0 + 1:
@@ -177,7 +176,7 @@ static uint64_t writable_bits(const struct lab_cpu *cpu, uint32_t msr)
 	case FRONTEND:
 		return cpu->kind->frontend_bits;
 	case LAB_INTEL_METRICS:
-		return cpu->kind->has_metrics ? UINT64_MAX : 0;
+		return cpu->kind->metrics ? UINT64_MAX : 0;
 	case FIXED_CTRL:
 		return fixed_ctrl_bits(cpu);
 	case GLOBAL_CTRL:
@@ -214,6 +213,8 @@ static bool intel_write(struct lab_cpu *cpu, uint32_t msr, uint64_t value)
 				 msr < FIXED_COUNTER0 ? sextract64(value, 0, 32) : value);
 	} else if (extra_index(cpu, msr) >= 0) {
 		cpu->extra[extra_index(cpu, msr)] = value;
+	} else if (msr == LAB_INTEL_METRICS) {
+		lab_metrics_write(cpu, value);
 	} else if (msr == FIXED_CTRL) {
 		fixed_ctrl_write(cpu, value);
 	} else if (msr == GLOBAL_CTRL) {
@@ -223,6 +224,7 @@ static bool intel_write(struct lab_cpu *cpu, uint32_t msr, uint64_t value)
 		lab_status_clear(cpu, value);
 	} else if (msr == STATUS_SET) {
 		cpu->status |= value;
+		cpu->lbr.is_frozen |= !!(value & LAB_STATUS_FROZEN);
 	} else if (select_slot(cpu, msr) >= 0) {
 		lab_firmware_note_write(cpu, select_slot(cpu, msr));
 		cpu->select[select_slot(cpu, msr)] = value;

@@ -9,8 +9,7 @@ uint32_t *lab_lvt(const struct lab_cpu *cpu)
 	return &APIC_COMMON(env_archcpu(cpu->env)->apic_state)->lvt[APIC_LVT_PERFORM];
 }
 
-/* Once on its way an interrupt arrives, even if its counter is stopped meanwhile. */
-static void interrupt_launch(struct lab_cpu *cpu, bool is_duplicate)
+static uint64_t arrival_draw(struct lab_cpu *cpu)
 {
 	uint64_t skid = lab_random(cpu, cpu->knob[LAB_KNOB_SKID]);
 
@@ -20,9 +19,31 @@ static void interrupt_launch(struct lab_cpu *cpu, bool is_duplicate)
 		skid = half + lab_random(cpu, half);
 		cpu->tally[LAB_TALLY_LATE]++;
 	}
+	return lab_now(cpu) + skid;
+}
+
+/* Once on its way an interrupt arrives, even if its counter is stopped meanwhile. */
+static void interrupt_launch(struct lab_cpu *cpu, bool is_duplicate)
+{
 	cpu->in_flight = true;
 	cpu->is_duplicate = is_duplicate;
-	cpu->arrival = lab_now(cpu) + skid;
+	cpu->arrival = arrival_draw(cpu);
+}
+
+void lab_ibs_interrupt_request(struct lab_cpu *cpu)
+{
+	if (cpu->ibs.in_flight)
+		return;
+	cpu->ibs.in_flight = true;
+	cpu->ibs.arrival = arrival_draw(cpu);
+}
+
+/* Instructions until the next arrival. */
+uint64_t lab_interrupt_distance(const struct lab_cpu *cpu)
+{
+	uint64_t distance = cpu->in_flight ? cpu->arrival - lab_now(cpu) : cpu->counter_mask;
+
+	return cpu->ibs.in_flight ? MIN(distance, cpu->ibs.arrival - lab_now(cpu)) : distance;
 }
 
 /* Overflows that come while an interrupt is on its way share that one. */
@@ -72,11 +93,27 @@ static void interrupt_arrive(struct lab_cpu *cpu)
 	}
 }
 
+/* QEMU's APIC has no extended entries, so the counters' entry stands in for a moment. */
+static void ibs_interrupt_arrive(struct lab_cpu *cpu)
+{
+	uint32_t *lvt = lab_lvt(cpu), saved = *lvt;
+
+	cpu->ibs.in_flight = false;
+	*lvt = lab_ibs_lvt(cpu);
+	cpu->tally[*lvt & APIC_LVT_MASKED ? LAB_TALLY_UNDELIVERED : LAB_TALLY_INTERRUPTS]++;
+	apic_signal(cpu);
+	*lvt = saved;
+}
+
 /* A halted CPU retires nothing, so nothing may wait for it to. */
 void lab_interrupt_poll(struct lab_cpu *cpu)
 {
-	if (cpu->in_flight && (lab_now(cpu) >= cpu->arrival || env_cpu(cpu->env)->halted))
+	bool is_halted = env_cpu(cpu->env)->halted;
+
+	if (cpu->in_flight && (lab_now(cpu) >= cpu->arrival || is_halted))
 		interrupt_arrive(cpu);
+	if (cpu->ibs.in_flight && (lab_now(cpu) >= cpu->ibs.arrival || is_halted))
+		ibs_interrupt_arrive(cpu);
 }
 
 void lab_halt(CPUX86State *env)
@@ -86,6 +123,8 @@ void lab_halt(CPUX86State *env)
 	lab_counters_sync(cpu);
 	if (cpu->in_flight)
 		interrupt_arrive(cpu);
+	if (cpu->ibs.in_flight)
+		ibs_interrupt_arrive(cpu);
 	lab_counters_arm(cpu);
 }
 

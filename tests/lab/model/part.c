@@ -35,7 +35,7 @@ static const struct lab_part alderlake = {
 };
 
 static const struct lab_part raptorlake = {
-	.core = &lab_golden_cove,
+	.core = &lab_raptor_cove,
 	.idle_units = RAPTORLAKE_UNITS,
 	.residencies = RAPTORLAKE_RESIDENCIES,
 };

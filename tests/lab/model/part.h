@@ -21,14 +21,38 @@ struct lab_event_code {
 	enum lab_event event;
 };
 
+enum lab_lbr_kind {
+	LAB_LBR_NONE,
+	LAB_LBR_IDLE, /* it has the legacy registers, but records nothing here */
+	LAB_LBR_LEGACY,
+	LAB_LBR_ARCHITECTURAL,
+	LAB_LBR_AMD
+};
+
+struct lab_pebs_kind {
+	const struct lab_range *events; /* those that can write records; NULL for all */
+	uint16_t load_code, load_counters; /* of loads by latency */
+	uint16_t store_code, store_counters; /* of stores with their latency; 0 if absent */
+	bool needs_auxiliary; /* another event beside the loads, for their source */
+	bool spares_counter_0; /* it writes no record of instructions */
+	bool splits_latency; /* into the access's and the instruction's */
+	bool is_small;
+};
+
 struct lab_core_kind {
 	const struct lab_event_code *codes; /* beside the architectural ones */
 	size_t code_count;
+	const struct lab_event_code *slot_codes; /* those of top-down, and cycles for PEBS */
+	size_t slot_code_count;
+	unsigned int width; /* slots a cycle; 0 for six */
+	const struct lab_pebs_kind *pebs;
+	enum lab_lbr_kind lbr;
 	uint64_t more_slots; /* counters that CPUID's leaf 0xA leaves out */
 	uint32_t hybrid_id; /* CPUID's leaf 0x1A */
-	bool has_metrics; /* the top-down register */
+	unsigned int metrics; /* the bytes of the top-down register */
 	bool is_narrow; /* counters have 40 bits, of which a write sets 32 */
 	const struct lab_range *low_events; /* those that only counters 0 to 3 count */
+	uint16_t first_counter_codes[2]; /* events that only counter 0 counts */
 	uint16_t prec_dist_counters; /* the counters that count 0x01c0 */
 	uint16_t offcore_codes[2], frontend_code;
 	uint64_t offcore_bits, frontend_bits; /* those that are not reserved; 0 if absent */
@@ -55,8 +79,8 @@ struct lab_part {
 
 /* core.c */
 extern const struct lab_core_kind lab_plain_core, lab_penryn, lab_sandy_bridge, lab_skylake,
-	lab_sunny_cove, lab_golden_cove, lab_redwood_cove, lab_hybrid_golden_cove, lab_gracemont,
-	lab_lion_cove, lab_skymont;
+	lab_sunny_cove, lab_golden_cove, lab_raptor_cove, lab_redwood_cove, lab_hybrid_golden_cove,
+	lab_gracemont, lab_lion_cove, lab_skymont;
 
 /* An unknown model has the architectural events and nothing else. */
 const struct lab_part *lab_part_find(unsigned int model);

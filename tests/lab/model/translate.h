@@ -4,11 +4,12 @@
 #define LAB_TRANSLATE_H
 
 #include "code.h"
+#include "translate-step.h"
 
 /* The addition whose operand is the block's length, which is known only at the block's end. */
 static __thread TCGOp *lab_length_op;
 
-static void lab_block_start(DisasContextBase *block)
+static void lab_block_count(DisasContextBase *block)
 {
 	int ring = CPL(container_of(block, DisasContext, base)) ? LAB_USER : LAB_KERNEL;
 	TCGLabel *not_due = gen_new_label();
@@ -27,21 +28,31 @@ static void lab_block_start(DisasContextBase *block)
 	tcg_temp_free_i64(due);
 }
 
+/* A stepped block is counted an instruction at a time, by the model. */
+static void lab_block_start(DisasContextBase *block)
+{
+	lab_block_is_stepped = block->tb->flags & LAB_HF_STEPPED;
+	if (!lab_block_is_stepped)
+		lab_block_count(block);
+}
+
 static void lab_block_end(DisasContextBase *block)
 {
-	tcg_set_insn_param(lab_length_op, 2, tcgv_i64_arg(tcg_constant_i64(block->num_insns)));
+	if (!lab_block_is_stepped)
+		tcg_set_insn_param(lab_length_op, 2,
+				   tcgv_i64_arg(tcg_constant_i64(block->num_insns)));
 }
 
 /* Called once a long NOP is decoded. Mode 0x80 is %rax with a 32-bit displacement. */
 static void lab_long_nop(CPUX86State *env, DisasContext *context, int modrm)
 {
-	uint32_t misses;
+	uint32_t mark;
 
 	if (modrm != 0x80 || !CODE64(context))
 		return;
-	misses = translator_ldl(env, &context->base, context->pc - 4) - LAB_MISS_MARK;
-	if (misses <= UINT8_MAX)
-		gen_helper_lab_miss(cpu_env, tcg_constant_i32(misses));
+	mark = translator_ldl(env, &context->base, context->pc - 4);
+	if (mark >= LAB_MISS_MARK && mark < LAB_MARKS_END)
+		gen_helper_lab_mark(cpu_env, tcg_constant_i32(mark));
 }
 
 /* Called once an instruction is translated. MOVNTDQ is 66 0f e7, and MOVNTDQA 66 0f 38 2a. */
@@ -50,6 +61,8 @@ static void lab_instruction_end(CPUX86State *env, DisasContext *context)
 	target_ulong at = context->base.pc_next;
 	uint8_t bytes[5] = { 0 }, *opcode = bytes + 1;
 
+	if (lab_block_is_stepped)
+		lab_shape_set(env, context);
 	if (!CODE64(context) || !CPL(context) ||
 	    (context->prefix & (PREFIX_VEX | PREFIX_DATA)) != PREFIX_DATA)
 		return;
