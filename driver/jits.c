@@ -144,7 +144,7 @@ static int tmp_find(const struct path *root, struct path *path)
 	return err == -EAGAIN ? -EREMOTE : err;
 }
 
-static int map_folder_find(const struct sep_origin *origin, struct held_jit *jit)
+static int map_folder_find(const struct sep_process_origin *origin, struct held_jit *jit)
 {
 	int err = tmp_find(&origin->root, &jit->path);
 
@@ -159,7 +159,7 @@ static int map_folder_find(const struct sep_origin *origin, struct held_jit *jit
 int sep_jits_open(struct sep_jits *jits, struct sep_files *files, struct sep_origins *origins,
 		  struct sep_jit_open *request)
 {
-	struct sep_origin origin = { 0 };
+	struct sep_process_origin origin = { 0 };
 	struct held_jit jit = { .pid = request->pid };
 	int err;
 

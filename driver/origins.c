@@ -22,7 +22,7 @@
 struct ended_process {
 	pid_t pid;
 	u64 time_ns;
-	struct sep_origin origin;
+	struct sep_process_origin origin;
 };
 
 struct sep_origins {
@@ -42,7 +42,7 @@ static struct ended_process *origins_at(struct sep_origins *origins, u32 index)
 }
 
 /* False if the thread is too far into its exit, or out of view. */
-static bool origin_take(struct sep_view *view, struct sep_origin *origin,
+static bool origin_take(struct sep_view *view, struct sep_process_origin *origin,
 			struct task_struct *thread)
 {
 	bool found;
@@ -97,7 +97,7 @@ void sep_origins_note_exit(struct sep_origins *origins)
 }
 
 /* Any thread that still has a root will do, even one that has begun to exit. */
-static bool origin_find_live(struct sep_view *view, u32 pid, struct sep_origin *origin)
+static bool origin_find_live(struct sep_view *view, u32 pid, struct sep_process_origin *origin)
 {
 	struct task_struct *task, *thread;
 	bool found = false;
@@ -115,7 +115,7 @@ static bool origin_find_live(struct sep_view *view, u32 pid, struct sep_origin *
 	return found;
 }
 
-int sep_origins_find(struct sep_origins *origins, u32 pid, struct sep_origin *origin)
+int sep_origins_find(struct sep_origins *origins, u32 pid, struct sep_process_origin *origin)
 {
 	int err = -ESRCH;
 	u32 i;

@@ -8,7 +8,7 @@
 #include "view.h"
 
 /* What it takes to find and judge the files that a process writes for profilers. */
-struct sep_origin {
+struct sep_process_origin {
 	struct path root;
 	kuid_t user;
 	pid_t inner_pid;
@@ -35,7 +35,7 @@ void sep_origins_note_exit(struct sep_origins *origins);
  * Of a live process in view, or else of the last to end with that id. The caller puts the root.
  * -ENOBUFS: there was no room to keep it.
  */
-int sep_origins_find(struct sep_origins *origins, u32 pid, struct sep_origin *origin);
+int sep_origins_find(struct sep_origins *origins, u32 pid, struct sep_process_origin *origin);
 
 void sep_origins_forget(struct sep_origins *origins, u64 ended_before_ns);
 

@@ -55,6 +55,8 @@ struct sep_place {
 #define SEP_MAPPING_HEAP (1U << 3) /* with that flag: the memory of brk() */
 #define SEP_MAPPING_STACK (1U << 4) /* with that flag: the first thread's stack */
 #define SEP_MAPPING_GUARD (1U << 5) /* with that flag: it allows no access at all */
+#define SEP_MAPPING_SHARED \
+	(1U << 6) /* with that flag; shared memory has a file, such as /dev/zero */
 
 /*
  * Executable memory. It replaces whatever was at those addresses; unmapping is not reported.

@@ -31,7 +31,7 @@ enum sep_path {
 };
 
 /* An access path. A register of more than 32 bits is a wide one. Only release may sleep. */
-struct sep_access {
+struct sep_box_access {
 	bool (*read)(const struct sep_box *box, u32 offset, u32 bits, u64 *value);
 	bool (*write)(const struct sep_box *box, u32 offset, u32 bits, u64 value);
 	void (*release)(struct sep_box *box);
@@ -113,7 +113,7 @@ struct sep_box {
 	struct sep_unit unit;
 	unsigned int cpu; /* the first of those that share it, online or not */
 
-	const struct sep_access *access;
+	const struct sep_box_access *access;
 	struct sep_box_layout layout;
 	u64 base; /* an MSR, an offset in configuration space, or a physical address */
 	struct pci_dev *device;

@@ -25,7 +25,7 @@ void sep_msr_place(struct sep_box *box, u32 base);
 void sep_pci_place(struct sep_box *box, struct pci_dev *device, u32 base);
 void sep_mmio_place(struct sep_inventory *inventory, struct sep_box *box, u64 base);
 
-extern const struct sep_access sep_msr_access;
+extern const struct sep_box_access sep_msr_access;
 
 /* NULL for an address that firmware cannot have meant. */
 void __iomem *sep_mmio_map(u64 address, size_t size);

@@ -43,7 +43,7 @@ static void mmio_release(struct sep_box *box)
 	iounmap(box->mapping);
 }
 
-static const struct sep_access mmio_access = {
+static const struct sep_box_access mmio_access = {
 	.read = mmio_read,
 	.write = mmio_write,
 	.release = mmio_release,

@@ -31,7 +31,7 @@ static bool msr_write(const struct sep_box *box, u32 offset, u32 bits, u64 value
 	return !wrmsrq_safe(box->base + offset, value);
 }
 
-const struct sep_access sep_msr_access = {
+const struct sep_box_access sep_msr_access = {
 	.read = msr_read,
 	.write = msr_write,
 };

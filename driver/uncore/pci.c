@@ -48,7 +48,7 @@ static void pci_box_release(struct sep_box *box)
 	pci_dev_put(box->device);
 }
 
-static const struct sep_access pci_access = {
+static const struct sep_box_access pci_access = {
 	.read = pci_box_read,
 	.write = pci_box_write,
 	.release = pci_box_release,
