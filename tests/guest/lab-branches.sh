@@ -37,7 +37,7 @@ callers_find() {
 	awk -v RS= '{ line = ""; for (i = 2; i <= NF; i += 2) line = line " " $i; print line }' samples >stacks
 	mv stacks samples
 	assert_share '^ seventy( seventy)? descend descend descend descend descend descend descend descend main ' \
-		100 100 seventy
+		100 100 '^ seventy'
 }
 
 test_full_call_stack_mode_has_the_callers() {

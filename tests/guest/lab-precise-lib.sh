@@ -51,6 +51,10 @@ memory_samples() {
 	local event="$pmu/config=0x1cd,ldlat=30,period=$1/upp"
 	case $core in
 	sapphirerapids | big) event="{$pmu/config=0x8203,period=1000000000/u,$event}" ;;
+	alderlake)
+		event="{cpu_core/config=0x8203,period=1000000000/u,${event/cpu/cpu_core}}"
+		event+=",cpu_atom/config=0x5d0,ldlat=30,period=$1/upp"
+		;;
 	small) event="$pmu/config=0x5d0,ldlat=30,period=$1/upp" ;;
 	zen*) event="ibs_op/period=$(($1 * 16))/" ;;
 	esac

@@ -40,7 +40,7 @@ accesses_find() {
 	assert_near "$(grep -c "^ *$word .* needle_load$" samples)" 1000 2 loads
 	assert_near "$(grep -c "^ *$word .* needle_store$" samples)" 1000 2 stores
 	assert_share hay_ 0 0
-	assert_equal "$(($(truth pebs-records) - records))" "$(wc -l <samples)" records
+	assert_near "$(($(truth pebs-records) - records))" "$(wc -l <samples)" 1 "records, of which a few serve both"
 	assert_between "$(($(truth interrupts) - interrupts))" 1 200 "interrupts for them all"
 }
 
@@ -83,7 +83,6 @@ test_full_loads_have_their_address_level_and_latency() {
 test_full_the_falsely_shared_line_is_the_contended_one() {
 	needs_task_ibs
 	pmu=cpu core=$MACHINE
-	[[ $MACHINE != alderlake ]] || pmu=cpu_atom core=small
 	memory_samples 1000 sharing
 	assert_share "^ *$(address_of sharing shared_line | sed 's/0$/[08]/') .* 110 " 95 100 HitM
 }
