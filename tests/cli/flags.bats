@@ -21,13 +21,12 @@ start() {
 }
 
 @test "a flag or modifier that sep lacks is refused by name" {
-	refused "-lbr is not supported" -start -lbr no_filter:usr
-	refused "-perf-script is not supported" -start -perf-script ip,brstack
+	refused "-lbr cannot be 'near_call'" -start -lbr near_call:usr
+	refused "-lbr has no mode 'vm'" -start -lbr no_filter:vm
+	refused "that mode is for user code" -start -lbr call_stack:os
+	refused "-perf-script cannot be 'ip,sym'" -start -lbr no_filter -perf-script ip,sym
 	refused "the flag -nb is not supported" -start -nb
 	refused "Did you mean -start?" -strat
-	refused ":PRECISE is not supported" -start -ec cycles:PRECISE=YES
-	refused ":pdir is not supported" -start -ec cycles:sa=1000:pdir
-	refused ":LBR is not supported" -start -ec cycles:LBR
 	refused frobnicate -start -ec cycles:frobnicate=1
 	refused "-sp is not supported with -count" -start -count -sp
 }
@@ -43,6 +42,12 @@ start() {
 	refused "never closed" -start -app true -args '"a b'
 	refused "neither user nor kernel" -start -ec cycles:usr=no:os=no
 	refused "YES or NO" -start -ec cycles:usr=maybe
+	refused "YES or NO" -start -ec cycles:pdir=2
+	refused "needs the records of all branches" -start -perf-script ip,brstack
+	refused "needs the records of all branches" -start -lbr call_stack:usr -perf-script ip,brstack
+	refused "-count has no samples" -start -count -ec cycles:LBR
+	refused "cannot be sampled precisely" -start -ec cpu-clock:PRECISE=YES
+	refused "is a timer" -start -ec cpu-clock:usr=yes:lbr
 }
 
 @test "each spelling of a list of events gives the same trace" {

@@ -103,7 +103,17 @@ report_json() {
 		expect_output "$1"
 		[[ ! -e ran && ! -e sep.tb ]]
 	}
-	refused "none, fp or dwarf" --stacks lbr
+	refused "none, fp, dwarf or lbr" --stacks orc
+	refused "both need the branch records" -b --stacks lbr
+	refused "a context switch has no branch records" --switches --stacks lbr
+	refused "u, k or any" -j any,call
+	refused "is a timer" -b -e cpu-clock
+	refused "hotspots, uarch, memory, threading or hpc" --preset fast
+	refused "only one preset" --preset hpc --preset uarch
+	refused "only for --memory" --min-latency 30
+	refused "--min-latency" --memory --min-latency 2
+	refused "as in -e cycles:u" --all-user
+	refused "cannot be used together" --memory --all-user --all-kernel
 	refused "Add --stacks dwarf" -g --stack-size 8K
 	refused "--stack-size" --stacks dwarf --stack-size 1M
 	refused "only the runtime knows the names" --container web

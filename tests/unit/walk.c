@@ -88,7 +88,7 @@ static void walk(bool by_copy, struct source_stack stack)
 {
 	struct walk_input input = { stack, by_copy, false, TRACE_MAX_FRAMES };
 
-	walk_run(&input, &(struct walk_code){ code_find }, &result);
+	walk_run(&input, &(struct walk_code){ .find = code_find }, &result);
 }
 
 #define BY_CHAIN(...) walk(false, (struct source_stack){ __VA_ARGS__ })

@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "compat/banner.h"
+#include "compat/branch_text.h"
 #include "compat/event_text.h"
 #include "compat/requests.h"
 #include "util/nearest.h"
@@ -30,6 +31,8 @@ enum flag {
 	FLAG_EVENTS,
 	FLAG_APP,
 	FLAG_ARGS,
+	FLAG_LBR,
+	FLAG_SCRIPT,
 	FLAGS,
 };
 
@@ -56,6 +59,8 @@ static const struct {
 	{ "-event-config", FLAG_EVENTS },
 	{ "-app", FLAG_APP },
 	{ "-args", FLAG_ARGS },
+	{ "-lbr", FLAG_LBR },
+	{ "-perf-script", FLAG_SCRIPT },
 };
 
 struct flags {
@@ -63,6 +68,7 @@ struct flags {
 	const char *values[FLAGS];
 	enum flag action; /* FLAGS until there is one */
 	struct words events;
+	bool has_lbr; /* one of them asks for branch records */
 };
 
 static struct error *flag_find(const char *word, enum flag *flag)
@@ -77,10 +83,6 @@ static struct error *flag_find(const char *word, enum flag *flag)
 		if (strlen(word) > strlen("-xyz"))
 			nearest_offer(&nearest, flag_names[i].name);
 	}
-	if (!strcasecmp(word, "-lbr") || !strcasecmp(word, "-perf-script"))
-		return error_remedy(
-			error_usage("%s is not supported: sep has no branch records", word),
-			"Leave it out. For call stacks, use 'sep record -g'.");
 	if (*word != '-')
 		return error_remedy(
 			error_usage("'%s' follows no flag that takes it", word),
@@ -115,7 +117,8 @@ static struct error *flag_take(struct flags *flags, char ***words)
 		return error_remedy(error_usage("%s needs a value", word), SEE_PAGE);
 	flags->values[flag] = *(*words)++;
 	if (flag == FLAG_EVENTS)
-		error = event_text_translate(&flags->events, flags->values[flag], *words, &taken);
+		error = event_text_translate_sampled(&flags->events, flags->values[flag], *words,
+						     &taken, &flags->has_lbr);
 	*words += taken;
 	return error;
 }
@@ -133,7 +136,11 @@ static struct error *flags_check(const struct flags *flags)
 		return error_remedy(
 			error_usage("%s is not supported with -count", flags->given[FLAG_PAUSED]),
 			"Start it when the count is to begin, or give a delay with -sd.");
-	return NULL;
+	if (flags->given[FLAG_COUNT] &&
+	    (flags->has_lbr || flags->given[FLAG_LBR] || flags->given[FLAG_SCRIPT]))
+		return error_remedy(error_usage("-count has no samples, and so no branch records"),
+				    "Leave out -count, or else -lbr, :lbr and -perf-script.");
+	return flags->given[FLAG_SCRIPT] ? script_fields_check(flags->values[FLAG_SCRIPT]) : NULL;
 }
 
 /* For both flags, 0 is no time at all. */
@@ -170,6 +177,32 @@ static void trace_name_translate(struct words *line, const char *name)
 		       name);
 }
 
+/* NAME.perf.data.script, for a trace that is called NAME with or without an extension. */
+static void script_name_translate(struct words *line, const char *name)
+{
+	const char *dot = strrchr(name, '.') ?: "";
+	bool is_traces =
+		!strcasecmp(dot, ".tb") || !strcasecmp(dot, ".tb6") || !strcasecmp(dot, ".tb7");
+
+	words_add(line, "--perf-script=%.*s.perf.data.script",
+		  (int)(strlen(name) - (is_traces ? strlen(dot) : 0)), name);
+}
+
+static struct error *branches_translate(struct words *line, const struct flags *flags)
+{
+	const char *mode = flags->values[FLAG_LBR] ?: flags->has_lbr ? "no_filter" : NULL;
+	bool is_call_stack = false;
+	struct error *error = mode ? lbr_text_translate(line, mode, &is_call_stack) : NULL;
+
+	if (error || !flags->given[FLAG_SCRIPT])
+		return error;
+	if (!mode || is_call_stack)
+		return error_remedy(error_usage("-perf-script needs the records of all branches"),
+				    "Give -lbr no_filter:usr.");
+	script_name_translate(line, flags->values[FLAG_OUT] ?: "sep");
+	return NULL;
+}
+
 static struct error *start_translate(struct words *line, const struct flags *flags)
 {
 	const char *out = flags->values[FLAG_OUT];
@@ -180,6 +213,7 @@ static struct error *start_translate(struct words *line, const struct flags *fla
 	words_add_all(line, flags->events.items, flags->events.count);
 	error = time_translate(line, flags, FLAG_DURATION, "--duration") ?:
 			time_translate(line, flags, FLAG_DELAY, "--delay");
+	error = error ?: branches_translate(line, flags);
 	if (flags->given[FLAG_PAUSED])
 		words_add(line, "--paused");
 	if (!error && out && !flags->given[FLAG_COUNT])

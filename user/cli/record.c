@@ -3,7 +3,9 @@
 #include <string.h>
 
 #include "cli/commands.h"
+#include "cli/record_purpose.h"
 #include "cli/sampling_options.h"
+#include "export/profgen.h"
 #include "util/parse.h"
 
 #define DEFAULT_FREQUENCY_HZ 4000
@@ -25,11 +27,20 @@ enum {
 	OPTION_DAEMON,
 	OPTION_PAUSED,
 	OPTION_SWITCHES,
+	OPTION_PRESET,
+	OPTION_MEMORY,
+	OPTION_MIN_LATENCY,
+	OPTION_TOPDOWN,
+	OPTION_ALL_USER,
+	OPTION_ALL_KERNEL,
+	OPTION_PERF_SCRIPT,
 };
 
 struct settings {
 	struct recording_plan plan;
 	struct sampling_options sampling;
+	struct purpose purpose;
+	const char *script; /* the file for SEP's -perf-script, or NULL */
 	bool stacks_given;
 };
 
@@ -42,10 +53,19 @@ static const struct option_spec record_options[] = {
 	{ 'e', "event", "EVENTS", "what to sample (default cycles); see 'sep list'" },
 	{ SAMPLING_OPTION_EVENT_FILE, "event-file", "PATH",
 	  "more event names: perfmon or pmu-events JSON" },
+	{ OPTION_PRESET, "preset", "NAME",
+	  "the events for hotspots, uarch, memory, threading or hpc" },
+	{ OPTION_MEMORY, "memory", NULL, "sample loads and stores, with their data and latency" },
+	{ OPTION_MIN_LATENCY, "min-latency", "CYCLES", "only the loads that are slower than this" },
+	{ OPTION_TOPDOWN, "topdown", NULL, "sample what becomes of the pipeline's slots" },
+	{ OPTION_ALL_USER, "all-user", NULL, "keep a preset, --memory or --topdown to user mode" },
+	{ OPTION_ALL_KERNEL, "all-kernel", NULL, "keep them to the kernel" },
+	{ 'b', "branches", NULL, "record the last taken branches with each sample" },
+	{ 'j', "branch-filter", "MODES", "the same, of u, k or u,k rather than the events' modes" },
 	{ 'c', "count", "PERIOD", "take a sample every PERIOD events, on average" },
 	{ 'F', "freq", "HZ", "take about HZ samples a second on each CPU (default 4000)" },
 	{ 'g', "call-graph", NULL, "record call stacks by frame pointer, as --stacks fp" },
-	{ OPTION_STACKS, "stacks", "HOW", "none, fp, or dwarf for code without frame pointers" },
+	{ OPTION_STACKS, "stacks", "HOW", "none, fp; without frame pointers, dwarf or lbr" },
 	{ OPTION_STACK_SIZE, "stack-size", "SIZE", "how much of a stack dwarf looks at (16K)" },
 	{ OPTION_SWITCHES, "switches", NULL, "record where and how long threads wait; implies -g" },
 	{ OPTION_BANDWIDTH, "bandwidth", NULL, "record the machine's memory bandwidth too" },
@@ -64,6 +84,7 @@ static const struct option_spec record_options[] = {
 	  "the buffer of each CPU, from 4K to 64M" },
 	{ OPTION_FORCE, "force", NULL, "replace an existing FILE, rather than move it aside" },
 	{ 'q', "quiet", NULL, "print only fallbacks, losses and errors" },
+	{ OPTION_PERF_SCRIPT, "perf-script", "FILE", NULL },
 	{ 0 },
 };
 
@@ -73,6 +94,7 @@ static struct error *stacks_parse(const char *text, enum source_stacks *stacks)
 		[SOURCE_STACKS_NONE] = "none",
 		[SOURCE_STACKS_FRAME_POINTER] = "fp",
 		[SOURCE_STACKS_COPY] = "dwarf",
+		[SOURCE_STACKS_CALLS] = "lbr",
 		NULL,
 	};
 	int choice = 0;
@@ -80,6 +102,26 @@ static struct error *stacks_parse(const char *text, enum source_stacks *stacks)
 
 	*stacks = (enum source_stacks)choice;
 	return error;
+}
+
+/* perf's "any" is allowed, since every kind of branch is recorded. */
+static struct error *branch_filter_parse(const char *text, uint32_t *branches)
+{
+	static const char *const words[] = { "u", "k", "any", NULL };
+	static const uint32_t modes[] = { SOURCE_BRANCHES_USER, SOURCE_BRANCHES_KERNEL, 0 };
+	CLEANUP_FREE char *copy = xstrdup(text);
+	uint32_t all = 0;
+
+	for (char *rest = copy, *word; (word = strsep(&rest, ","));) {
+		int choice = 0;
+		struct error *error = options_choose("-j", word, words, &choice);
+
+		if (error)
+			return error;
+		all |= modes[choice];
+	}
+	*branches = all ?: SOURCE_BRANCHES_AS_EVENTS;
+	return NULL;
 }
 
 /* 5m is minutes, and 5M is mebibytes. */
@@ -137,6 +179,28 @@ static struct error *record_apply(void *context, int key, const char *value)
 	case OPTION_STACK_SIZE:
 		return parse_size("--stack-size", value, STACK_COPY_MIN, STACK_COPY_MAX,
 				  &plan->stack_copy_size);
+	case 'b':
+		plan->branches = plan->branches ?: SOURCE_BRANCHES_AS_EVENTS;
+		return NULL;
+	case 'j':
+		return branch_filter_parse(value, &plan->branches);
+	case OPTION_PRESET:
+		return purpose_parse_preset(&settings->purpose, value);
+	case OPTION_MEMORY:
+		settings->purpose.memory = true;
+		return NULL;
+	case OPTION_MIN_LATENCY:
+		return parse_count("--min-latency", value, SEP_LATENCY_MIN, SEP_LATENCY_MAX,
+				   &settings->purpose.latency_cycles);
+	case OPTION_TOPDOWN:
+		settings->purpose.topdown = true;
+		return NULL;
+	case OPTION_ALL_USER:
+	case OPTION_ALL_KERNEL:
+		return purpose_set_modes(&settings->purpose, key == OPTION_ALL_USER ? "u" : "k");
+	case OPTION_PERF_SCRIPT:
+		settings->script = value;
+		return NULL;
 	case OPTION_BANDWIDTH:
 		plan->bandwidth = true;
 		return NULL;
@@ -162,10 +226,29 @@ static const struct command_spec record_command = {
 	.apply = record_apply,
 };
 
+static struct error *calls_check(const struct recording_plan *plan)
+{
+	if (plan->stacks != SOURCE_STACKS_CALLS)
+		return NULL;
+	if (plan->branches)
+		return error_remedy(
+			error_usage(
+				"-b cannot be used with --stacks lbr: both need the branch records"),
+			"Use --stacks fp or --stacks dwarf beside -b.");
+	if (plan->switches)
+		return error_remedy(
+			error_usage(
+				"waits cannot have --stacks lbr: a context switch has no branch records"),
+			"Use --stacks fp or --stacks dwarf.");
+	return NULL;
+}
+
 static struct error *settings_complete(struct settings *settings)
 {
 	struct recording_plan *plan = &settings->plan;
-	struct error *error = sampling_options_complete(&settings->sampling);
+	struct error *error = purpose_apply(&settings->purpose, settings->stacks_given, plan) ?:
+				      calls_check(plan)					      ?:
+				      sampling_options_complete(&settings->sampling);
 
 	if (error)
 		return error;
@@ -183,6 +266,18 @@ static struct error *settings_complete(struct settings *settings)
 		plan->stack_copy_size =
 			roundup(plan->stack_copy_size ?: STACK_COPY_DEFAULT, sizeof(uint64_t));
 	return NULL;
+}
+
+static struct error *script_write(const struct settings *settings)
+{
+	struct error *error;
+
+	if (!settings->script || !settings->plan.written)
+		return NULL;
+	error = profgen_export(settings->plan.written, settings->script);
+	if (!error)
+		notice("wrote the branches to %s, for llvm-profgen.", settings->script);
+	return error;
 }
 
 int command_record(int argc, char **argv)
@@ -205,7 +300,9 @@ int command_record_for(enum control_origin origin, int argc, char **argv)
 		error = settings_complete(&settings);
 		if (!error)
 			status = recording_run(&settings.plan);
+		error = error ?: script_write(&settings);
 	}
+	free(settings.plan.written);
 	sampling_options_free(&settings.sampling);
 	return error ? error_report(error) : status;
 }

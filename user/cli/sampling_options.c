@@ -61,7 +61,7 @@ static struct error *events_parse(struct sampling_options *options)
 	struct event_list *events = &options->plan->events;
 	struct error *error = NULL;
 
-	if (!options->event_lists.count)
+	if (!options->event_lists.count && !events->count)
 		vec_push(&options->event_lists, EVENTS_DEFAULT);
 	vec_for_each(text, &options->event_lists)
 		error = error ?: event_list_parse(events, *text);
@@ -79,7 +79,9 @@ static struct error *events_parse(struct sampling_options *options)
 				error_usage("%s cannot be sampled: only a core's own events can",
 					    event->name),
 				"Count it with 'sep stat'. For memory traffic, add --bandwidth.");
-	return NULL;
+	vec_for_each(event, events)
+		error = error ?: event_check_sampled(event);
+	return error;
 }
 
 struct error *sampling_options_complete(struct sampling_options *options)
@@ -111,6 +113,7 @@ void sampling_options_free(struct sampling_options *options)
 {
 	vec_free(&options->event_lists);
 	event_list_free(&options->plan->events);
+	metric_list_free(&options->plan->metrics);
 	cpus_free(&options->plan->cpus);
 	targets_free(&options->plan->targets);
 	free(options->plan->cgroup);

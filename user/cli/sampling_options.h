@@ -27,7 +27,7 @@ struct sampling_options {
 };
 
 struct error *sampling_options_apply(struct sampling_options *options, int key, const char *value);
-/* Checks that they agree, and gives the plan its events and its scope. */
+/* Checks that they agree, and gives the plan its scope and its events, after any that it has. */
 struct error *sampling_options_complete(struct sampling_options *options);
 /* Also frees what they put in the plan. */
 void sampling_options_free(struct sampling_options *options);

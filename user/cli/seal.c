@@ -62,7 +62,7 @@ static void additions_print(const struct sealing *sealing, const char *name)
 	bool any = sealing->new_stacks;
 
 	vec_for_each(code, &sealing->codes)
-		any |= code->new_functions || code->new_lines;
+		any |= code->new_functions || code->new_lines || code->new_data_symbols;
 	printf(any ? "Added to %s:\n" : "Found nothing to add to %s.\n", name);
 	if (sealing->new_stacks)
 		printf("  the rest of %s %s\n", COUNTED(sealing->new_stacks, "stack", "stacks"));
@@ -73,6 +73,9 @@ static void additions_print(const struct sealing *sealing, const char *name)
 			printf("  %s: %s %s, and the lines of %s %s\n", label,
 			       COUNTED(code->new_functions, "function", "functions"),
 			       COUNTED(code->new_lines, "address", "addresses"));
+		if (code->new_data_symbols)
+			printf("  %s: %s %s of data\n", label,
+			       COUNTED(code->new_data_symbols, "symbol", "symbols"));
 	}
 }
 

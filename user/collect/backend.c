@@ -7,8 +7,10 @@
 #include <sys/ioctl.h>
 
 #include "collect/driver_events.h"
+#include "collect/driver_precise.h"
 #include "collect/driver_setup.h"
 #include "collect/driver_source.h"
+#include "collect/lacks.h"
 #include "util/device.h"
 #include "util/limits.h"
 #include "util/parse.h"
@@ -66,6 +68,8 @@ struct error *driver_open(struct sep_info *info, int *fd)
 
 static struct error *explain_no_pmu(const struct sep_info *info, const struct event *event)
 {
+	if (event->precise && !info->pmu_fault)
+		return lack_of_precision(event->name);
 	if (info->pmu_fault)
 		return error_remedy(
 			error_create("cannot sample %s: %s", event->name,
@@ -76,14 +80,18 @@ static struct error *explain_no_pmu(const struct sep_info *info, const struct ev
 }
 
 /* *perf_may is false after an error that perf would not mend. */
-static struct error *driver_choose(const struct sep_info *info, const struct event_list *events,
+static struct error *driver_choose(const struct sep_info *info, const struct source_config *config,
 				   enum sep_source *kind, bool *perf_may)
 {
 	bool absent = info->pmu_state == SEP_PMU_ABSENT, timer = absent;
-	const struct event *end = events->items + events->count;
+	const struct event *end = config->events + config->event_count;
 	struct error *error = NULL;
 
-	for (const struct event *event = events->items; event < end; event++) {
+	if (absent && (config->branches || config->stacks == SOURCE_STACKS_CALLS)) {
+		*perf_may = false;
+		return lack_of_branches(config->stacks);
+	}
+	for (const struct event *event = config->events; event < end; event++) {
 		timer |= event->kind == EVENT_CLOCK;
 		if (absent && event->kind == EVENT_HARDWARE && !event->is_cycles) {
 			*perf_may = false;
@@ -91,14 +99,14 @@ static struct error *driver_choose(const struct sep_info *info, const struct eve
 		}
 	}
 	*kind = timer ? SEP_SOURCE_TIMER : SEP_SOURCE_PMU;
-	if (timer && events->count > 1 && info->pmu_fault) {
+	if (timer && config->event_count > 1 && info->pmu_fault) {
 		/* perf has no better PMU, and the kernel may not survive one that faults. */
 		*perf_may = false;
 		return error_remedy(error_create("%s, and the timer samples only one event",
 						 driver_pmu_fault(info->pmu_fault)),
 				    "Record them one at a time.");
 	}
-	if (timer && events->count > 1)
+	if (timer && config->event_count > 1)
 		return error_remedy(error_create("the driver's timer cannot share a session with "
 						 "other events"),
 				    "Record them one at a time, or try --backend perf.");
@@ -106,7 +114,7 @@ static struct error *driver_choose(const struct sep_info *info, const struct eve
 		return NULL;
 	if (info->pmu_state != SEP_PMU_USABLE)
 		return driver_explain_pmu(info->pmu_state);
-	for (const struct event *event = events->items; !error && event < end; event++)
+	for (const struct event *event = config->events; !error && event < end; event++)
 		error = driver_event_check(event);
 	return error;
 }
@@ -115,6 +123,8 @@ static bool refusal_leaves_perf(const struct sep_config *session)
 {
 	if (session->refusal == SEP_REFUSAL_HELD)
 		return session->holder.kind == PAX_HOLDER_KERNEL;
+	if (driver_precise_leaves_perf(session))
+		return true;
 	if (session->refusal == SEP_REFUSAL_PER_USER || session->refusal == SEP_REFUSAL_HIDDEN)
 		return true;
 	return session->refusal == SEP_REFUSAL_NO_PMU || session->refusal == SEP_REFUSAL_EVENT ||
@@ -133,7 +143,7 @@ static struct error *backend_open_driver(struct backend *backend, enum backend_c
 
 	*perf_may = true;
 	if (!error)
-		error = driver_choose(&info, events, &kind, perf_may);
+		error = driver_choose(&info, config, &kind, perf_may);
 	for (size_t i = 0; !error && i < events->count; i++) {
 		error = event_check_cpus(&events->items[i], config->cpus, config->cpu_count);
 		*perf_may = !error;
@@ -149,7 +159,7 @@ static struct error *backend_open_driver(struct backend *backend, enum backend_c
 	if (error && session.refusal == SEP_REFUSAL_BROKEN_PMU) {
 		error_destroy(error);
 		driver_disown_pmu(&info, session.culprit);
-		error = driver_choose(&info, events, &kind, perf_may) ?:
+		error = driver_choose(&info, config, &kind, perf_may) ?:
 				driver_configure(fd, &info, kind, config, &session);
 	}
 	*perf_may = error && refusal_leaves_perf(&session) && !info.pmu_fault;
@@ -185,10 +195,12 @@ struct error *errors_join(struct error *perf, const struct error *driver)
 struct error *backend_open(struct backend *backend, enum backend_choice choice,
 			   const struct source_config *config, struct event_list *events)
 {
-	struct error *error = NULL;
+	struct error *error = branches_check_events(config);
 	bool perf_may = true;
 
 	*backend = (struct backend){ 0 };
+	if (error)
+		return error;
 	if (choice != BACKEND_PERF)
 		error = backend_open_driver(backend, choice, config, events, &perf_may);
 	if (error && (choice == BACKEND_DRIVER || !perf_may))
@@ -202,6 +214,9 @@ struct error *backend_open(struct backend *backend, enum backend_choice choice,
 			return error;
 	}
 	vec_for_each(event, events) {
+		backend->source->has_accesses |= event->access != EVENT_NO_ACCESS;
+		if (event->access == EVENT_LOADS_AND_STORES)
+			backend->source->sifted_events |= 1U << (event - events->items);
 		if (backend->source->is_timer && event->kind == EVENT_HARDWARE) {
 			event_use_clock(event);
 			backend->timer_stands_in = true;

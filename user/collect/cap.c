@@ -7,9 +7,11 @@
 #define TOTALS_BYTES 32 /* for each CPU */
 #define SAMPLE_BYTES 32
 #define STACK_SAMPLE_BYTES 512
+#define ACCESS_BYTES 64
+#define BRANCHES_BYTES 768
 
 void cap_init(struct cap *cap, struct trace_writer *writer, uint64_t max_bytes, size_t cpu_count,
-	      bool has_stacks)
+	      struct cap_parts parts)
 {
 	uint64_t usable = max_bytes - MIN(cpu_count * TOTALS_BYTES, max_bytes / 2);
 	uint64_t reserve = MIN(usable / RESERVE_SHARE, RESERVE_MAX_BYTES);
@@ -17,7 +19,9 @@ void cap_init(struct cap *cap, struct trace_writer *writer, uint64_t max_bytes, 
 	*cap = (struct cap){
 		.writer = writer,
 		.budget = usable - reserve,
-		.sample_bytes = has_stacks ? STACK_SAMPLE_BYTES : SAMPLE_BYTES,
+		.sample_bytes = (parts.stack ? STACK_SAMPLE_BYTES : SAMPLE_BYTES) +
+				(parts.access ? ACCESS_BYTES : 0) +
+				(parts.branches ? BRANCHES_BYTES : 0),
 	};
 	trace_writer_limit(writer, usable - reserve * 3 / 4, usable - reserve * 3 / 8);
 }

@@ -14,8 +14,13 @@ struct cap {
 	bool full;
 };
 
+/* What a sample may have besides its address. */
+struct cap_parts {
+	bool stack, access, branches;
+};
+
 void cap_init(struct cap *cap, struct trace_writer *writer, uint64_t max_bytes, size_t cpu_count,
-	      bool has_stacks);
+	      struct cap_parts parts);
 /* How many of count samples may be written now. 0 is for good. It may flush. */
 size_t cap_admit(struct cap *cap, size_t count);
 bool cap_is_reached(const struct cap *cap);

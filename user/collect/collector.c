@@ -3,11 +3,11 @@
 
 #include <string.h>
 
-#include "collect/cap.h"
+#include "collect/details.h"
 #include "collect/machine_watch.h"
-#include "collect/stacks.h"
 #include "collect/switches.h"
 #include "jit/itt_pauses.h"
+#include "util/text.h"
 
 /* With a step every 100 ms, a flush comes every half second. */
 #define FLUSH_INTERVAL_NS (400 * NS_PER_MS)
@@ -30,6 +30,7 @@ struct collector {
 	struct kernel_names *kernel;
 	struct resolver *resolver;
 	struct stacks *stacks;
+	struct details details;
 	struct jit *jit;
 	struct switches *switches; /* NULL unless the source has them */
 	struct machine_watch machine;
@@ -41,7 +42,7 @@ struct collector {
 	bool may_leave_out; /* samples, in this drain, for any of those */
 	struct trace_event_times base_times[SEP_MAX_EVENTS];
 	struct job round_job;
-	uint64_t rounds, watermark_ns;
+	uint64_t rounds, start_ns, watermark_ns;
 	bool must_list, is_in_round, has_times, is_stopped;
 	uint64_t next_flush_ns, next_prune_ns, next_listing_ns, next_times_ns;
 };
@@ -67,6 +68,8 @@ static void collector_on_task(struct source_sink *sink, const struct task_event 
 						   });
 	}
 	tasks_queue(collector->tasks, event);
+	if (event->kind == TASK_MAPPING && event->mapping.use != MAPPING_CODE)
+		return;
 	jit_queue(collector->jit, event);
 	if (collector->switches && collector->source->switches_outlast_exit)
 		switches_queue_task(collector->switches, event);
@@ -120,6 +123,53 @@ static bool collector_on_stack_sample(struct source_sink *sink, uint32_t cpu,
 	collector_count(collector, cpu, 1, paused);
 	return !paused && stacks_write(collector->stacks, cpu, sample, stack) &&
 	       !collector->may_leave_out;
+}
+
+static void collector_on_detailed_sample(struct source_sink *sink, uint32_t cpu,
+					 const struct source_sample *sample,
+					 const struct source_detail *detail)
+{
+	struct collector *collector = container_of(sink, struct collector, sink);
+	bool left_out = !detail->access && collector->source->sifted_events >> sample->event & 1;
+
+	collector->counts.accesses += detail->access != NULL;
+	collector->counts.sifted += left_out;
+	if (!left_out && collector->may_leave_out)
+		collector_split(collector, sample, 1, &left_out);
+	collector_count(collector, cpu, 1, left_out);
+	if (!left_out)
+		details_write(&collector->details, cpu, sample, detail);
+}
+
+/* In a session whose samples should have more: a stack, or an access. */
+static void collector_on_bare_samples(struct source_sink *sink, uint32_t cpu,
+				      const struct source_sample *samples, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		collector_on_detailed_sample(sink, cpu, &samples[i], &(struct source_detail){ 0 });
+}
+
+/* Likewise, where they should have an access or the open calls. */
+static bool collector_on_bare_stack(struct source_sink *sink, uint32_t cpu,
+				    const struct source_sample *sample,
+				    const struct source_stack *stack)
+{
+	collector_on_detailed_sample(sink, cpu, sample, &(struct source_detail){ .stack = stack });
+	return false;
+}
+
+static void collector_on_precise_end(struct source_sink *sink, uint64_t time_ns, const char *why)
+{
+	struct collector *collector = container_of(sink, struct collector, sink);
+	CLEANUP_FREE char *text = NULL;
+
+	if (collector->counts.precise_end)
+		return;
+	collector->counts.precise_end = why;
+	text = xasprintf("precise sampling stopped after %s, since %s",
+			 text_duration(time_ns - MIN(time_ns, collector->start_ns)).text, why);
+	trace_write_note(collector->writer,
+			 &(struct trace_note){ TRACE_NOTE_OTHER, text, PRECISE_END_REMEDY });
 }
 
 static size_t collector_on_stack_repeats(struct source_sink *sink, uint32_t cpu,
@@ -289,10 +339,15 @@ struct error *collector_start(struct collector *collector, enum source_stacks st
 {
 	struct error *error = collector_list_all(collector);
 
-	*start_ns = clock_ns(CLOCK_MONOTONIC);
+	*start_ns = collector->start_ns = clock_ns(CLOCK_MONOTONIC);
 	collector->next_flush_ns = *start_ns + FLUSH_INTERVAL_NS;
 	machine_watch_step(&collector->machine, collector->source, collector->writer, false);
 	stacks_start(collector->stacks, stacks, trace_path, *start_ns);
+	details_start(&collector->details, stacks, collector->source->has_accesses);
+	if (stacks != SOURCE_STACKS_NONE || collector->source->sifted_events)
+		collector->sink.samples = collector_on_bare_samples;
+	if (stacks == SOURCE_STACKS_CALLS || collector->source->sifted_events)
+		collector->sink.stack_sample = collector_on_bare_stack;
 	if (collector->source->has_switches)
 		collector->switches = switches_create(&(struct switches_setup){
 			.resolver = collector->resolver,
@@ -341,10 +396,10 @@ void collector_pause(struct collector *collector, bool paused, uint64_t since_ns
 	vec_push(&collector->pauses.requests, (struct itt_request){ since_ns, paused });
 }
 
-void collector_cap(struct collector *collector, uint64_t max_bytes, bool has_stacks)
+void collector_cap(struct collector *collector, uint64_t max_bytes, struct cap_parts parts)
 {
 	cap_init(&collector->cap, collector->writer, max_bytes, collector->source->cpu_count,
-		 has_stacks);
+		 parts);
 }
 
 bool collector_is_full(const struct collector *collector)
@@ -445,7 +500,7 @@ struct trace_cpu_totals collector_totals(const struct collector *collector, size
 		.taken = totals.has_taken ? totals.taken : TRACE_UNKNOWN,
 		.stored = stored ? stored->value : 0,
 		.lost = totals.lost,
-		.filtered = totals.has_taken || paused ? totals.filtered : TRACE_UNKNOWN,
+		.filtered = totals.has_taken || totals.filtered ? totals.filtered : TRACE_UNKNOWN,
 		.throttles = totals.throttles,
 		.throttled_ns = totals.throttled_ns,
 		.handler_ns = totals.has_handler_time ? totals.handler_ns : TRACE_UNKNOWN,
@@ -461,6 +516,8 @@ struct collector *collector_create(struct source *source, struct trace_writer *w
 	collector->sink.samples = collector_on_samples;
 	collector->sink.stack_sample = collector_on_stack_sample;
 	collector->sink.stack_repeats = collector_on_stack_repeats;
+	collector->sink.detailed_sample = collector_on_detailed_sample;
+	collector->sink.precise_end = collector_on_precise_end;
 	collector->sink.gap = collector_on_gap;
 	collector->sink.switched = collector_on_switch;
 	collector->sink.switches_lost = collector_on_switches_lost;
@@ -468,11 +525,18 @@ struct collector *collector_create(struct source *source, struct trace_writer *w
 	collector->writer = writer;
 	naming_init(&collector->naming, &collector->images, source, writer);
 	collector->tasks = tasks_create(&collector->images, idle_name);
+	if (source->has_accesses)
+		tasks_keep_memory(collector->tasks);
 	collector->kernel = kernel_names_create(&collector->naming);
 	collector->jit = jit_create(source, collector->tasks, writer);
 	collector->resolver = resolver_create(collector->tasks, &collector->naming,
 					      collector->kernel, collector->jit);
 	collector->stacks = stacks_create(collector->resolver, &collector->naming, collector->jit);
+	collector->details = (struct details){ .resolver = collector->resolver,
+					       .stacks = collector->stacks,
+					       .naming = &collector->naming,
+					       .tasks = collector->tasks,
+					       .jit = collector->jit };
 	return collector;
 }
 
@@ -481,6 +545,7 @@ bool collector_destroy(struct collector *collector)
 	if (!collector)
 		return true;
 	switches_destroy(collector->switches);
+	details_free(&collector->details);
 	stacks_destroy(collector->stacks);
 	resolver_destroy(collector->resolver);
 	jit_destroy(collector->jit);

@@ -3,6 +3,7 @@
 #ifndef SEP_COLLECT_COLLECTOR_H
 #define SEP_COLLECT_COLLECTOR_H
 
+#include "collect/cap.h"
 #include "collect/ledger.h"
 #include "collect/source.h"
 #include "driver/uapi/sep.h"
@@ -12,6 +13,9 @@
 
 /* The longest that the caller may wait between two steps. */
 #define COLLECTOR_STEP_MS 100
+
+#define PRECISE_END_REMEDY \
+	"Any other events went on. To go on precisely, record with --backend perf."
 
 struct collector;
 
@@ -27,6 +31,8 @@ struct collector_counts {
 	uint64_t task_losses, hotplug_losses;
 	struct trace_event_times times[SEP_MAX_EVENTS]; /* as last stored, or zeros */
 	struct wait_counts waits;
+	uint64_t accesses, sifted; /* samples with an access, and those left out for lack of one */
+	const char *precise_end; /* why the precise events stopped early, as a clause; or NULL */
 };
 
 /* idle_name is what pid 0 is called. */
@@ -51,7 +57,7 @@ void collector_halt(struct collector *collector);
 
 /* While it is paused, and once the trace is full, samples count as filtered. */
 void collector_pause(struct collector *collector, bool paused, uint64_t since_ns);
-void collector_cap(struct collector *collector, uint64_t max_bytes, bool has_stacks);
+void collector_cap(struct collector *collector, uint64_t max_bytes, struct cap_parts parts);
 bool collector_is_full(const struct collector *collector);
 
 /* The totals as of the last step, up to which it also writes an open pause. Free the ledger. */

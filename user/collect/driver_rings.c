@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "collect/driver_precise.h"
 #include "collect/driver_tasks.h"
 #include "util/vec.h"
 
@@ -42,6 +43,7 @@ static size_t record_size_min(uint16_t type)
 	case SEP_RECORD_LOST:
 	case SEP_RECORD_THROTTLE:
 	case SEP_RECORD_STALL:
+	case SEP_RECORD_PRECISE_END:
 		return sizeof(struct sep_gap);
 	default:
 		return driver_task_record_size_min(type);
@@ -57,6 +59,12 @@ static bool stack_fits(const struct sep_stack_sample *record)
 		       record->sample.header.size;
 }
 
+static struct error *error_malformed(void)
+{
+	return error_remedy(error_create("the driver wrote a malformed record"),
+			    "Check that the modules and this program come from one release.");
+}
+
 static struct error *record_check(const struct sep_record *record, size_t available)
 {
 	if (available >= sizeof(*record) && record->size >= record_size_min(record->type) &&
@@ -64,8 +72,7 @@ static struct error *record_check(const struct sep_record *record, size_t availa
 	    ((record->type != SEP_RECORD_STACK_SAMPLE && record->type != SEP_RECORD_SWITCH_OUT) ||
 	     stack_fits((const void *)record)))
 		return NULL;
-	return error_remedy(error_create("the driver wrote a malformed record"),
-			    "Check that the modules and this program come from one release.");
+	return error_malformed();
 }
 
 struct error *driver_list_read(const uint8_t *records, size_t size, struct source_sink *sink)
@@ -219,6 +226,7 @@ static inline void stack_read(const struct sep_stack_sample *record, struct sour
 	stack->user = stack->kernel + record->nr_kernel;
 	stack->copy = stack->user + record->nr_user;
 	stack->copy_size = record->copy_size;
+	stack->skid = 0;
 	memcpy(stack->registers, record->registers, sizeof(stack->registers));
 }
 
@@ -257,6 +265,38 @@ static size_t stack_samples_read(uint32_t cpu, const struct sep_stack_sample *fi
 	return (size_t)(end - start);
 }
 
+static bool record_has_parts(const struct sep_record *record)
+{
+	return record->flags & SEP_SAMPLE_PARTS &&
+	       (record->type == SEP_RECORD_SAMPLE || record->type == SEP_RECORD_STACK_SAMPLE);
+}
+
+static __attribute__((noinline)) struct error *
+detailed_sample_read(uint32_t cpu, const struct sep_sample *sample, struct source_sink *sink)
+{
+	const struct sep_stack_sample *record = (const void *)sample;
+	struct source_detail detail = { 0 };
+	size_t offset = sizeof(*sample);
+	struct source_stack stack;
+
+	if (sample->header.type == SEP_RECORD_STACK_SAMPLE) {
+		stack_read(record, &stack);
+		detail.stack = &stack;
+		offset = sizeof(*record) +
+			 (record->nr_kernel + record->nr_user) * sizeof(uint64_t) +
+			 roundup(record->copy_size, sizeof(uint64_t));
+	}
+	if (!driver_detail_read(sample, offset, &detail))
+		return error_malformed();
+	sink->detailed_sample(sink, cpu, (const void *)sample, &detail);
+	return NULL;
+}
+
+static void precise_end_read(const struct sep_gap *record, struct source_sink *sink)
+{
+	sink->precise_end(sink, record->time_ns, driver_precise_end(record->count));
+}
+
 struct error *driver_ring_read_samples(struct driver_ring *ring, uint64_t until_ns,
 				       struct source_sink *sink)
 {
@@ -271,7 +311,12 @@ struct error *driver_ring_read_samples(struct driver_ring *ring, uint64_t until_
 		if (error)
 			return error;
 		size = record->size;
-		if (record->type == SEP_RECORD_SAMPLE)
+		if (record_has_parts(record) &&
+		    ((const struct sep_sample *)record)->time_ns >= until_ns)
+			break;
+		if (record_has_parts(record))
+			error = detailed_sample_read(ring->cpu, (const void *)record, sink);
+		else if (record->type == SEP_RECORD_SAMPLE)
 			size = samples_read(ring->cpu, (const void *)record, available, until_ns,
 					    sink);
 		else if (record->type == SEP_RECORD_STACK_SAMPLE)
@@ -280,6 +325,10 @@ struct error *driver_ring_read_samples(struct driver_ring *ring, uint64_t until_
 		else if (record->type == SEP_RECORD_LOST || record->type == SEP_RECORD_THROTTLE ||
 			 record->type == SEP_RECORD_STALL)
 			ring_report_gap(ring, (const void *)record, sink);
+		else if (record->type == SEP_RECORD_PRECISE_END)
+			precise_end_read((const void *)record, sink);
+		if (error)
+			return error;
 		if (!size)
 			break;
 		tail += size;

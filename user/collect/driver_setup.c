@@ -9,6 +9,7 @@
 #include <sys/ioctl.h>
 
 #include "collect/driver_events.h"
+#include "collect/driver_precise.h"
 #include "events/events.h"
 #include "util/cpus.h"
 #include "util/device.h"
@@ -35,6 +36,8 @@
 
 static bool event_is_busy(const struct event *event)
 {
+	if (event->is_ibs)
+		return true;
 	return event->perf_type == PERF_TYPE_HARDWARE &&
 	       (event->perf_config == PERF_COUNT_HW_CPU_CYCLES ||
 		event->perf_config == PERF_COUNT_HW_REF_CPU_CYCLES ||
@@ -44,6 +47,8 @@ static bool event_is_busy(const struct event *event)
 
 static uint64_t event_min_period(const struct event *event, const struct sep_info *info)
 {
+	if (event->is_ibs)
+		return MAX(info->min_period, SEP_IBS_MIN_PERIOD);
 	return (event->code & 0xff) == CODE_INSTRUCTIONS ? 2 * info->min_period : info->min_period;
 }
 
@@ -225,7 +230,8 @@ static struct error *explain_refusal(int number, const struct sep_config *sessio
 {
 	const struct event *event =
 		&config->events[session->culprit < config->event_count ? session->culprit : 0];
-	struct error *error = driver_explain_shared(session->refusal, session->culprit, event);
+	struct error *error = driver_explain_shared(session->refusal, session->culprit, event) ?:
+				      driver_precise_explain(session, config);
 
 	if (error)
 		return error;
@@ -233,6 +239,11 @@ static struct error *explain_refusal(int number, const struct sep_config *sessio
 	case SEP_REFUSAL_HELD:
 		return explain_holder(&session->holder);
 	case SEP_REFUSAL_PER_USER:
+		if (config->branches & SOURCE_BRANCHES_KERNEL)
+			return error_remedy(
+				error_create(
+					"the driver is in per-user mode, which hides the kernel's branches"),
+				"Ask for those of user mode with -j u, or use sudo.");
 		return error_remedy(
 			error_create(
 				"the driver is in per-user mode, and %s would sample the kernel",
@@ -268,10 +279,11 @@ static struct error *explain_refusal(int number, const struct sep_config *sessio
 				     config->cgroup),
 			"Give the same cgroup in another hierarchy.");
 	case SEP_REFUSAL_RING:
-		return error_remedy(
-			error_create("a ring of %s is too small for samples with stacks",
-				     text_bytes(session->sample_ring_size).text),
-			"Give --ring-size %" PRIu32 "K or more.", session->culprit >> 10);
+		return error_remedy(error_create("a ring of %s is too small for samples with %s",
+						 text_bytes(session->sample_ring_size).text,
+						 config->stacks ? "stacks" : "branches"),
+				    "Give --ring-size %" PRIu32 "K or more.",
+				    session->culprit >> 10);
 	default:
 		error = error_kernel(number, "the driver refused the session: SEP_IOC_CONFIGURE");
 		if (number != ENOMEM)
@@ -298,7 +310,7 @@ static size_t ring_size_default(const struct source_config *config)
 {
 	size_t size = STACK_RING_SIZE_MIN;
 
-	if (config->stacks == SOURCE_STACKS_NONE)
+	if (config->stacks == SOURCE_STACKS_NONE && !config->branches)
 		return SAMPLE_RING_SIZE;
 	while (size < STACK_RING_SIZE_MAX && size / STACK_RING_COPIES < config->stack_copy_size)
 		size *= 2;
@@ -309,6 +321,8 @@ static const char *feature_missing(const struct sep_info *info, const struct sou
 {
 	if (config->stacks && !(info->features & SEP_FEATURE_STACKS))
 		return "stacks";
+	if (driver_precise_is_asked(config) && !(info->features & SEP_FEATURE_PRECISE))
+		return "precise samples or branches";
 	if (config->switches && !(info->features & SEP_FEATURE_SWITCHES))
 		return "context switches";
 	return config->cgroup && !(info->features & SEP_FEATURE_CONTAINERS) ? "one cgroup" : NULL;
@@ -356,6 +370,7 @@ struct error *driver_configure(int fd, const struct sep_info *info, enum sep_sou
 		};
 		session->flags |= config->switches ? SEP_CONFIG_SWITCHES : 0;
 		stacks_ask(session, config);
+		driver_precise_ask(session, events, config);
 		if (!ioctl(fd, SEP_IOC_CONFIGURE, session))
 			return NULL;
 		if (session->refusal != SEP_REFUSAL_MEMORY || config->ring_size ||

@@ -22,6 +22,7 @@ struct driver_source {
 	VEC(struct driver_ring) sample_rings, task_rings, switch_rings;
 	struct u64map jit_starts; /* by id: when its process began */
 	uint64_t forget_ns; /* the watermark of an earlier drain */
+	bool is_batched;
 	bool named_dynamic_code; /* since the last drain */
 	uint64_t list_buffer[LIST_BUFFER_SIZE / sizeof(uint64_t)];
 };
@@ -104,6 +105,8 @@ static struct error *driver_read_samples(struct source *source, uint64_t until_n
 	struct driver_source *driver = driver_of(source);
 	int result = 0;
 
+	if (driver->is_batched)
+		driver_call(source, SEP_IOC_FLUSH, NULL);
 	/* Every sample of the processes that had ended by then has been dealt with. */
 	if (until_ns - driver->forget_ns >= FORGET_INTERVAL_NS) {
 		result = driver_call(source, SEP_IOC_FORGET_ENDED, &driver->forget_ns);
@@ -310,6 +313,7 @@ struct error *driver_source_create(int fd, const struct sep_config *config, stru
 	driver = xcalloc(1, sizeof(*driver));
 	driver->map = map;
 	driver->map_size = config->map_size;
+	driver->is_batched = config->flags & SEP_CONFIG_BATCH;
 	driver_find_rings(driver);
 	driver->source = (struct source){
 		.ops = &driver_ops,

@@ -41,6 +41,17 @@ static struct task_event event_of_task(enum task_event_kind kind, const struct s
 	return event;
 }
 
+static enum mapping_use mapping_use_of(uint16_t flags)
+{
+	if (!(flags & SEP_MAPPING_DATA))
+		return MAPPING_CODE;
+	if (flags & SEP_MAPPING_GUARD)
+		return MAPPING_GUARD;
+	if (flags & SEP_MAPPING_HEAP)
+		return MAPPING_HEAP;
+	return flags & SEP_MAPPING_STACK ? MAPPING_STACK : MAPPING_DATA;
+}
+
 static struct task_event event_of_mapping(const struct sep_mapping *mapping)
 {
 	struct task_event event = {
@@ -49,6 +60,8 @@ static struct task_event event_of_mapping(const struct sep_mapping *mapping)
 		.pid = mapping->pid,
 		.mapping = {
 			.kind = MAPPING_ANONYMOUS,
+			.use = mapping_use_of(mapping->header.flags),
+			.is_shared = mapping->header.flags & SEP_MAPPING_SHARED,
 			.start = mapping->start,
 			.end = mapping->end,
 			.file_offset = mapping->file_offset,

@@ -6,8 +6,24 @@
 
 #include "symbols/vdso.h"
 
+bool mapping_path_is_file(const char *path)
+{
+	static const char *const anonymous[] = { "//", "/dev/zero", "/anon_hugepage", "/SYSV" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(anonymous); i++)
+		if (!strncmp(path, anonymous[i], strlen(anonymous[i])))
+			return false;
+	return *path == '/';
+}
+
 static enum image_kind image_kind_of(const struct task_event *event)
 {
+	const char *path = event->mapping.path;
+
+	if (event->mapping.use != MAPPING_CODE)
+		return event->mapping.kind == MAPPING_FILE && path && mapping_path_is_file(path) ?
+			       IMAGE_DATA_FILE :
+			       IMAGE_ANONYMOUS;
 	if (event->mapping.kind == MAPPING_FILE)
 		return IMAGE_FILE;
 	if (event->mapping.kind == MAPPING_ANONYMOUS)
@@ -18,7 +34,7 @@ static enum image_kind image_kind_of(const struct task_event *event)
 
 static const char *image_path_of(enum image_kind kind, const char *path)
 {
-	if (kind == IMAGE_FILE)
+	if (kind == IMAGE_FILE || kind == IMAGE_DATA_FILE)
 		return path && path[0] ? path : "[file]";
 	if (kind == IMAGE_ANONYMOUS)
 		return "[anonymous]";
@@ -86,7 +102,7 @@ static void table_release(const struct images *images, struct u64map *table, str
 	u64map_for_each(entry, table) {
 		struct image *image = entry->pointer;
 
-		if (image->kind != IMAGE_FILE && !image->file_id)
+		if (image->kind != IMAGE_FILE && image->kind != IMAGE_DATA_FILE && !image->file_id)
 			continue;
 		if (!image->references && images->hooks)
 			images->hooks->last_call(image);

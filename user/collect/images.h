@@ -13,6 +13,7 @@ enum image_kind {
 	IMAGE_ANONYMOUS,
 	IMAGE_VDSO,
 	IMAGE_VDSO_32,
+	IMAGE_DATA_FILE, /* known only by its path */
 };
 
 struct naming;
@@ -49,6 +50,9 @@ struct images {
 	struct naming *naming;
 	const struct image_hooks *hooks; /* or NULL */
 };
+
+/* False for the names that the kernel gives to anonymous memory, shared or not. */
+bool mapping_path_is_file(const char *path);
 
 /* The image of a mapping event, with a new reference. */
 struct image *images_get(struct images *images, const struct task_event *event);

@@ -86,6 +86,7 @@ static size_t name_copy(struct topic *topic, union name_copy *copy, const struct
 		copy->module.why_unnamed = text_add(topic, name->module->why_unnamed);
 		return sizeof(copy->module);
 	case TRACE_NAME_SYMBOL:
+	case TRACE_NAME_DATA_SYMBOL:
 		copy->symbol.module = name->symbol->module;
 		copy->symbol.start = name->symbol->start;
 		copy->symbol.size = name->symbol->size;
@@ -107,6 +108,7 @@ uint64_t name_topic(const struct trace_name *name)
 	case TRACE_NAME_MODULE:
 		return name->module->id;
 	case TRACE_NAME_SYMBOL:
+	case TRACE_NAME_DATA_SYMBOL:
 		return name->symbol->module;
 	case TRACE_NAME_LOCATION:
 		return name->location->module;

@@ -62,6 +62,15 @@ static void function_find(struct lookup *lookup, struct binary *binary, uint64_t
 				      xasprintf("%.*s", TRACE_MAX_STRING + 1, symbol->name) });
 }
 
+static void variable_add(struct lookup *lookup, struct u64map *named, struct trace_symbol symbol)
+{
+	if (!symbol.size || u64map_insert(named, symbol.start)->value++)
+		return;
+	symbol.module = lookup->module.id;
+	symbol.name = xasprintf("%.*s", TRACE_MAX_STRING + 1, symbol.name);
+	vec_push(&lookup->variables, symbol);
+}
+
 void lookup_functions(struct lookup *lookup, struct contents *contents)
 {
 	struct binary *binary;
@@ -84,6 +93,12 @@ void lookup_functions(struct lookup *lookup, struct contents *contents)
 	lookup->lines_are_dear = binary_lines_are_dear(binary);
 	vec_for_each(offset, &lookup->offsets.all)
 		function_find(lookup, binary, *offset);
+	vec_for_each(offset, &lookup->data_offsets.all) {
+		struct variable found = binary_variable(binary, *offset);
+
+		variable_add(lookup, &lookup->segments_named, found.segment);
+		variable_add(lookup, &lookup->variables_named, found.symbol);
+	}
 }
 
 static void location_find(struct lookup *lookup, struct binary *binary, uint64_t offset)
@@ -128,6 +143,10 @@ void lookup_clear_answers(struct lookup *lookup)
 	vec_for_each(function, &lookup->functions)
 		free((char *)function->name);
 	vec_free(&lookup->functions);
+	vec_for_each(variable, &lookup->variables)
+		free((char *)variable->name);
+	vec_free(&lookup->variables);
+	vec_free(&lookup->data_offsets.all);
 	vec_free(&lookup->locations);
 	vec_free(&lookup->lines);
 	lookup->module_changed = false;
@@ -139,6 +158,8 @@ void lookup_free(struct lookup *lookup)
 	vec_free(&lookup->offsets.all);
 	u64map_free(&lookup->named);
 	u64map_free(&lookup->located);
+	u64map_free(&lookup->variables_named);
+	u64map_free(&lookup->segments_named);
 	fetched_free(&lookup->fetched);
 	error_destroy(lookup->error);
 	if (lookup->content)

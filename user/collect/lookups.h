@@ -27,8 +27,10 @@ struct lookup {
 	struct fetched fetched; /* a question: use these too */
 	struct u64map named,
 		located; /* the starts of functions, and the offsets, answered so far */
+	struct u64map variables_named, segments_named; /* likewise */
 
-	struct offsets offsets; /* the question */
+	struct offsets offsets, data_offsets; /* the questions */
+	VEC(struct trace_symbol) variables; /* and the segments that they lie in */
 	VEC(struct elf_symbol) functions;
 	VEC(struct found_location) locations;
 	VEC(struct trace_line) lines;
@@ -36,7 +38,7 @@ struct lookup {
 	const char *why_no_lines;
 };
 
-/* Answers with the functions that are new. It leaves the offsets. */
+/* Answers with the functions and variables that are new. It leaves the offsets of code. */
 void lookup_functions(struct lookup *lookup, struct contents *contents);
 /* Answers with locations. So that other files get their turn, it may leave some offsets undone. */
 void lookup_lines(struct lookup *lookup);

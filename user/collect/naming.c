@@ -26,7 +26,7 @@
 struct subject {
 	struct naming *naming;
 	struct image *image;
-	struct offsets unnamed, lineless;
+	struct offsets unnamed, lineless, data;
 	uint64_t lines_due_ns;
 	bool listed, unreadable, in_stacks, last_call, noted;
 
@@ -71,6 +71,8 @@ static void subject_write(struct subject *subject)
 		trace_write_symbol(
 			naming->writer,
 			&(struct trace_symbol){ module, f->start, f->end - f->start, f->name });
+	vec_for_each(variable, &lookup->variables)
+		trace_write_data_symbol(naming->writer, variable);
 	vec_for_each(l, &lookup->locations)
 		trace_write_location(naming->writer,
 				     &(struct trace_location){ module, l->offset,
@@ -140,6 +142,8 @@ static void subject_submit(struct subject *subject, void (*run)(struct job *job)
 	subject->job.run = run;
 	subject->job.urgent = run == functions_run;
 	offsets_move(&subject->lookup.offsets, offsets);
+	if (run == functions_run)
+		offsets_move(&subject->lookup.data_offsets, &subject->data);
 	image_get(subject->image);
 	worker_submit(subject->naming->worker, &subject->job);
 }
@@ -157,13 +161,16 @@ static void subject_advance(struct subject *subject, bool lines_first)
 		subject->fetched = (struct fetched){ 0 };
 		offsets_move(&subject->unnamed, &subject->lineless);
 	}
-	if (subject->unreadable)
+	if (subject->unreadable) {
 		vec_free(&subject->unnamed.all);
+		vec_free(&subject->data.all);
+	}
 	if (!subject->fetching && !lookup->has_dwarf)
 		vec_free(&subject->lineless.all);
 	wants_lines = lookup->has_dwarf && subject->lineless.all.count &&
 		      !subject->naming->stop_lines && subject_deserves_lines(subject);
-	if (subject->unnamed.all.count && !(wants_lines && lines_first))
+	if ((subject->unnamed.all.count || subject->data.all.count) &&
+	    !(wants_lines && lines_first))
 		subject_submit(subject, functions_run, &subject->unnamed);
 	else if (wants_lines)
 		subject_submit(subject, lines_run, &subject->lineless);
@@ -301,10 +308,9 @@ static const char *subject_create(struct naming *naming, struct image *image,
 uint32_t naming_module(struct naming *naming, struct image *image)
 {
 	static const enum trace_module_kind kinds[] = {
-		[IMAGE_FILE] = TRACE_MODULE_FILE,
-		[IMAGE_ANONYMOUS] = TRACE_MODULE_ANONYMOUS,
-		[IMAGE_VDSO] = TRACE_MODULE_VDSO,
-		[IMAGE_VDSO_32] = TRACE_MODULE_VDSO,
+		[IMAGE_FILE] = TRACE_MODULE_FILE,      [IMAGE_ANONYMOUS] = TRACE_MODULE_ANONYMOUS,
+		[IMAGE_VDSO] = TRACE_MODULE_VDSO,      [IMAGE_VDSO_32] = TRACE_MODULE_VDSO,
+		[IMAGE_DATA_FILE] = TRACE_MODULE_FILE,
 	};
 	struct trace_module module;
 
@@ -314,8 +320,9 @@ uint32_t naming_module(struct naming *naming, struct image *image)
 	module = (struct trace_module){ .id = image->module,
 					.kind = kinds[image->kind],
 					.path = image->path };
-	module.why_unnamed = subject_create(naming, image, &module) ?:
-				     "the recording ended before the file was read";
+	if (image->kind != IMAGE_DATA_FILE)
+		module.why_unnamed = subject_create(naming, image, &module) ?:
+					     "the recording ended before the file was read";
 	trace_write_module(naming->writer, &module);
 	return image->module;
 }
@@ -335,6 +342,16 @@ void naming_want_frame(struct naming *naming, struct image *image, uint64_t offs
 	if (image->subject)
 		image->subject->in_stacks = true;
 	naming_want(naming, image, offset);
+}
+
+void naming_want_data(struct naming *naming, struct image *image, uint64_t offset)
+{
+	struct subject *subject = image->subject;
+
+	if (!subject || subject->unreadable)
+		return;
+	vec_push(&subject->data.all, offset);
+	subject_list(naming, subject);
 }
 
 /* A process in another pid namespace may have the same number there, hence the name. */
@@ -386,6 +403,7 @@ static void image_forget(struct image *image)
 	u64map_remove(&naming->samples, image->module);
 	vec_free(&subject->unnamed.all);
 	vec_free(&subject->lineless.all);
+	vec_free(&subject->data.all);
 	fetched_free(&subject->fetched);
 	lookup_free(&subject->lookup);
 	free(subject);

@@ -41,6 +41,8 @@ uint32_t naming_module(struct naming *naming, struct image *image);
 void naming_want(struct naming *naming, struct image *image, uint64_t offset);
 /* The same for an offset in a stack, whose file gets its lines however few its samples are. */
 void naming_want_frame(struct naming *naming, struct image *image, uint64_t offset);
+/* The same for the offset of an access, which may be that of a variable. */
+void naming_want_data(struct naming *naming, struct image *image, uint64_t offset);
 /* Notes which modules have the samples, from a few of them. Their mappings must be resolved. */
 void naming_count(struct naming *naming, const struct trace_sample *samples, size_t count);
 /* The same for so many samples in the thread and mapping of one. */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "collect/perf_drain.h"
 
+#include "collect/perf_detail.h"
 #include "collect/perf_stack.h"
 
 #define BATCH_MAX 256
@@ -112,6 +113,47 @@ static void stack_sample_report(const struct perf_session *session,
 	sink->stack_sample(sink, cpu, &sample, &stack);
 }
 
+/* perf's IBS samples both modes. */
+static bool sample_is_wanted(const struct perf_plan *plan, const struct source_sample *sample)
+{
+	const struct event *event = &plan->asked[sample->event];
+
+	return !event->is_ibs || (sample->flags ? event->kernel : event->user);
+}
+
+static void detailed_sample_report(const struct perf_session *session,
+				   struct perf_sample_ring *samples,
+				   const struct perf_kernel *kernel,
+				   const struct perf_sample_record *record,
+				   struct source_sink *sink)
+{
+	const struct perf_plan *plan = &session->plan;
+	const uint64_t *end = (const uint64_t *)record + record->header.size / sizeof(uint64_t);
+	const uint64_t *rest = (const uint64_t *)(record + 1);
+	struct perf_sample_record fixed = *record;
+	struct source_sample sample;
+	struct perf_detail detail;
+	uint64_t address = 0;
+
+	if (plan->has_accesses) {
+		address = record->id;
+		fixed.id = record->period;
+		fixed.period = *rest++;
+	}
+	sample = sample_convert(session, &fixed);
+	if (!sample_is_wanted(plan, &sample)) {
+		samples->totals.filtered++;
+		return;
+	}
+	if (!(sample.flags & SOURCE_SAMPLE_KERNEL) && address_is_kernel(address))
+		address = 0;
+	perf_detail_parse(&plan->events[sample.event], &plan->nodes, address, rest, end, &detail);
+	if (detail.found.stack && sample.flags & SOURCE_SAMPLE_KERNEL &&
+	    perf_kernel_stack_is_cut(kernel->kallsyms, sample.ip, &detail.stack))
+		detail.stack.flags |= SOURCE_STACK_KERNEL_CUT;
+	sink->detailed_sample(sink, samples->totals.cpu, &sample, &detail.found);
+}
+
 static void gaps_close(struct perf_sample_ring *samples, struct source_sink *sink)
 {
 	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
@@ -132,6 +174,7 @@ void perf_drain_samples(const struct perf_session *session, struct perf_sample_r
 	struct perf_scratch scratch;
 	uint64_t first = ring->tail;
 	bool has_stacks = session->plan.has_stacks && sink->stack_sample;
+	bool has_more = has_stacks || session->plan.has_details;
 	size_t count = 0;
 
 	perf_ring_begin(ring);
@@ -145,8 +188,12 @@ void perf_drain_samples(const struct perf_session *session, struct perf_sample_r
 		if (sample->time_ns >= until_ns)
 			break;
 		samples->last_ns = sample->time_ns;
-		if (has_stacks) {
-			stack_sample_report(session, kernel, samples->totals.cpu, sample, sink);
+		if (has_more) {
+			if (session->plan.has_details)
+				detailed_sample_report(session, samples, kernel, sample, sink);
+			else
+				stack_sample_report(session, kernel, samples->totals.cpu, sample,
+						    sink);
 			continue;
 		}
 		batch[count++] = sample_convert(session, sample);

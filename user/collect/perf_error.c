@@ -14,6 +14,12 @@ int perf_paranoia(void)
 	return (int)read_number("/proc/sys/kernel/perf_event_paranoid", 2);
 }
 
+bool perf_has_pebs(void)
+{
+	return read_number("/sys/bus/event_source/devices/cpu/caps/max_precise", 0) ||
+	       read_number("/sys/bus/event_source/devices/cpu_core/caps/max_precise", 0);
+}
+
 bool perf_is_unsupported(int number)
 {
 	return number == ENOENT || number == EOPNOTSUPP || number == ENXIO;

@@ -10,6 +10,9 @@
 
 int perf_paranoia(void);
 
+/* Whether the kernel has found PEBS. */
+bool perf_has_pebs(void);
+
 /* The errno means that the event cannot be counted here. */
 bool perf_is_unsupported(int number);
 

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <xxhash.h>
 
+#include "collect/images.h"
 #include "collect/perf_pids.h"
 
 #define DELETED " (deleted)"
@@ -99,16 +100,6 @@ static struct held_file *vdso_get(struct perf_files *files, const struct perf_ma
 	return file_add(files, file, key);
 }
 
-static bool path_is_file(const char *path)
-{
-	static const char *const anonymous[] = { "//", "/dev/zero", "/anon_hugepage", "/SYSV" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(anonymous); i++)
-		if (!strncmp(path, anonymous[i], strlen(anonymous[i])))
-			return false;
-	return *path == '/';
-}
-
 static char *path_without_deleted(const char *path)
 {
 	char *plain = xstrdup(path);
@@ -117,6 +108,17 @@ static char *path_without_deleted(const char *path)
 	if (length > suffix && !strcmp(plain + length - suffix, DELETED))
 		plain[length - suffix] = '\0';
 	return plain;
+}
+
+static enum mapping_use mapping_use_of(const struct perf_mapping *mapping)
+{
+	if (!mapping->is_data)
+		return MAPPING_CODE;
+	if (mapping->is_guard)
+		return MAPPING_GUARD;
+	if (!strcmp(mapping->path, "[heap]"))
+		return MAPPING_HEAP;
+	return strcmp(mapping->path, "[stack]") ? MAPPING_DATA : MAPPING_STACK;
 }
 
 enum mapping_kind perf_files_report(struct perf_files *files, const struct perf_mapping *mapping,
@@ -130,18 +132,20 @@ enum mapping_kind perf_files_report(struct perf_files *files, const struct perf_
 		.pid = mapping->pid,
 		.tid = mapping->pid,
 		.mapping = { .kind = MAPPING_ANONYMOUS,
+			     .use = mapping_use_of(mapping),
+			     .is_shared = mapping->is_shared,
 			     .start = mapping->start,
 			     .end = mapping->end },
 	};
 
 	pthread_mutex_lock(&files->lock);
-	if (path_is_file(path)) {
+	if (mapping_path_is_file(path)) {
 		struct perf_mapping plain = *mapping;
 
 		plain.path = path;
 		plain.is_deleted = strcmp(path, mapping->path) != 0;
 		plain.is_growing = !fnmatch("jit-*.dump", strrchr(path, '/') + 1, 0);
-		file = file_get(files, &plain);
+		file = mapping->is_data ? NULL : file_get(files, &plain);
 		event.mapping.kind = MAPPING_FILE;
 		event.mapping.path = path;
 		event.mapping.file_offset = mapping->file_offset;

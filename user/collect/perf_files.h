@@ -18,6 +18,7 @@ struct perf_files {
 	struct u64map by_id, by_key, by_build;
 	struct perf_lookups lookups;
 	struct perf_mounts mounts;
+	bool lists_data; /* a listing has the mappings of data too */
 	uint64_t last_id;
 	uint64_t root_mount; /* the id of our own; 0 if unknown */
 	size_t descriptor_limit; /* 0 for PERF_FILES_MAX */

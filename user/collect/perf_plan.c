@@ -5,9 +5,12 @@
 #include <fcntl.h>
 #include <sys/syscall.h>
 
+#include "collect/lacks.h"
+#include "collect/perf_detail_plan.h"
 #include "collect/perf_error.h"
 #include "collect/perf_stack.h"
 #include "collect/perf_switch_plan.h"
+#include "events/machine.h"
 #include "util/parse.h"
 #include "util/text.h"
 
@@ -204,8 +207,14 @@ static struct error *event_plan(struct perf_plan *plan, const struct source_conf
 		attr_use_timer(attr);
 		failure = attr_try_on(plan, attr, tid, cpu);
 	}
-	if (failure)
+	if (failure && event->precise && !event_machine_perf_has_pmu())
+		return lack_of_precision(event->name);
+	/* IBS has other rules for periods and modes than the counter that was tried. */
+	if (failure && !event->is_ibs)
 		return perf_open_error(failure, event->name, attr, tid, cpu);
+	error = perf_precise_plan(plan, index, tid, cpu);
+	if (error)
+		return error;
 	clock_period_limit(plan, attr);
 	perf_stack_ask(attr, config);
 	plan->sample_size_max =
@@ -225,7 +234,8 @@ static struct error *group_check(const struct perf_plan *plan, size_t leader, ui
 		struct perf_event_attr attr = plan->events[i];
 		int fd;
 
-		if (plan->leaders[i] != leader || !event_covers(&plan->asked[i], core_type_of(cpu)))
+		if (plan->leaders[i] != leader || plan->asked[i].is_ibs ||
+		    !event_covers(&plan->asked[i], core_type_of(cpu)))
 			continue;
 		perf_attr_aim(&attr, &plan->asked[i], cpu);
 		attr.disabled = !count;
@@ -277,6 +287,7 @@ static void tracker_plan(struct perf_plan *plan, const struct source_config *con
 		plan->twin.task = plan->twin.comm = plan->twin.comm_exec = 0;
 		plan->twin.build_id = 1;
 	}
+	tracker->mmap_data = plan->has_accesses;
 	trial.read_format = PERF_READ_LOST;
 	if (!attr_try(plan, &trial, 0))
 		for (size_t i = 0; i < plan->event_count; i++)
@@ -380,6 +391,7 @@ struct error *perf_plan_make(struct perf_plan *plan, const struct source_config 
 		error = cgroup_plan(plan, config->cgroup);
 	for (size_t i = 0; !error && i < plan->event_count; i++)
 		error = event_plan(plan, config, i);
+	error = error ?: perf_details_plan(plan, config);
 	if (error)
 		return error;
 	if (plan->trial.fault)
@@ -407,6 +419,7 @@ void perf_plan_free(struct perf_plan *plan)
 	cpus_free(&plan->tracked);
 	cpus_free(&plan->sampled);
 	cpus_free(&plan->offline);
+	nodes_free(&plan->nodes);
 	if (plan->cgroup)
 		close(plan->cgroup_fd);
 	free(plan->note);

@@ -5,8 +5,8 @@
 
 #include <linux/perf_event.h>
 
+#include "collect/nodes.h"
 #include "collect/perf_trial.h"
-#include "collect/source.h"
 #include "events/events.h"
 #include "util/cpus.h"
 
@@ -15,7 +15,7 @@
 /* Where a generic event's config names the PMU of one core type. */
 #define PERF_CONFIG_PMU_SHIFT 32
 
-/* What the attributes make the kernel write. */
+/* What the attributes make the kernel write. With accesses, an address comes before the id. */
 struct perf_sample_record {
 	struct perf_event_header header;
 	uint64_t ip;
@@ -56,7 +56,10 @@ struct perf_plan {
 	struct cpus offline; /* those of them that were so at the start */
 	size_t sample_size_max; /* of a record */
 	struct perf_trial trial;
+	struct nodes nodes; /* if it has accesses */
 	bool has_stacks, is_timer, user_only;
+	bool has_details; /* the samples need more reading than their address and their stack */
+	bool has_accesses, hides_nodes;
 	char *note;
 };
 

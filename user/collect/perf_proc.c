@@ -27,6 +27,9 @@ static bool mapping_parse(char *line, bool only_code, struct perf_mapping *mappi
 	mapping->end = strtoull(at + 1, &at, 16);
 	if (strnlen(at, 6) < 6 || (only_code && at[3] != 'x'))
 		return false;
+	mapping->is_data = at[3] != 'x';
+	mapping->is_guard = !strncmp(at + 1, "---", 3);
+	mapping->is_shared = at[4] == 's';
 	mapping->file_offset = strtoull(at + 5, &at, 16);
 	major = (uint32_t)strtoul(at, &at, 16);
 	if (*at != ':')
@@ -106,11 +109,11 @@ static void process_report(uint32_t pid, struct perf_files *files, struct source
 	CLEANUP_CLOSE int folder = perf_pid_open(pid);
 	struct listing listing = { folder, pid, time_ns, files, sink };
 	CLEANUP(u64map_free) struct u64map threads = { 0 };
-	bool mapped;
+	bool mapped, only_code = !files->lists_data;
 
 	if (folder < 0 || !task_report(&listing, TASK_PROCESS, pid, "comm"))
 		return;
-	mapped = perf_proc_mappings(folder, "maps", true, mapping_report, &listing);
+	mapped = perf_proc_mappings(folder, "maps", only_code, mapping_report, &listing);
 	perf_pids_list(folder, "task", &threads);
 	u64map_for_each(thread, &threads) {
 		char path[32];
@@ -121,7 +124,8 @@ static void process_report(uint32_t pid, struct perf_files *files, struct source
 		task_report(&listing, TASK_NAME, (uint32_t)thread->key, path);
 		/* A first thread that has ended shows no mappings. */
 		snprintf(path, sizeof(path), "task/%u/maps", (uint32_t)thread->value);
-		mapped = mapped || perf_proc_mappings(folder, path, true, mapping_report, &listing);
+		mapped = mapped ||
+			 perf_proc_mappings(folder, path, only_code, mapping_report, &listing);
 	}
 }
 

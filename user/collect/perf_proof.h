@@ -14,6 +14,7 @@ struct perf_mapping {
 	uint32_t parent_pid; /* or 0. It may still have the same root when the process has gone */
 	bool is_listed; /* it is older than time_ns */
 	bool is_deleted;
+	bool is_data, is_guard, is_shared; /* it is not executable; allows no access at all */
 	bool is_growing; /* a jitdump, which is written while it is mapped */
 	uint64_t start, end, file_offset;
 	const char *path;

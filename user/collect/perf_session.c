@@ -8,6 +8,7 @@
 #include <sys/resource.h>
 
 #include "collect/perf_attach.h"
+#include "collect/perf_detail_plan.h"
 #include "collect/perf_error.h"
 #include "collect/perf_times.h"
 #include "util/limits.h"
@@ -197,6 +198,26 @@ static struct error *counter_open(struct perf_session *session, const struct per
 	return NULL;
 }
 
+/* Where the event needs one, opens it into the event's group, which it may come to lead. */
+static struct error *companion_open(struct perf_session *session, size_t event, pid_t tid,
+				    uint32_t cpu, int *group_fd)
+{
+	const struct event *asked = &session->plan.asked[event];
+	struct perf_event_attr attr;
+	int fd;
+
+	if (!perf_companion_find(asked, &session->plan.events[event], cpu, &attr))
+		return NULL;
+	fd = perf_plan_open(&session->plan, &attr, tid, cpu, *group_fd);
+	if (fd < 0)
+		return perf_open_error(-fd, asked->name, &attr, tid, cpu);
+	vec_push(&session->counters,
+		 (struct perf_counter){ .fd = fd, .tid = tid, .cpu = cpu, .is_companion = true });
+	if (*group_fd < 0)
+		*group_fd = fd;
+	return NULL;
+}
+
 /* group_fds has what leads each group on this CPU: the first of its events that the CPU counts. */
 static struct error *sampler_open(struct perf_session *session, size_t event, pid_t tid,
 				  struct perf_sample_ring *samples, int *group_fds)
@@ -212,7 +233,9 @@ static struct error *sampler_open(struct perf_session *session, size_t event, pi
 	if (!event_covers(asked, core_type_of(cpu)))
 		return NULL;
 	perf_attr_aim(&attr, asked, cpu);
-	error = counter_open(session, &attr, asked->name, tid, cpu, *group_fd, &samples->ring);
+	error = companion_open(session, event, tid, cpu, group_fd) ?:
+			counter_open(session, &attr, asked->name, tid, cpu, *group_fd,
+				     &samples->ring);
 	if (error)
 		return error;
 	counter = &session->counters.items[session->counters.count - 1];

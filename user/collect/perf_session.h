@@ -49,7 +49,7 @@ struct perf_counter {
 	pid_t tid; /* or -1 for every task; those of one thread are neighbours */
 	uint32_t cpu;
 	struct perf_sample_ring *ring; /* NULL but for a sampler */
-	bool is_twin;
+	bool is_twin, is_companion;
 	bool is_presence; /* it begins with the samplers, and needs no counter */
 	enum perf_switch_role switch_role;
 	size_t event;

@@ -228,7 +228,7 @@ struct error *perf_source_create(const struct source_config *config, struct sour
 {
 	struct perf_source *perf = xcalloc(1, sizeof(*perf));
 	const struct perf_session *session = &perf->session;
-	bool wants_kernel = config->switches;
+	bool wants_kernel = config->switches || config->branches & SOURCE_BRANCHES_KERNEL;
 	struct error *error;
 
 	for (size_t i = 0; i < config->event_count; i++)
@@ -244,7 +244,10 @@ struct error *perf_source_create(const struct source_config *config, struct sour
 	for (size_t i = 0; i < config->pid_count; i++)
 		vec_push(&perf->unlisted_targets, (uint32_t)config->pids[i]);
 	for (size_t i = 0; i < session->plan.event_count; i++)
-		perf->samples_kernel |= !session->plan.events[i].exclude_kernel;
+		perf->samples_kernel |=
+			config->events[i].kernel && !session->plan.events[i].exclude_kernel;
+	perf->samples_kernel |= (config->branches & SOURCE_BRANCHES_KERNEL) != 0;
+	perf->watcher.tracked.files.lists_data = session->plan.has_accesses;
 	perf->samples_kernel |= session->plan.switches.stacks.size != 0;
 	if (!perf->samples_kernel)
 		perf_kernel_free(&perf->kernel);

@@ -33,9 +33,15 @@ void perf_stack_ask(struct perf_event_attr *attr, const struct source_config *co
 	attr->sample_max_stack = (uint16_t)MIN(depth, TRACE_MAX_FRAMES);
 	attr->sample_regs_user = copies ? ALL_REGISTERS : FRAME_REGISTERS;
 	attr->exclude_callchain_kernel = attr->exclude_kernel;
-	/* Beside a copy, the user's chain only shows that a task in the kernel still has memory. */
-	attr->exclude_callchain_user = copies && attr->exclude_kernel;
-	attr->sample_stack_user = copies ? MIN(config->stack_copy_size, COPY_MAX) : COPY_TOP;
+	/*
+	 * Beside a copy or the open calls, the user's chain only shows that a task in the kernel still
+	 * has memory, and where the interrupt of a precise sample came.
+	 */
+	attr->exclude_callchain_user = config->stacks != SOURCE_STACKS_FRAME_POINTER &&
+				       attr->exclude_kernel && !attr->precise_ip;
+	if (config->stacks != SOURCE_STACKS_CALLS)
+		attr->sample_stack_user =
+			copies ? MIN(config->stack_copy_size, COPY_MAX) : COPY_TOP;
 	if (attr->sample_stack_user)
 		attr->sample_type |= PERF_SAMPLE_STACK_USER;
 }
@@ -70,7 +76,8 @@ static bool chain_parse(const struct perf_event_attr *attr, const uint64_t *at, 
 	if (end - at < 2 || *at != PERF_CONTEXT_USER)
 		return false;
 	stack->registers[SOURCE_IP] = at[1];
-	if (attr->sample_regs_user == ALL_REGISTERS)
+	if (attr->sample_regs_user == ALL_REGISTERS ||
+	    attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK)
 		return true;
 	stack->user = at + 2;
 	stack->user_count = (uint32_t)(end - stack->user);
@@ -122,15 +129,17 @@ static bool copy_parse(const uint64_t *at, const uint64_t *end, struct source_st
 static bool stack_parse(const struct perf_event_attr *attr, const uint64_t *at, const uint64_t *end,
 			struct source_stack *stack)
 {
-	const uint64_t *chain_end;
+	const uint64_t *chain_end = perf_array_skip(at, end, 1);
 	bool has_memory;
 
-	if (at >= end || *at >= (uint64_t)(end - at))
+	if (!chain_end)
 		return false;
-	chain_end = at + 1 + *at;
 	has_memory = chain_parse(attr, at + 1, chain_end, stack) || attr->exclude_callchain_user ||
 		     stack->flags & SOURCE_STACK_TOO_DEEP;
-	at = registers_parse(attr->sample_regs_user, chain_end, end, stack);
+	at = chain_end;
+	if (attr->sample_type & PERF_SAMPLE_BRANCH_STACK)
+		at = perf_array_skip(at, end, sizeof(struct perf_branch_entry) / sizeof(*at));
+	at = at ? registers_parse(attr->sample_regs_user, at, end, stack) : NULL;
 	if (!at || (attr->sample_stack_user && !copy_parse(at, end, stack)))
 		return false;
 	/* io_uring's workers have memory and user registers, but the registers are zero. */

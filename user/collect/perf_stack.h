@@ -7,7 +7,13 @@
 
 #include "collect/source.h"
 
-/* Call it once the event's modes are settled. */
+/* The word after a count and so many items of a size in words, or NULL if that is past the end. */
+static inline const uint64_t *perf_array_skip(const uint64_t *at, const uint64_t *end, size_t size)
+{
+	return at < end && *at <= (uint64_t)(end - at - 1) / size ? at + 1 + *at * size : NULL;
+}
+
+/* Call it once the event's modes and precision are settled. */
 void perf_stack_ask(struct perf_event_attr *attr, const struct source_config *config);
 
 /* The most bytes that the stack adds to one of the event's samples. */

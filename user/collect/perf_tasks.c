@@ -2,6 +2,7 @@
 #include "collect/perf_tasks.h"
 
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/sysmacros.h>
 
 /* A mapping with the longest path. */
@@ -96,12 +97,19 @@ static void mapping_report(struct perf_tracked *tracked, struct perf_ring *ring,
 		.time_ns = time_ns,
 		.pid = record->pid,
 		.parent_pid = perf_places_parent(&tracked->places, record->pid),
+		.is_data = record->header.misc & PERF_RECORD_MISC_MMAP_DATA,
+		.is_guard = record->protection == PROT_NONE,
+		.is_shared = record->flags & MAP_SHARED,
 		.start = record->start,
 		.end = record->start + record->size,
 		.file_offset = record->file_offset,
 		.path = record->path,
 	};
 
+	if (mapping.is_data) {
+		perf_files_report(&tracked->files, &mapping, sink);
+		return;
+	}
 	identity_add(&mapping, record);
 	twin_add(&mapping, record, ring);
 	if (perf_files_report(&tracked->files, &mapping, sink) == MAPPING_ANONYMOUS)

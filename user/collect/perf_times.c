@@ -14,7 +14,8 @@ bool perf_times_is_reference(const struct perf_session *session, const struct pe
 
 	if (perf_times_need_presences(session))
 		return counter->is_presence;
-	return !counter->ring && !counter->is_twin && !counter->switch_role && counter->tid >= 0 &&
+	return !counter->ring && !counter->is_twin && !counter->is_companion &&
+	       !counter->switch_role && counter->tid >= 0 &&
 	       (session->sample_rings.count < session->task_rings.count || core_types_detect()) &&
 	       cpus_has(&plan->sampled, counter->cpu);
 }

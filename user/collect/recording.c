@@ -28,7 +28,8 @@ struct recording {
 	struct collector *collector;
 	uint64_t start_ns;
 	uint64_t sampling_cpu_ns; /* our own CPU time in the loop */
-	bool has_ended_workload, has_told_of_threads;
+	struct error *why_no_bandwidth; /* if it was only to be tried */
+	bool has_ended_workload, has_told_of_threads, has_told_of_precise_end;
 };
 
 static struct error *recording_open_backend(struct recording *recording)
@@ -48,6 +49,7 @@ static struct error *recording_open_backend(struct recording *recording)
 		.stack_copy_size = (uint32_t)plan->stack_copy_size,
 		.cgroup = plan->cgroup,
 		.switches = plan->switches,
+		.branches = plan->branches,
 	};
 
 	cpus_for_each(cpu, &plan->cpus) cpus[config.cpu_count++] = cpu;
@@ -57,6 +59,30 @@ static struct error *recording_open_backend(struct recording *recording)
 		config.pids_await_exec = true;
 	}
 	return backend_open(&recording->backend, plan->backend, &config, &plan->events);
+}
+
+/* Unless bandwidth was asked for by name, its lack is only a note. */
+static struct error *recording_excuse_meter(struct recording *recording, struct error *error)
+{
+	if (!error || recording->plan->bandwidth)
+		return error;
+	meter_close(&recording->meter);
+	recording->meter = (struct meter){ 0 };
+	recording->why_no_bandwidth = error;
+	return NULL;
+}
+
+static void recording_tell_of_bandwidth(struct recording *recording)
+{
+	const struct error *why = recording->why_no_bandwidth;
+	CLEANUP_FREE char *text = NULL;
+
+	if (!why)
+		return;
+	text = xasprintf("memory bandwidth is left out, since %s", why->cause);
+	notice("%s.", text);
+	trace_write_note(recording->series.spread.writer,
+			 &(struct trace_note){ TRACE_NOTE_FALLBACK, text, why->remedy });
 }
 
 /* Everything that can fail before the workload runs. */
@@ -73,8 +99,9 @@ static struct error *recording_prepare(struct recording *recording)
 		error = session_check_clock();
 	if (!error)
 		error = series_check(&recording->series);
-	if (!error && plan->bandwidth)
-		error = meter_open(&recording->meter, plan->backend);
+	if (!error && (plan->bandwidth || plan->tries_bandwidth))
+		error = recording_excuse_meter(recording,
+					       meter_open(&recording->meter, plan->backend));
 	if (!error)
 		error = recording_open_backend(recording);
 	if (!error)
@@ -87,7 +114,10 @@ static struct error *recording_prepare(struct recording *recording)
 				 session_idle_name(&recording->backend));
 	if (plan->max_bytes && !plan->keep_ns)
 		collector_cap(recording->collector, plan->max_bytes,
-			      plan->stacks != SOURCE_STACKS_NONE || plan->switches);
+			      (struct cap_parts){ .stack = plan->stacks != SOURCE_STACKS_NONE ||
+							   plan->switches,
+						  .access = recording->backend.source->has_accesses,
+						  .branches = plan->branches });
 	return collector_listen(recording->collector, &offer) ?:
 		       remote_open(&recording->remote, &recording->series, &recording->supervisor);
 }
@@ -104,9 +134,12 @@ static struct error *recording_start(struct recording *recording)
 	error = collector_start(recording->collector, recording->plan->stacks, spool_beside,
 				&recording->start_ns);
 	if (!error)
-		error = meter_start(&recording->meter, spread->writer, recording->plan->quiet);
+		error = recording_excuse_meter(
+			recording,
+			meter_start(&recording->meter, spread->writer, recording->plan->quiet));
 	if (error)
 		return error;
+	recording_tell_of_bandwidth(recording);
 	series_start(&recording->series, recording->collector, recording->start_ns);
 	recording->remote.start_ns = recording->start_ns;
 	if (recording->plan->paused || recording->plan->delay_ns)
@@ -170,6 +203,18 @@ static void recording_tell_of_threads(struct recording *recording, bool shows_pr
 			 &(struct trace_note){ TRACE_NOTE_FALLBACK, text, remedy });
 }
 
+static void recording_tell_of_precise_end(struct recording *recording, bool shows_progress)
+{
+	const char *why = collector_counts(recording->collector)->precise_end;
+
+	if (!why || recording->has_told_of_precise_end)
+		return;
+	recording->has_told_of_precise_end = true;
+	if (shows_progress)
+		terminal_hide_status();
+	notice("precise sampling stopped, since %s. " PRECISE_END_REMEDY, why);
+}
+
 static struct error *recording_loop(struct recording *recording)
 {
 	bool shows_progress = !recording->plan->quiet && isatty(STDERR_FILENO);
@@ -190,6 +235,7 @@ static struct error *recording_loop(struct recording *recording)
 		error = collector_step(recording->collector, &busy) ?:
 								      series_step(&recording->series);
 		recording_tell_of_threads(recording, shows_progress);
+		recording_tell_of_precise_end(recording, shows_progress);
 		recording->supervisor.must_stop |= collector_is_full(recording->collector);
 		busy |= recording->supervisor.must_stop;
 		if (!error)
@@ -250,6 +296,7 @@ static struct error *recording_finish(struct recording *recording)
 	recording_halt(recording);
 	error = collector_stop(recording->collector);
 	recording_tell_of_threads(recording, false);
+	recording_tell_of_precise_end(recording, false);
 	error = error ?: series_stop(&recording->series, end_ns);
 	if (error)
 		return error;
@@ -260,9 +307,11 @@ static struct error *recording_finish(struct recording *recording)
 	summary = recording_summary(recording, end_ns);
 	status = workload->ended ? (uint64_t)workload->status : TRACE_UNKNOWN;
 	error = series_finish(&recording->series, &status);
-	if (!error)
-		recording_tell(recording, &summary);
-	return error;
+	if (error)
+		return error;
+	recording->plan->written = xstrdup(recording->plan->output);
+	recording_tell(recording, &summary);
+	return NULL;
 }
 
 /* After a failure: frees the PMU, and saves what can be saved. The last trace stays incomplete. */
@@ -288,6 +337,7 @@ static void recording_close(struct recording *recording, const struct error *err
 	remote_end(&recording->remote, error);
 	is_source_free = collector_destroy(recording->collector);
 	meter_close(&recording->meter);
+	error_destroy(recording->why_no_bandwidth);
 	if (is_source_free)
 		backend_close(&recording->backend);
 	series_close(&recording->series);

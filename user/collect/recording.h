@@ -6,10 +6,13 @@
 #include "collect/backend.h"
 #include "collect/control_protocol.h"
 #include "collect/targets.h"
+#include "events/metrics.h"
 #include "util/cpus.h"
 
 struct recording_plan {
 	struct event_list events; /* each with a period or a frequency */
+	struct metric_list metrics; /* of those events, for the report */
+	const char *preset; /* its name, or NULL */
 	struct cpus cpus; /* empty for all */
 	struct targets targets;
 	bool system_wide;
@@ -18,12 +21,15 @@ struct recording_plan {
 	uint64_t ring_size; /* or 0 */
 	enum source_stacks stacks;
 	uint64_t stack_copy_size;
+	uint32_t branches; /* as in a source's configuration */
 	char *cgroup; /* its folder, or NULL */
 	enum backend_choice backend;
 	const char *output; /* with %h and the like, until the run begins */
 	uint64_t max_bytes, keep_ns, rotate_ns, rotate_bytes; /* each 0 if not asked for */
 	enum control_origin origin;
 	bool bandwidth, force, quiet, daemon, paused, switches;
+	bool tries_bandwidth; /* it is recorded where it can be */
+	char *written; /* the name of the output, once the recording has ended well; free it */
 };
 
 /* Reports its own errors, and returns the exit status. It leaves the ending signals blocked. */

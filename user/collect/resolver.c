@@ -391,6 +391,28 @@ struct trace_frame resolver_kernel_frame(struct resolver *resolver, uint64_t add
 	};
 }
 
+struct trace_frame resolver_kernel_code(struct resolver *resolver, uint64_t address,
+					uint64_t time_ns)
+{
+	struct trace_frame frame = resolver_kernel_frame(resolver, address, time_ns);
+
+	frame.address = address;
+	return frame;
+}
+
+struct trace_frame resolver_unmapped(struct resolver *resolver, uint64_t address, bool after_gap)
+{
+	return (struct trace_frame){ address, after_gap ? &resolver->after_gap : &resolver->unknown,
+				     TRACE_MODE_USER };
+}
+
+bool resolver_kernel_joins(struct resolver *resolver, uint64_t address, uint64_t other)
+{
+	const struct kernel_range *range = kernel_names_find(resolver->kernel, address);
+
+	return range->start <= other && other < range->end;
+}
+
 struct trace_frame resolver_user_frame(struct resolver *resolver, const struct mapping *mapping,
 				       uint64_t address)
 {

@@ -39,6 +39,13 @@ struct trace_frame resolver_kernel_frame(struct resolver *resolver, uint64_t add
 struct trace_frame resolver_user_frame(struct resolver *resolver, const struct mapping *mapping,
 				       uint64_t address);
 
+/* These two take the address of an instruction: in the kernel, and in no mapping that is known. */
+struct trace_frame resolver_kernel_code(struct resolver *resolver, uint64_t address,
+					uint64_t time_ns);
+struct trace_frame resolver_unmapped(struct resolver *resolver, uint64_t address, bool after_gap);
+/* Whether both addresses are known to lie in one function of the kernel. */
+bool resolver_kernel_joins(struct resolver *resolver, uint64_t address, uint64_t other);
+
 /* Frees the threads that it keeps for the trace's open block. Call after a flush. */
 void resolver_reset(struct resolver *resolver);
 

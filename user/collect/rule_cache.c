@@ -118,6 +118,14 @@ bool rule_cache_find(struct rule_cache *cache, struct image *image, uint64_t off
 	       rule_work_out(cache, rules->cfi, offset, rule);
 }
 
+bool rule_cache_joins(const struct rule_cache *cache, const struct image *image, uint64_t offset,
+		      uint64_t other)
+{
+	const struct file_rules *rules = file_rules_find(cache, image);
+
+	return rules && !rules->image && rules->cfi && cfi_joins(rules->cfi, offset, other);
+}
+
 void rule_cache_want(struct rule_cache *cache, struct image *image)
 {
 	if (!file_rules_find(cache, image))

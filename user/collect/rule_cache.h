@@ -17,6 +17,9 @@ void rule_cache_destroy(struct rule_cache *cache);
  */
 bool rule_cache_find(struct rule_cache *cache, struct image *image, uint64_t offset,
 		     const struct rule **rule);
+/* As cfi_joins(), for an image in which a rule has just been found. */
+bool rule_cache_joins(const struct rule_cache *cache, const struct image *image, uint64_t offset,
+		      uint64_t other);
 /* Has the file read, if it is new. */
 void rule_cache_want(struct rule_cache *cache, struct image *image);
 bool rule_cache_is_reading(const struct rule_cache *cache, const struct image *image);

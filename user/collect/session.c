@@ -7,6 +7,7 @@
 #include <sys/utsname.h>
 
 #include "collect/workload.h"
+#include "events/formula.h"
 #include "util/parse.h"
 
 #define CPUID_BRAND 0x80000002U
@@ -18,6 +19,7 @@ static const enum trace_stacks stack_kinds[] = {
 	[SOURCE_STACKS_NONE] = TRACE_STACKS_NONE,
 	[SOURCE_STACKS_FRAME_POINTER] = TRACE_STACKS_FRAME_POINTER,
 	[SOURCE_STACKS_COPY] = TRACE_STACKS_DWARF,
+	[SOURCE_STACKS_CALLS] = TRACE_STACKS_LBR,
 };
 
 static char *cpu_brand(void)
@@ -88,7 +90,8 @@ static uint32_t core_types_describe(struct trace_core_type *described, struct te
 	return count;
 }
 
-static struct trace_event event_describe(const struct event *event, struct texts *texts)
+static struct trace_event event_describe(const struct event *event, bool has_branches,
+					 struct texts *texts)
 {
 	return (struct trace_event){
 		.name = event->name,
@@ -96,8 +99,24 @@ static struct trace_event event_describe(const struct event *event, struct texts
 		.frequency_hz = event->period ? 0 : event->frequency_hz,
 		.flags = (event->user ? TRACE_EVENT_USER : 0) |
 			 (event->kernel ? TRACE_EVENT_KERNEL : 0) |
-			 (event->kind == EVENT_CLOCK ? TRACE_EVENT_NANOSECONDS : 0),
+			 (event->kind == EVENT_CLOCK ? TRACE_EVENT_NANOSECONDS : 0) |
+			 (event->precise ? TRACE_EVENT_PRECISE : 0) |
+			 (event->access ? TRACE_EVENT_ACCESSES : 0) |
+			 (has_branches ? TRACE_EVENT_BRANCHES : 0),
 		.core_types = text_keep(texts, event_coverage(event)),
+		.min_latency = event->access == EVENT_LOADS ? (uint32_t)event->extra : 0,
+	};
+}
+
+static struct trace_metric metric_describe(const struct metric *metric)
+{
+	return (struct trace_metric){
+		.name = metric->name,
+		.title = metric->title,
+		.unit = metric->unit,
+		.formula = metric->formula->text,
+		.inputs = metric->inputs.items,
+		.nr_inputs = (uint32_t)metric->inputs.count,
 	};
 }
 
@@ -112,6 +131,7 @@ void session_write(const struct recording_plan *plan, const struct backend *back
 	CLEANUP(texts_free) struct texts texts = { 0 };
 	struct trace_core_type core_types[CORE_TYPES];
 	struct trace_event events[EVENTS_MAX];
+	struct trace_metric metrics[TRACE_MAX_METRICS];
 	struct utsname system = { 0 };
 	struct trace_session session = {
 		.backend = backend->is_driver ? TRACE_BACKEND_DRIVER : TRACE_BACKEND_PERF,
@@ -134,6 +154,9 @@ void session_write(const struct recording_plan *plan, const struct backend *back
 		.nr_events = (uint32_t)plan->events.count,
 		.core_types = core_types,
 		.nr_core_types = core_types_describe(core_types, &texts),
+		.preset = plan->preset,
+		.metrics = metrics,
+		.nr_metrics = (uint32_t)MIN(plan->metrics.count, TRACE_MAX_METRICS),
 	};
 
 	uname(&system);
@@ -141,7 +164,9 @@ void session_write(const struct recording_plan *plan, const struct backend *back
 		session.waits =
 			backend->source->has_wake_ups ? TRACE_WAITS_WAKE_UPS : TRACE_WAITS_SWITCHES;
 	for (size_t i = 0; i < plan->events.count; i++)
-		events[i] = event_describe(&plan->events.items[i], &texts);
+		events[i] = event_describe(&plan->events.items[i], plan->branches, &texts);
+	for (size_t i = 0; i < session.nr_metrics; i++)
+		metrics[i] = metric_describe(&plan->metrics.items[i]);
 	trace_write_session(writer, &session);
 }
 

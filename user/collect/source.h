@@ -19,7 +19,12 @@ enum source_stacks {
 	SOURCE_STACKS_NONE,
 	SOURCE_STACKS_FRAME_POINTER,
 	SOURCE_STACKS_COPY, /* the kernel's callers, and the user's registers and stack memory */
+	SOURCE_STACKS_CALLS, /* the kernel's callers, and the user's open calls as branches */
 };
+
+#define SOURCE_BRANCHES_USER (1U << 0)
+#define SOURCE_BRANCHES_KERNEL (1U << 1)
+#define SOURCE_BRANCHES_AS_EVENTS (1U << 2) /* in the modes that the events come to have */
 
 struct source_config {
 	const struct event *events;
@@ -36,6 +41,7 @@ struct source_config {
 	uint32_t stack_copy_size; /* bytes, a multiple of 8 */
 	const char *cgroup; /* a folder: only the tasks in or below that cgroup; or NULL */
 	bool switches; /* context switches too, with the stack that a sample would have */
+	uint32_t branches; /* whose records every sample is to have; or 0 */
 };
 
 /* Samples */
@@ -76,6 +82,10 @@ enum source_register {
 #define SOURCE_STACK_DENIED (1U << 4) /* a copy was asked for, and is not allowed */
 /* After a signal handler, user has its restorer and the interrupted instruction, each plus one. */
 #define SOURCE_STACK_SIGNALS (1U << 5)
+/* The collector's own: user has the open calls, each plus one, and no chain of frame pointers. */
+#define SOURCE_STACK_CALLS (1U << 16)
+/* Likewise: the stack is that of a later instruction than the sample's. */
+#define SOURCE_STACK_LATE (1U << 17)
 
 /* What a source found of a sample's stack. Return addresses are as they were read. */
 struct source_stack {
@@ -87,7 +97,65 @@ struct source_stack {
 	uint64_t registers[SOURCE_REGISTERS];
 	const void *copy; /* the memory from SP up */
 	uint32_t copy_size;
+	int32_t skid; /* in a late one: registers[SOURCE_IP] less the sample's address */
 };
+
+/* What only some samples have. An access and a branch are laid out as the driver's are. */
+
+enum source_level {
+	SOURCE_LEVEL_UNKNOWN,
+	SOURCE_LEVEL_L1,
+	SOURCE_LEVEL_FILL_BUFFER,
+	SOURCE_LEVEL_L2,
+	SOURCE_LEVEL_L3,
+	SOURCE_LEVEL_OTHER_CACHE,
+	SOURCE_LEVEL_DRAM,
+	SOURCE_LEVEL_FAR_MEMORY,
+	SOURCE_LEVEL_IO,
+	SOURCE_LEVEL_UNCACHED,
+	SOURCE_LEVEL_BEYOND_L1,
+	SOURCE_LEVELS,
+};
+
+#define SOURCE_ACCESS_LOAD (1U << 0)
+#define SOURCE_ACCESS_STORE (1U << 1)
+#define SOURCE_ACCESS_REMOTE (1U << 2)
+#define SOURCE_ACCESS_CONTENDED (1U << 3)
+#define SOURCE_ACCESS_LOCKED (1U << 4)
+#define SOURCE_ACCESS_TLB_MISS (1U << 5)
+
+#define SOURCE_NO_NODE 0xffff
+
+struct source_access {
+	uint64_t address, user_sp; /* each 0 if unknown */
+	uint32_t latency; /* in cycles; 0 if unknown */
+	uint16_t node;
+	uint8_t level; /* enum source_level */
+	uint8_t flags;
+};
+
+#define SOURCE_BRANCH_MISPREDICTED (1U << 0)
+#define SOURCE_BRANCH_PREDICTED (1U << 1)
+
+struct source_branch {
+	uint64_t from, to;
+	uint32_t flags, cycles;
+};
+
+struct source_detail {
+	const struct source_stack *stack; /* or NULL */
+	const struct source_access *access; /* or NULL */
+	const struct source_branch *branches; /* the latest first */
+	uint32_t branch_count;
+	/* A precise sample's stack is found some instructions late, when the interrupt comes. */
+	bool is_late;
+	uint64_t origin; /* where that was; 0 if the sample's frame is known to have gone by then */
+};
+
+static inline bool address_is_kernel(uint64_t address)
+{
+	return address >> 63;
+}
 
 enum source_gap_kind {
 	SOURCE_GAP_RING_FULL, /* count samples were lost */
@@ -140,7 +208,7 @@ enum task_event_kind {
 	TASK_NAME, /* a thread's name, new or listed */
 	TASK_EXIT,
 	TASK_PROCESS, /* listed, with its name: the mappings that follow replace all earlier ones */
-	TASK_MAPPING, /* executable memory, which replaces whatever was at those addresses */
+	TASK_MAPPING, /* memory, which replaces whatever was at those addresses */
 	TASK_PLACE, /* a thread's cgroup and inner ids. A fork passes the cgroup on, but not the ids */
 	TASK_KERNEL_MODULE, /* kernel code came or went */
 	TASK_LOST, /* events may be missing from time_ns on; the collector lists the tasks again */
@@ -150,6 +218,15 @@ enum mapping_kind {
 	MAPPING_ANONYMOUS,
 	MAPPING_FILE,
 	MAPPING_VDSO,
+};
+
+/* Only a session that samples accesses is told of other mappings than code. Their files are not held. */
+enum mapping_use {
+	MAPPING_CODE,
+	MAPPING_DATA,
+	MAPPING_HEAP, /* of brk() */
+	MAPPING_STACK, /* the first thread's */
+	MAPPING_GUARD, /* it allows no access */
 };
 
 struct task_event {
@@ -172,6 +249,8 @@ struct task_event {
 	} place;
 	struct {
 		enum mapping_kind kind;
+		enum mapping_use use;
+		bool is_shared;
 		uint64_t start, end, file_offset;
 		uint64_t file_id; /* one id is one content, for good; 0 if it cannot be read */
 		uint64_t file_size; /* 0 if unknown */
@@ -199,6 +278,12 @@ struct source_sink {
 	 */
 	size_t (*stack_repeats)(struct source_sink *sink, uint32_t cpu,
 				const struct source_series *series);
+	/* In place of either, for a sample that has more than a stack of its own. */
+	void (*detailed_sample)(struct source_sink *sink, uint32_t cpu,
+				const struct source_sample *sample,
+				const struct source_detail *detail);
+	/* The precise events have stopped for good, and each CPU may say so. why is a lasting clause. */
+	void (*precise_end)(struct source_sink *sink, uint64_t time_ns, const char *why);
 	void (*gap)(struct source_sink *sink, const struct source_gap *gap);
 	/* In any order of time. A loss comes in the first drain whose watermark is past its start. */
 	void (*switched)(struct source_sink *sink, const struct source_switch *event);
@@ -307,6 +392,8 @@ struct source {
 	bool user_only; /* the kernel was asked for too, but may not be sampled */
 	bool reports_offline; /* as gaps; else the collector looks at the CPUs itself */
 	bool has_switches, has_wake_ups;
+	bool has_accesses; /* and so the mappings of data */
+	uint32_t sifted_events; /* a bit for each whose samples are of use only with an access */
 	bool switches_outlast_exit; /* a thread's last switch is handed over, as if it had blocked */
 	const char *note; /* whole sentences on a fallback within the source, or NULL */
 };

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The executable mappings of one process, with those that were replaced a short time ago. */
+/* Mappings of one process, with those that were replaced a short time ago. */
 #ifndef SEP_COLLECT_SPACE_H
 #define SEP_COLLECT_SPACE_H
 
@@ -11,6 +11,8 @@ struct mapping {
 	uint64_t start, end, file_offset;
 	uint64_t from_ns, until_ns;
 	struct image *image; /* holds a reference */
+	uint8_t use; /* enum mapping_use */
+	bool is_shared;
 	struct trace_mapping traced; /* the resolver's; zeros until it is sampled */
 };
 

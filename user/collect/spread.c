@@ -58,6 +58,25 @@ static void on_samples(struct trace_watcher *watcher, const struct trace_sample 
 	}
 }
 
+static void on_detail(struct trace_watcher *watcher, const struct trace_detail *detail)
+{
+	struct spread *spread = container_of(watcher, struct spread, watcher);
+	uint32_t last = 0;
+
+	if (spread->mode == SPREAD_WHOLE)
+		return;
+	if (detail->access)
+		topic_use(spread, NULL, detail->access->module);
+	for (uint32_t i = 0; i < 2 * detail->nr_branches; i++) {
+		const struct trace_branch *branch = &detail->branches[i / 2];
+		uint32_t module = (i % 2 ? branch->to : branch->from).mapping->module;
+
+		if (module != last)
+			topic_use(spread, NULL, module);
+		last = module;
+	}
+}
+
 static bool part_awaits(const struct part *part, uint64_t ticket)
 {
 	return !part->finished && ticket > part->after_ticket && ticket <= part->last_ticket;
@@ -127,6 +146,6 @@ void spread_prune(struct spread *spread, struct collector *collector)
 
 void spread_init(struct spread *spread)
 {
-	spread->watcher = (struct trace_watcher){ on_name, on_samples, on_later_stack };
+	spread->watcher = (struct trace_watcher){ on_name, on_samples, on_later_stack, on_detail };
 	trace_writer_watch(spread->writer, &spread->watcher);
 }

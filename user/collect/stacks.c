@@ -17,7 +17,7 @@ struct stacks {
 	bool wrote_chain; /* for the last sample */
 	struct backlog backlog;
 	struct spool_record record;
-	bool by_copy, has_overflowed;
+	bool by_copy, by_calls, has_overflowed;
 	bool is_stalled; /* no more rules will be read */
 	struct trace_mapping
 		held_mappings[HELD_MAPPINGS]; /* so that a block states each only once */
@@ -56,6 +56,16 @@ static enum code_kind code_find(struct walk_code *code, uint64_t address, const 
 	resolver_user_frame(stacks->resolver, mapping, address);
 	stacks->awaited = mapping->image;
 	return CODE_LATER;
+}
+
+static bool code_joins(struct walk_code *code, uint64_t address, uint64_t other)
+{
+	struct stacks *stacks = container_of(code, struct stacks, code);
+	const struct mapping *mapping = mapping_find(stacks, address);
+	uint64_t base = mapping->start - mapping->file_offset;
+
+	return other >= mapping->start && other < mapping->end &&
+	       rule_cache_joins(stacks->rules, mapping->image, address - base, other - base);
 }
 
 static enum trace_stack_end stacks_walk(struct stacks *stacks, const struct stack_owner *owner,
@@ -190,6 +200,49 @@ bool stacks_write(struct stacks *stacks, uint32_t cpu, const struct source_sampl
 	return is_chain && stacks->chain.until_ns == UINT64_MAX;
 }
 
+/* False if the callers may be those of another function. In user mode the walk has the last word. */
+static bool late_stack_fits(struct stacks *stacks, const struct trace_sample *sample,
+			    uint64_t origin, struct source_stack *found)
+{
+	int64_t skid = (int64_t)(origin - sample->address);
+
+	if (!origin || skid != (int32_t)skid)
+		return false;
+	if (sample->mode == TRACE_MODE_KERNEL)
+		return resolver_kernel_joins(stacks->resolver, sample->address, origin);
+	found->flags |= SOURCE_STACK_LATE;
+	found->registers[SOURCE_IP] = origin;
+	found->skid = (int32_t)skid;
+	return true;
+}
+
+void stacks_attach(struct stacks *stacks, const struct task_view *view, struct trace_sample *sample,
+		   const struct source_detail *detail)
+{
+	struct stack_owner owner = { view->space, view->process_id, sample->time_ns,
+				     sample->thread->pid };
+	uint64_t calls[TRACE_MAX_BRANCHES];
+	struct source_stack found;
+
+	stacks->wrote_chain = false;
+	stacks->stack = (struct trace_stack){ .frames = stacks->frames, .end = TRACE_STACK_SKID };
+	sample->stack = &stacks->stack;
+	if (!detail->stack)
+		return;
+	found = *detail->stack;
+	if (detail->is_late && sample->mode != TRACE_MODE_GUEST &&
+	    !late_stack_fits(stacks, sample, detail->origin, &found))
+		return;
+	if (stacks->by_calls) {
+		found.flags |= SOURCE_STACK_CALLS;
+		found.user = calls;
+		found.user_count = MIN(detail->branch_count, TRACE_MAX_BRANCHES);
+		for (uint32_t i = 0; i < found.user_count; i++)
+			calls[i] = detail->branches[i].from + 1;
+	}
+	stacks->stack = stack_find(stacks, &owner, sample->mode, &found);
+}
+
 struct held_stack *stacks_hold(struct stacks *stacks, const struct source_sample *sample,
 			       const struct source_stack *found)
 {
@@ -309,6 +362,7 @@ void stacks_start(struct stacks *stacks, enum source_stacks kind, const char *tr
 	if (kind == SOURCE_STACKS_NONE)
 		return;
 	stacks->by_copy = kind == SOURCE_STACKS_COPY;
+	stacks->by_calls = kind == SOURCE_STACKS_CALLS;
 	stacks->rules = stacks->chain.rules = rule_cache_create();
 	stacks->backlog.spool = spool_create(trace_path, start_ns);
 }
@@ -317,7 +371,7 @@ struct stacks *stacks_create(struct resolver *resolver, struct naming *naming, s
 {
 	struct stacks *stacks = xcalloc(1, sizeof(*stacks));
 
-	stacks->code.find = code_find;
+	stacks->code = (struct walk_code){ code_find, code_joins };
 	stacks->resolver = stacks->chain.resolver = resolver;
 	stacks->naming = naming;
 	stacks->jit = jit;

@@ -25,6 +25,10 @@ void stacks_begin_drain(struct stacks *stacks);
 bool stacks_write(struct stacks *stacks, uint32_t cpu, const struct source_sample *sample,
 		  const struct source_stack *found);
 
+/* Gives a stack to a sample that was just resolved. The caller writes it before any other. */
+void stacks_attach(struct stacks *stacks, const struct task_view *view, struct trace_sample *sample,
+		   const struct source_detail *detail);
+
 /* Finds the stack of a switch out, and keeps it. found is NULL if it may not be known. */
 struct held_stack *stacks_hold(struct stacks *stacks, const struct source_sample *sample,
 			       const struct source_stack *found);

@@ -10,6 +10,8 @@
 
 #define INDENT "     "
 #define CPUS_SHOWN_MAX 8
+/* So many operations in a row without an access are hardly chance. */
+#define SIFTED_TELLING 100
 
 static double seconds(uint64_t ns)
 {
@@ -215,11 +217,24 @@ static void lost_waits_print(const struct summary *summary)
 	fputs(INDENT "Try fewer processes, or cheaper stacks.\n", stderr);
 }
 
+static void lacking_accesses_print(const struct summary *summary)
+{
+	const struct collector_counts *counts = collector_counts(summary->collector);
+
+	if (counts->accesses || counts->sifted < SIFTED_TELLING)
+		return;
+	notice("none of %s sampled operations was a load or a store.",
+	       text_count(counts->sifted).text);
+	fputs(INDENT "Before Linux 6.1, perf does not tell of IBS's accesses. The driver does.\n",
+	      stderr);
+}
+
 void summary_print_losses(const struct summary *summary)
 {
 	lost_samples_print(summary);
 	throttles_print(summary);
 	uncounted_print(summary);
+	lacking_accesses_print(summary);
 	lost_tasks_print(summary);
 	lost_waits_print(summary);
 }

@@ -30,7 +30,7 @@ struct version {
 	uint64_t id;
 	uint64_t exec_ns; /* older threads are dead, with or without an event */
 	uint64_t doubt_after_ns, doubt_pause_ns;
-	struct space space;
+	struct space space, memory;
 };
 
 struct queued_event {
@@ -50,6 +50,7 @@ struct tasks {
 	uint64_t sequence, last_id;
 	uint64_t gap_end_ns; /* of the latest loss */
 	uint64_t listed_start_ns, listed_end_ns;
+	bool keeps_memory;
 };
 
 /* Versions */
@@ -75,6 +76,7 @@ static void versions_free(struct version *version)
 		struct version *older = version->older;
 
 		space_free(&version->space);
+		space_free(&version->memory);
 		free(version);
 		version = older;
 	}
@@ -180,6 +182,8 @@ static void apply_fork(struct tasks *tasks, const struct task_event *event)
 		child->mapped = parent && parent->mapped && event->time_ns < parent->gap_ns;
 		if (child->mapped)
 			space_copy(&child->space, &parent->space);
+		if (child->mapped && tasks->keeps_memory)
+			space_copy(&child->memory, &parent->memory);
 	}
 	thread = thread_name(tasks, event, event->tid,
 			     inherits && !event->name[0] ? caller->name : event->name);
@@ -242,11 +246,18 @@ static void apply_mapping(struct tasks *tasks, const struct queued_event *queued
 		.from_ns = event->time_ns,
 		.until_ns = NEVER,
 		.image = queued->image,
+		.use = (uint8_t)event->mapping.use,
+		.is_shared = event->mapping.is_shared,
 	};
 	/* A listing can trail the exit, and must not bring the process back. */
 	struct version *process = u64map_pointer(&tasks->processes, event->pid);
+	bool fits = process && mapping.start < mapping.end;
 
-	if (process && mapping.start < mapping.end)
+	if (fits && tasks->keeps_memory) {
+		image_get(queued->image);
+		space_map(&process->memory, &mapping);
+	}
+	if (fits && mapping.use == MAPPING_CODE)
 		space_map(&process->space, &mapping);
 	else
 		image_put(queued->image);
@@ -322,6 +333,11 @@ static void event_apply(struct tasks *tasks, const struct queued_event *queued)
 	case TASK_KERNEL_MODULE:
 		break;
 	}
+}
+
+void tasks_keep_memory(struct tasks *tasks)
+{
+	tasks->keeps_memory = true;
 }
 
 void tasks_queue(struct tasks *tasks, const struct task_event *event)
@@ -421,6 +437,7 @@ static void versions_prune(struct version *version, uint64_t before_ns)
 {
 	for (; version; version = version->older) {
 		space_prune(&version->space, before_ns);
+		space_prune(&version->memory, before_ns);
 		if (version->from_ns < before_ns)
 			versions_free(TAKE(version->older));
 	}
@@ -516,6 +533,7 @@ void tasks_find(struct tasks *tasks, uint32_t pid, uint32_t tid, uint64_t time_n
 	view->process_id = process->id;
 	view->after_gap = !view_split(view, time_ns, process->gap_ns);
 	view->space = process->mapped && !view->after_gap ? &process->space : NULL;
+	view->memory = view->space ? &process->memory : NULL;
 	thread = thread_at(newest, pid, time_ns, view);
 	leader = tid == pid ? thread :
 			      thread_at(u64map_pointer(&tasks->threads, pid), pid, time_ns, view);

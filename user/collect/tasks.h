@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The machine's threads, processes and executable mappings, as they were at any recent time.
+ * The machine's threads, processes and mappings, as they were at any recent time.
  *
  * Events are queued in any order and applied by time. What they replace is kept for a while with
  * its lifetime, so samples can be looked up in any order.
@@ -22,13 +22,17 @@ struct task_view {
 	const char *thread_name, *process_name; /* empty if unknown */
 	uint32_t inner_pid, inner_tid; /* 0 if unknown */
 	const char *cgroup, *container; /* empty if unknown or none */
-	const struct space *space; /* NULL if the mappings are unknown */
+	const struct space *space; /* of code; NULL if the mappings are unknown */
+	const struct space *memory; /* likewise, of code and data; empty unless they are kept */
 	bool after_gap; /* they are unknown because events were lost */
 };
 
 /* idle_name is what pid 0 is called. */
 struct tasks *tasks_create(struct images *images, const char *idle_name);
 void tasks_destroy(struct tasks *tasks);
+
+/* Before any event: keeps the mappings of data too. */
+void tasks_keep_memory(struct tasks *tasks);
 
 void tasks_queue(struct tasks *tasks, const struct task_event *event);
 /* Every live task was listed between these times: whatever is older and was not, is dead. */

@@ -18,7 +18,7 @@ struct modifiers {
 	const char *event; /* as typed */
 	char *name; /* with the parts that our own syntax is to judge */
 	uint64_t period;
-	enum answer user, kernel;
+	enum answer user, kernel, precise, pdir, lbr;
 };
 
 /* A modifier that stands alone is a yes. */
@@ -34,19 +34,6 @@ static struct error *answer_parse(const struct modifiers *modifiers, const char 
 			error_usage(":%s cannot be '%s', in %s", key, value, modifiers->event),
 			"Give YES or NO.");
 	return NULL;
-}
-
-static struct error *unsupported_check(const struct modifiers *modifiers, const char *key,
-				       const char *value, const char *what)
-{
-	enum answer answer = ANSWER_NONE;
-	struct error *error = answer_parse(modifiers, key, value, &answer);
-
-	if (error || answer == ANSWER_NO)
-		return error;
-	return error_remedy(error_usage(":%s is not supported, in %s: sep has no %s", key,
-					modifiers->event, what),
-			    "Leave it out.");
 }
 
 static void name_extend(struct modifiers *modifiers, const char *key, const char *value)
@@ -66,10 +53,12 @@ static struct error *modifier_apply(struct modifiers *modifiers, char *text)
 		return answer_parse(modifiers, key, value, &modifiers->user);
 	if (!strcasecmp(key, "os") || !strcasecmp(key, "sup"))
 		return answer_parse(modifiers, key, value, &modifiers->kernel);
-	if (!strcasecmp(key, "precise") || !strcasecmp(key, "pdir"))
-		return unsupported_check(modifiers, key, value, "precise sampling");
+	if (!strcasecmp(key, "precise"))
+		return answer_parse(modifiers, key, value, &modifiers->precise);
+	if (!strcasecmp(key, "pdir"))
+		return answer_parse(modifiers, key, value, &modifiers->pdir);
 	if (!strcasecmp(key, "lbr"))
-		return unsupported_check(modifiers, key, value, "branch records");
+		return answer_parse(modifiers, key, value, &modifiers->lbr);
 	/* EMON writes :c1, :e1 and :i1 for the counter mask, edge and invert. */
 	if (!value && key[0] && strchr("ceiCEI", key[0]) && key[1] &&
 	    !key[1 + strspn(key + 1, "0123456789")])
@@ -98,7 +87,15 @@ static struct error *modes_choose(const struct modifiers *modifiers, const char 
 	return NULL;
 }
 
-static struct error *event_translate(struct words *line, const char *event)
+static const char *precision_of(const struct modifiers *modifiers)
+{
+	if (modifiers->pdir == ANSWER_YES)
+		return "ppp";
+	return modifiers->precise == ANSWER_YES ? "pp" : "";
+}
+
+/* has_lbr is NULL for events that are to be counted. */
+static struct error *event_translate(struct words *line, const char *event, bool *has_lbr)
 {
 	CLEANUP_FREE char *copy = xstrdup(event);
 	char *rest = copy, *part;
@@ -109,13 +106,23 @@ static struct error *event_translate(struct words *line, const char *event)
 	while (!error && (part = strsep(&rest, ":")))
 		error = modifier_apply(&modifiers, part);
 	error = error ?: modes_choose(&modifiers, &modes);
+	if (!error && modifiers.lbr == ANSWER_YES && !has_lbr)
+		error = error_remedy(
+			error_usage("%s asks for branch records, which only samples have", event),
+			"Leave out :lbr.");
 	if (!error) {
+		const char *precision = precision_of(&modifiers);
+		CLEANUP_FREE char *name = xasprintf("%s%s%s%s", modifiers.name, modes,
+						    *precision && !*modes ? ":" : "", precision);
+
 		words_add(line, "-e");
 		if (modifiers.period)
-			words_add(line, "%s%s/period=%llu/", modifiers.name, modes,
+			words_add(line, "%s/period=%llu/", name,
 				  (unsigned long long)modifiers.period);
 		else
-			words_add(line, "%s%s", modifiers.name, modes);
+			words_add(line, "%s", name);
+		if (modifiers.lbr == ANSWER_YES)
+			*has_lbr = true;
 	}
 	free(modifiers.name);
 	return error;
@@ -132,7 +139,8 @@ static size_t event_length(const char *text)
 	return length;
 }
 
-static struct error *list_translate(struct words *line, const char *text, size_t *count)
+static struct error *list_translate(struct words *line, const char *text, size_t *count,
+				    bool *has_lbr)
 {
 	struct error *error = NULL;
 
@@ -149,7 +157,7 @@ static struct error *list_translate(struct words *line, const char *text, size_t
 				error_usage("the list has more than %d events", EVENT_LIST_MAX),
 				"Divide them among several runs.");
 		text += strlen(event);
-		error = event_translate(line, event);
+		error = event_translate(line, event, has_lbr);
 	}
 	return error;
 }
@@ -166,12 +174,18 @@ static bool ends_with_comma(const char *word)
 struct error *event_text_translate(struct words *line, const char *first, char *const *rest,
 				   size_t *taken)
 {
+	return event_text_translate_sampled(line, first, rest, taken, NULL);
+}
+
+struct error *event_text_translate_sampled(struct words *line, const char *first, char *const *rest,
+					   size_t *taken, bool *has_lbr)
+{
 	bool is_open = false;
 	size_t count = 0;
 
 	*taken = 0;
 	for (const char *word = first;; word = rest[(*taken)++]) {
-		struct error *error = list_translate(line, word, &count);
+		struct error *error = list_translate(line, word, &count, has_lbr);
 		const char *next = rest[*taken];
 
 		if (error)

@@ -12,5 +12,8 @@
  */
 struct error *event_text_translate(struct words *line, const char *first, char *const *rest,
 				   size_t *taken);
+/* The same for events that are to be sampled. Sets *has_lbr if one asks for branch records. */
+struct error *event_text_translate_sampled(struct words *line, const char *first, char *const *rest,
+					   size_t *taken, bool *has_lbr);
 
 #endif

@@ -126,6 +126,30 @@ static void location_add(struct lookup *lookup, uint32_t module, uint64_t offset
 		lookup->code.new_lines++;
 }
 
+static void data_symbol_add(struct lookup *lookup, uint32_t module, struct u64map *known,
+			    struct trace_symbol symbol)
+{
+	if (!symbol.size || u64map_find(known, symbol.start))
+		return;
+	u64map_insert(known, symbol.start);
+	symbol.module = module;
+	trace_write_data_symbol(lookup->sealing->writer, &symbol);
+	lookup->code.new_data_symbols++;
+}
+
+/* A file that was mapped only as data has no identity. */
+static void variables_add(struct lookup *lookup, struct surveyed_module *module)
+{
+	if (!module->data_offsets.count || !module->stated.identity_size || !lookup_binary(lookup))
+		return;
+	u64map_for_each(entry, &module->data_offsets) {
+		struct variable found = binary_variable(lookup->binary, entry->key);
+
+		data_symbol_add(lookup, module->stated.id, &module->segments, found.segment);
+		data_symbol_add(lookup, module->stated.id, &module->variables, found.symbol);
+	}
+}
+
 static int offset_compare(const void *left, const void *right)
 {
 	const struct u64map_entry *a = left, *b = right;
@@ -186,11 +210,12 @@ static size_t code_complete(struct sealing *sealing, void *const *modules, size_
 	size_t taken = 0;
 
 	for (; taken < count; taken++) {
-		const struct surveyed_module *module = modules[taken];
+		struct surveyed_module *module = modules[taken];
 
 		if (code_compare(&first->stated, &module->stated))
 			break;
 		module_complete(&lookup, module);
+		variables_add(&lookup, module);
 	}
 	if (lookup.binary) {
 		const char *why = binary_why_no_lines(lookup.binary);

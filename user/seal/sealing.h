@@ -9,7 +9,7 @@
 /* What became of one content of code, however many ids it has. */
 struct sealed_code {
 	const struct trace_module *module;
-	uint64_t new_functions, new_lines;
+	uint64_t new_functions, new_lines, new_data_symbols;
 	uint64_t unnamed_addresses, unnamed_samples;
 	char *why_unnamed; /* a clause */
 	char *why_no_lines; /* the same, if it has debug information that is of no use; else NULL */

@@ -49,6 +49,13 @@ static void on_symbol(void *context, const struct trace_symbol *symbol)
 		vec_push(&module->named, { symbol->start, end });
 }
 
+static void on_data_symbol(void *context, const struct trace_symbol *symbol)
+{
+	struct surveyed_module *module = module_find(context, symbol->module);
+
+	u64map_insert(*symbol->name ? &module->variables : &module->segments, symbol->start);
+}
+
 static void on_location(void *context, const struct trace_location *location)
 {
 	u64map_insert(&module_find(context, location->module)->located, location->offset);
@@ -59,13 +66,30 @@ static void offset_add(struct survey *survey, uint32_t module, uint64_t offset, 
 	u64map_insert(&module_find(survey, module)->samples_by_offset, offset)->value += samples;
 }
 
+static void frame_add(struct survey *survey, const struct trace_frame *frame)
+{
+	if (frame->mapping->module && frame->mode != TRACE_MODE_GUEST)
+		offset_add(survey, frame->mapping->module, trace_frame_offset(frame), 0);
+}
+
 void survey_add_frames(struct survey *survey, const struct trace_stack *stack)
 {
-	for (uint32_t i = 0; i < stack->count; i++) {
-		const struct trace_frame *frame = &stack->frames[i];
+	for (uint32_t i = 0; i < stack->count; i++)
+		frame_add(survey, &stack->frames[i]);
+}
 
-		if (frame->mapping->module && frame->mode != TRACE_MODE_GUEST)
-			offset_add(survey, frame->mapping->module, trace_frame_offset(frame), 0);
+static void on_details(void *context, const struct trace_detail *details, size_t count)
+{
+	for (const struct trace_detail *detail = details; count; detail++, count--) {
+		const struct trace_access *access = detail->access;
+
+		if (access && access->module)
+			u64map_insert(&module_find(context, access->module)->data_offsets,
+				      access->offset);
+		for (uint32_t i = 0; i < detail->nr_branches; i++) {
+			frame_add(context, &detail->branches[i].from);
+			frame_add(context, &detail->branches[i].to);
+		}
 	}
 }
 
@@ -99,7 +123,9 @@ struct trace_visitor survey_visitor(struct survey *survey)
 				       .session = on_session,
 				       .module = on_module,
 				       .symbol = on_symbol,
+				       .data_symbol = on_data_symbol,
 				       .location = on_location,
+				       .details = on_details,
 				       .samples = on_samples,
 				       .waits = on_samples };
 }
@@ -147,6 +173,9 @@ void survey_free(struct survey *survey)
 
 		vec_free(&module->named);
 		u64map_free(&module->located);
+		u64map_free(&module->data_offsets);
+		u64map_free(&module->variables);
+		u64map_free(&module->segments);
 		u64map_free(&module->samples_by_offset);
 		free(module->why_unnamed);
 		free(module->path);

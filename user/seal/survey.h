@@ -16,6 +16,9 @@ struct surveyed_module {
 	char *path, *why_unnamed;
 	struct u64map samples_by_offset; /* 0 at one that is only a caller */
 	struct u64map located;
+	struct u64map data_offsets; /* of accesses */
+	struct u64map variables,
+		segments; /* the starts of the symbols of data: with a name, without */
 	VEC(struct surveyed_range) named; /* sorted and apart, after survey_finish() */
 };
 

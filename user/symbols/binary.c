@@ -23,6 +23,7 @@ struct binary {
 	bool is_vdso, plt_loaded;
 	struct elf_symbol function; /* the last one found */
 	char *function_name;
+	struct variables *variables; /* NULL until one is asked for */
 
 	uint64_t dwarf_size;
 	struct lines *lines;
@@ -82,6 +83,7 @@ static struct error *functions_load(struct binary *binary, struct elf_image *map
 	binary->dwarf_size = files.dwarf ? debug_info_size(files.dwarf) : 0;
 	plt_free(&binary->plt);
 	binary->plt_loaded = false;
+	variables_destroy(TAKE(binary->variables));
 	if (files.mapped)
 		binary->plt_extent = plt_extent(files.mapped);
 	return NULL;
@@ -106,6 +108,7 @@ void binary_destroy(struct binary *binary)
 	error_destroy(binary->lines_error);
 	lines_destroy(binary->lines);
 	free(binary->function_name);
+	variables_destroy(binary->variables);
 	plt_free(&binary->plt);
 	elf_symbols_destroy(binary->symbols);
 	elf_file_close(&binary->own_file);
@@ -295,6 +298,18 @@ const struct elf_symbol *binary_function(struct binary *binary, uint64_t offset)
 	binary->function = *found;
 	binary->function.name = binary->function_name ?: found->name;
 	return &binary->function;
+}
+
+struct variable binary_variable(struct binary *binary, uint64_t offset)
+{
+	if (!binary->variables) {
+		CLEANUP(files_close) struct files files = { 0 };
+
+		error_destroy(files_open(&files, binary));
+		binary->variables = variables_load(&binary->layout, files.mapped,
+						   files.debug.path ? &files.debug.image : NULL);
+	}
+	return variables_find(binary->variables, offset);
 }
 
 static struct error *dwarf_load(struct binary *binary)

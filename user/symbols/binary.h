@@ -6,8 +6,7 @@
 #ifndef SEP_SYMBOLS_BINARY_H
 #define SEP_SYMBOLS_BINARY_H
 
-#include "symbols/elf_image.h"
-#include "trace/model.h"
+#include "symbols/variables.h"
 
 struct binary;
 struct fetched;
@@ -39,6 +38,9 @@ const struct elf_symbol *binary_function(struct binary *binary, uint64_t offset)
 
 /* The same, with a name as it is in the file, which is quicker. */
 const struct elf_symbol *binary_symbol(struct binary *binary, uint64_t offset);
+
+/* As variables_find(). The first call reads them. */
+struct variable binary_variable(struct binary *binary, uint64_t offset);
 
 /* Fills in a location's lines, and returns how many: 0 if none. Valid as long as the binary. */
 uint32_t binary_lines(struct binary *binary, uint64_t offset,

@@ -24,13 +24,16 @@ struct loader {
 	struct elf_symbols *symbols;
 	const struct elf_layout *layout;
 	VEC(struct candidate) candidates;
-	bool hashing;
+	bool hashing, wants_data;
 	uint64_t most_globals; /* in any one table that has been read */
 };
 
-static bool symbol_rank(const GElf_Sym *symbol, enum rank *rank)
+static bool symbol_rank(const GElf_Sym *symbol, bool wants_data, enum rank *rank)
 {
+	if (wants_data != (GELF_ST_TYPE(symbol->st_info) == STT_OBJECT))
+		return false;
 	switch (GELF_ST_TYPE(symbol->st_info)) {
+	case STT_OBJECT:
 	case STT_FUNC:
 		*rank = GELF_ST_BIND(symbol->st_info) == STB_LOCAL ? RANK_LOCAL : RANK_EXPORTED;
 		return true;
@@ -75,7 +78,7 @@ static void symbol_add(struct loader *loader, const GElf_Sym *symbol, const char
 	struct candidate candidate = { 0 };
 
 	if (!*name || symbol->st_shndx == SHN_UNDEF || symbol->st_shndx == SHN_ABS ||
-	    !symbol_rank(symbol, &candidate.rank))
+	    !symbol_rank(symbol, loader->wants_data, &candidate.rank))
 		return;
 	if (!elf_layout_offset(loader->layout, symbol->st_value, symbol->st_size,
 			       &candidate.symbol.start))
@@ -220,10 +223,13 @@ static struct error *loader_run(struct loader *loader, struct elf_image *image,
 	return error;
 }
 
-struct error *elf_symbols_load(const struct elf_layout *layout, struct elf_image *image,
-			       struct elf_image *debug, struct elf_symbols **symbols)
+static struct error *symbols_load(const struct elf_layout *layout, struct elf_image *image,
+				  struct elf_image *debug, bool wants_data,
+				  struct elf_symbols **symbols)
 {
-	struct loader loader = { .symbols = xcalloc(1, sizeof(*loader.symbols)), .layout = layout };
+	struct loader loader = { .symbols = xcalloc(1, sizeof(*loader.symbols)),
+				 .layout = layout,
+				 .wants_data = wants_data };
 	struct error *error = loader_run(&loader, image, debug);
 
 	vec_free(&loader.candidates);
@@ -231,6 +237,18 @@ struct error *elf_symbols_load(const struct elf_layout *layout, struct elf_image
 		elf_symbols_destroy(TAKE(loader.symbols));
 	*symbols = loader.symbols;
 	return error;
+}
+
+struct error *elf_symbols_load(const struct elf_layout *layout, struct elf_image *image,
+			       struct elf_image *debug, struct elf_symbols **symbols)
+{
+	return symbols_load(layout, image, debug, false, symbols);
+}
+
+struct error *elf_symbols_load_data(const struct elf_layout *layout, struct elf_image *image,
+				    struct elf_image *debug, struct elf_symbols **symbols)
+{
+	return symbols_load(layout, image, debug, true, symbols);
 }
 
 void elf_symbols_destroy(struct elf_symbols *symbols)

@@ -11,6 +11,9 @@ struct elf_symbols;
 /* From a file and its debug file, either of which may be NULL. Neither is used afterwards. */
 struct error *elf_symbols_load(const struct elf_layout *layout, struct elf_image *image,
 			       struct elf_image *debug, struct elf_symbols **symbols);
+/* The same for its variables, but for those that each thread has. */
+struct error *elf_symbols_load_data(const struct elf_layout *layout, struct elf_image *image,
+				    struct elf_image *debug, struct elf_symbols **symbols);
 void elf_symbols_destroy(struct elf_symbols *symbols);
 
 /* The function at a file offset, or NULL. Ranges never overlap. It lives as long as the table. */

@@ -67,7 +67,9 @@ struct error *slicer_open(struct slicer *slicer, const struct recording_plan *pl
 	struct error *error;
 
 	*slicer = (struct slicer){
-		.watcher = { on_name, on_samples, on_later_stack },
+		.watcher = { .name = on_name,
+			     .samples = on_samples,
+			     .later_stack = on_later_stack },
 		.plan = plan,
 		.backend = backend,
 		.closed.fd = -1,

@@ -21,6 +21,7 @@ struct cfi {
 	struct elf_layout layout;
 	struct frame_table eh_frame, debug_frame;
 	struct landmarks landmarks;
+	struct code_ranges functions; /* that have rules, in order */
 	struct u64map by_offset; /* to a rule or NULL */
 	struct u64map by_content; /* owns the rules, of which a file has few different ones */
 };
@@ -166,7 +167,7 @@ struct cfi *cfi_load(const struct elf_reader *reader, const char *path)
 	if (succeeds(elf_image_open(&loading.image, reader)))
 		file_load(&loading, path);
 	elf_image_close(&loading.image);
-	vec_free(&loading.functions.all);
+	loading.cfi->functions = loading.functions;
 	return loading.cfi;
 }
 
@@ -185,6 +186,7 @@ void cfi_destroy(struct cfi *cfi)
 	rules_forget(cfi);
 	frame_table_close(&cfi->eh_frame);
 	frame_table_close(&cfi->debug_frame);
+	vec_free(&cfi->functions.all);
 	free(cfi);
 }
 
@@ -237,6 +239,18 @@ bool cfi_rule_cached(const struct cfi *cfi, uint64_t offset, const struct rule *
 
 	*rule = entry ? entry->pointer : NULL;
 	return entry;
+}
+
+bool cfi_joins(const struct cfi *cfi, uint64_t offset, uint64_t other)
+{
+	uint64_t low, high;
+	size_t upto;
+
+	if (!elf_layout_address(&cfi->layout, MIN(offset, other), &low) ||
+	    !elf_layout_address(&cfi->layout, MAX(offset, other), &high))
+		return false;
+	upto = vec_count_upto(&cfi->functions.all, start, low);
+	return upto && low <= high && high < cfi->functions.all.items[upto - 1].end;
 }
 
 const struct rule *cfi_rule(struct cfi *cfi, uint64_t offset)

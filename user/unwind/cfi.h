@@ -20,5 +20,7 @@ void cfi_destroy(struct cfi *cfi);
 const struct rule *cfi_rule(struct cfi *cfi, uint64_t offset);
 /* The same for a small part of the cost, but false unless cfi_rule() was asked for that offset. */
 bool cfi_rule_cached(const struct cfi *cfi, uint64_t offset, const struct rule **rule);
+/* Whether the rules have two file offsets in one function. */
+bool cfi_joins(const struct cfi *cfi, uint64_t offset, uint64_t other);
 
 #endif

@@ -95,6 +95,16 @@ static enum code_kind code_find(struct walk_code *code, uint64_t address, const 
 	return CODE_FILE;
 }
 
+static bool code_joins(struct walk_code *code, uint64_t address, uint64_t other)
+{
+	struct recoverer *recoverer = container_of(code, struct recoverer, code);
+	const struct spool_mapping *mapping = &mapping_find(recoverer, address)->spooled;
+	uint64_t base = mapping->start - mapping->file_offset;
+
+	return other >= mapping->start && other < mapping->end &&
+	       cfi_joins(rules_get(recoverer, mapping->module), address - base, other - base);
+}
+
 /* A stack that needs a file which is not found ends there. */
 static void stack_recover(struct recoverer *recoverer, const struct spool_stack *spooled)
 {
@@ -129,7 +139,7 @@ struct error *spool_recover(const char *trace_path, uint64_t start_ns,
 
 	if (!spool)
 		return error;
-	recoverer->code.find = code_find;
+	recoverer->code = (struct walk_code){ code_find, code_joins };
 	recoverer->recovery = recovery;
 	recoverer->skipped.unmapped = TRACE_UNMAPPED_HIDDEN;
 	for (uint64_t place = SPOOL_START; spool_read(spool, place, &record); place = record.next) {

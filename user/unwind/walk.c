@@ -4,6 +4,7 @@
 #include <string.h>
 
 #define PAGE_BYTES 4096
+#define INSTRUCTION_BYTES_MAX 15
 #define BP_AND_SP (REGISTER_BIT(SOURCE_BP) | REGISTER_BIT(SOURCE_SP))
 
 struct walk {
@@ -227,6 +228,69 @@ static bool walk_step(struct walk *walk, bool is_caller)
 	return step_by_rule(walk, rule);
 }
 
+/* The branch records have the calls themselves, so the rules only tell where a thread began. */
+static void calls_walk(struct walk *walk)
+{
+	const struct source_stack *stack = &walk->input->stack;
+	uint64_t address = walk->registers.values[SOURCE_IP];
+
+	for (uint32_t i = 0;; address = stack->user[i++] - 1) {
+		const struct rule *rule = NULL;
+		enum code_kind kind = walk->code->find(walk->code, address, &rule);
+
+		if (kind == CODE_NONE || kind == CODE_LATER)
+			walk_end(walk,
+				 kind == CODE_NONE ? TRACE_STACK_BROKEN : TRACE_STACK_PENDING);
+		else if ((i || walk->input->in_kernel) && !walk_add(walk, address))
+			return;
+		else if (rule && (rule->is_first || rule->is_start_up))
+			walk_end(walk, TRACE_STACK_WHOLE);
+		else if (i == stack->user_count)
+			walk_end(walk, TRACE_STACK_RECORDS_ENDED);
+		else
+			continue;
+		return;
+	}
+}
+
+/* Whether the registers are from just after a call at this address, as those of PEBS may be. */
+static bool walk_is_in_call(const struct walk *walk, uint64_t address)
+{
+	uint64_t top;
+
+	return stack_memory_read(&walk->memory, walk->memory.start, &top) &&
+	       top - address - 1 < INSTRUCTION_BYTES_MAX;
+}
+
+/*
+ * A late stack is the sample's too if both are in one function, with its frame in one place. Then
+ * it makes no difference which of the two moments the registers are of.
+ */
+static bool late_check(struct walk *walk)
+{
+	uint64_t origin = walk->registers.values[SOURCE_IP];
+	uint64_t address = origin - (uint64_t)(int64_t)walk->input->stack.skid;
+	const struct rule *rule = NULL;
+	struct walk_code *code = walk->code;
+	struct value_rule frame;
+
+	if (address == origin)
+		return true;
+	if (code->find(code, address, &rule) == CODE_LATER)
+		return walk_end(walk, TRACE_STACK_PENDING);
+	if (!rule || !code->joins(code, address, origin))
+		return walk_end(walk, TRACE_STACK_SKID);
+	if (walk->input->stack.flags & SOURCE_STACK_CALLS)
+		return true;
+	frame = rule->cfa;
+	if (code->find(code, origin, &rule) == CODE_LATER)
+		return walk_end(walk, TRACE_STACK_PENDING);
+	if (!rule || memcmp(&frame, &rule->cfa, sizeof(frame)) != 0 ||
+	    (!rule->is_framed && walk_is_in_call(walk, address)))
+		return walk_end(walk, TRACE_STACK_SKID);
+	return true;
+}
+
 void walk_run(const struct walk_input *input, struct walk_code *code, struct walk_result *result)
 {
 	const struct source_stack *stack = &input->stack;
@@ -253,6 +317,12 @@ void walk_run(const struct walk_input *input, struct walk_code *code, struct wal
 		.word_size = is_narrow ? sizeof(uint32_t) : sizeof(uint64_t),
 	};
 	result->count = 0;
+	if (stack->flags & SOURCE_STACK_LATE && !late_check(&walk))
+		return;
+	if (stack->flags & SOURCE_STACK_CALLS) {
+		calls_walk(&walk);
+		return;
+	}
 	for (bool is_caller = input->in_kernel; walk_step(&walk, is_caller);)
 		is_caller = true;
 	if (denied && result->end != TRACE_STACK_WHOLE && result->end != TRACE_STACK_PENDING)

@@ -20,6 +20,8 @@ enum code_kind {
 struct walk_code {
 	/* Sets *rule, to NULL if there is none. Without rule it is never CODE_LATER. */
 	enum code_kind (*find)(struct walk_code *code, uint64_t address, const struct rule **rule);
+	/* Whether another address lies in the same function as one whose rule has been found. */
+	bool (*joins)(struct walk_code *code, uint64_t address, uint64_t other);
 };
 
 struct walk_input {
