@@ -14,7 +14,7 @@ browse() {
 }
 
 @test "in a browser, each view of the page has the report's figures, by mouse and by keyboard" {
-	browse views traces large
+	browse views traces sheets large
 }
 
 @test "a million samples on 512 CPUs give a page under 5 MB" {

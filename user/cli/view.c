@@ -9,6 +9,7 @@
 #include "cli/commands.h"
 #include "cli/filter_options.h"
 #include "cli/report_filters.h"
+#include "cli/report_insights.h"
 #include "output/destination.h"
 #include "page/browser.h"
 #include "page/survey.h"
@@ -23,11 +24,13 @@ struct view {
 	struct page_survey survey;
 	struct page_content content;
 	struct page_frame frame;
+	struct insights *insights; /* or NULL */
 };
 
 static void view_free(struct view *view)
 {
 	page_frame_free(&view->frame);
+	insights_destroy(view->insights);
 	page_content_free(&view->content);
 	page_survey_free(&view->survey);
 	report_traces_close(&view->traces);
@@ -40,7 +43,7 @@ static struct error *settings_check(const struct report_settings *settings,
 		bool is_given;
 		const char *option, *remedy;
 	} refusals[] = {
-		{ settings->by != PROFILE_BY_FUNCTION, "--by",
+		{ settings->by != PROFILE_BY_FUNCTION || settings->topic > SHEET_ROWS, "--by",
 		  "The page has functions, lines, threads and CPUs, and filters for the rest" },
 		{ settings->shape != SHAPE_FLAT, report_stack_option(settings),
 		  "The page has the tree, and every function's callers and callees" },
@@ -110,6 +113,38 @@ static struct error *view_gather(struct view *view)
 	return report_filters_check(&view->survey.profile, &view->traces);
 }
 
+/* The one that was asked for. The views of two presets are the page's usual ones. */
+static enum insight sheet_choose(const struct view *view, uint32_t asked)
+{
+	const char *preset = view->survey.overview->session.preset ?: "";
+	uint32_t has = view->insights->wanted;
+
+	if (!asked && (!strcmp(preset, "hotspots") || !strcmp(preset, "threading")))
+		return NR_INSIGHTS;
+	if (!asked && !strcmp(preset, "memory"))
+		asked = INSIGHT_BIT(INSIGHT_MEMORY) & has;
+	return __builtin_ctz(asked ?: has);
+}
+
+static struct error *view_analyse(struct view *view, struct report_settings *settings)
+{
+	uint32_t wanted = settings->insights | report_insights_offered(&view->traces);
+	struct filter *filter = view->content.request.filter;
+	struct trace_visitor visitor;
+	struct error *error;
+
+	if (!wanted)
+		return NULL;
+	error = report_insights_begin(&view->traces, settings, wanted, &view->insights);
+	if (error)
+		return error;
+	visitor = insights_visitor(view->insights);
+	view->frame.insights = view->insights;
+	view->frame.first_sheet = sheet_choose(view, settings->insights);
+	return report_traces_scan(&view->traces, filter, &visitor) ?:
+		       report_insights_finish(&view->traces, filter, view->insights);
+}
+
 static struct error *view_load(struct view *view, struct report_settings *settings,
 			       const struct operands *operands)
 {
@@ -124,6 +159,8 @@ static struct error *view_load(struct view *view, struct report_settings *settin
 	page_survey_plan(&view->survey, &view->content, event,
 			 settings->inlined || !settings->inlined_is_given);
 	error = view_gather(view);
+	if (!error && !event_is_wait(event))
+		error = view_analyse(view, settings);
 	if (error)
 		return error;
 	page_survey_frame(&view->survey, &view->frame, event);

@@ -16,6 +16,17 @@ __asm__(BEGIN(page_before_data)
 	TEXT("<script id=data type=application/octet-stream>")
 	END);
 
+/* It begins inside the data's element, and leaves one open for the next part to close. */
+__asm__(BEGIN(page_sheet_assets)
+	TEXT("\\n</script>\\n<style>\\n")
+	ASSET("sheets.css")
+	TEXT("</style>\\n<script>\\n'use strict';\\n")
+	ASSET("sheets.js")
+	ASSET("topdown.js")
+	ASSET("memory.js")
+	ASSET("branches.js")
+	END);
+
 /* The scripts become one, and share their top-level names. */
 __asm__(BEGIN(page_after_data)
 	TEXT("\\n</script>\\n<script>\\n'use strict';\\n")

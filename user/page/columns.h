@@ -47,7 +47,14 @@
 	X(CELL_SAMPLES, "cell.samples")                                                         \
 	X(CELL_WEIGHT, "cell.weight") /* plus 1; 0 for as much a sample as the last had */      \
 	X(TRAFFIC, "traffic") /* by socket and slice: ns counted, MB/s, MB/s read plus 1 */     \
-	X(GAP, "gap") /* for each: cause, CPU plus 1, start, length, count, gaps merged */
+	X(GAP, "gap") /* for each: cause, CPU plus 1, start, length, count, gaps merged */      \
+	/* A page without sheets lacks the rest. */                                             \
+	X(SHEET, "sheet") /* the name of the one that is open at first, or nothing */           \
+	X(TOPDOWN,                                                                              \
+	  "topdown") /* JSON as of sep report, or nothing; in the order of enum insight */      \
+	X(METRICS, "metrics")                                                                   \
+	X(MEMORY, "memory")                                                                     \
+	X(BRANCHES, "branches")
 
 enum page_column {
 #define X(name, text) DATA_##name,

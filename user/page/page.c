@@ -42,7 +42,8 @@ static struct buffer step_take(const struct step *step, struct page_content *con
 	cells_merge(&content->cells);
 	columns_put_setting(columns, content, frame);
 	columns_put_profile(columns, content);
-	packed = pack_columns(columns, column_names, ends, NR_PAGE_COLUMNS);
+	packed = pack_columns(columns, column_names, ends,
+			      frame->insights ? NR_PAGE_COLUMNS : DATA_SHEET);
 	*timeless = ends[DATA_RUN_CELLS];
 	return packed;
 }
@@ -51,7 +52,8 @@ static struct buffer data_fit(struct page_content *content, const struct page_fr
 {
 	double millions = (double)(content->nr_samples + content->nr_waits) / MILLION;
 	size_t room = (size_t)(fmin(fmax(millions, 1), MAX_MILLIONS) * BYTES_PER_MILLION) -
-		      strlen(page_before_data) - strlen(page_after_data);
+		      strlen(page_before_data) - strlen(page_after_data) -
+		      (frame->insights ? strlen(page_sheet_assets) : 0);
 	const struct step *last = &steps[ARRAY_SIZE(steps) - 1];
 
 	for (const struct step *step = steps;; step++) {
@@ -76,6 +78,8 @@ void page_print(FILE *out, struct page_content *content, const struct page_frame
 
 	fputs(page_before_data, out);
 	pack_print(out, &packed);
+	if (frame->insights)
+		fputs(page_sheet_assets, out);
 	fputs(page_after_data, out);
 	vec_free(&packed);
 }

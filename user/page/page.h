@@ -3,7 +3,7 @@
 #ifndef SEP_PAGE_PAGE_H
 #define SEP_PAGE_PAGE_H
 
-#include "analyze/warnings.h"
+#include "analyze/insights.h"
 #include "page/content.h"
 
 /* The function that most stands out while memory bandwidth is high. */
@@ -21,6 +21,8 @@ struct page_frame {
 	struct stack_ends stack_ends;
 	struct page_streamer streamer;
 	bool shows_inlined; /* at first */
+	const struct insights *insights; /* finished; or NULL */
+	enum insight first_sheet; /* NR_INSIGHTS to begin with none open */
 };
 
 /* Coarsens and reduces the content until the page is small enough, and prints that. */

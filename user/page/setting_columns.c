@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: MIT
-/* The columns of what surrounds the samples: the overview, the memory traffic and the gaps. */
+/* The columns of what surrounds the samples: the overview, memory traffic, gaps and sheets. */
 #include <errno.h>
+#include <string.h>
 
 #include "output/overview_view.h"
+#include "output/sheet.h"
 #include "page/columns.h"
+
+#define ROWS_OF_A_SHEET 100
 
 struct traffic_slice {
 	uint64_t counted_ns;
@@ -176,6 +180,30 @@ static void gaps_put(struct buffer *column, struct page_content *content)
 	}
 }
 
+static void sheet_put(struct buffer *column, enum insight insight, const struct insights *insights)
+{
+	CLEANUP_FCLOSE FILE *out = column_open(column);
+	CLEANUP(sheet_free) struct sheet sheet = { 0 };
+	struct json_printer printer = { .out = out };
+
+	sheet_fill(&sheet, insight, insights, &(struct sheet_request){ .limit = ROWS_OF_A_SHEET });
+	warnings_print_json(&printer, &sheet.warnings);
+	sheet_print_json(&printer, &sheet);
+	json_print_finish(&printer);
+}
+
+static void sheets_put(struct buffer *columns, const struct page_frame *frame)
+{
+	for (enum insight insight = 0; insight < NR_INSIGHTS; insight++) {
+		const char *word = insight_texts[insight].word;
+
+		if (frame->insights->wanted & INSIGHT_BIT(insight))
+			sheet_put(&columns[DATA_TOPDOWN + insight], insight, frame->insights);
+		if (insight == frame->first_sheet)
+			buffer_put(&columns[DATA_SHEET], word, strlen(word));
+	}
+}
+
 void columns_put_setting(struct buffer *columns, struct page_content *content,
 			 const struct page_frame *frame)
 {
@@ -187,4 +215,6 @@ void columns_put_setting(struct buffer *columns, struct page_content *content,
 	vec_for_each(socket, &frame->overview->sockets)
 		socket_put(&columns[DATA_TRAFFIC], content, socket->socket);
 	gaps_put(&columns[DATA_GAP], content);
+	if (frame->insights)
+		sheets_put(columns, frame);
 }

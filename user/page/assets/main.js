@@ -74,6 +74,8 @@ async function pageStart() {
 	new Timeline(store);
 	keysListen(store, new FlameGraph(store));
 	new Tables(store);
+	if (columns.sheet)
+		sheetsShow(store, columns);
 	widthWatch(store);
 }
 

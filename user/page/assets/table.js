@@ -11,6 +11,7 @@ const ROWS_AT_FIRST = 50;
  * @property {(row: Row) => number} [value] of a figure; the others sort by their text
  * @property {(row: Row) => number} [part] from 0 to 1, for a bar
  * @property {(row: Row) => string} [detail] shown when pointed at
+ * @property {(row: Row) => Node} [draw] in place of the text
  * @property {string} [width]
  * @property {boolean} [isCode]
  */
@@ -101,8 +102,8 @@ class Table {
 	 * @param {number} index
 	 */
 	line(row, index) {
-		const line = element('tr', '', ...this.columns.map(({ text, value, part, detail, isCode }) => {
-			const cell = element('td', value ? `figure${part ? ' share' : ''}` : isCode ? 'code' : 'faint', text(row));
+		const line = element('tr', '', ...this.columns.map(({ text, value, part, detail, draw, isCode }) => {
+			const cell = element('td', value ? `figure${part ? ' share' : ''}` : isCode ? 'code' : 'faint', draw?.(row) ?? text(row));
 
 			if (part)
 				cell.style.setProperty('--part', `${100 * part(row) || 0}%`);
