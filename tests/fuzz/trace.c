@@ -38,6 +38,15 @@ static const char *const commands[] = {
 	"export --to pprof",
 	"export --to speedscope",
 	"export --to firefox",
+	"export --to profgen",
+	"report --memory --by line",
+	"report --by cache-line --format csv",
+	"report --memory --format json --cpu 0",
+	"report --branches --by thread",
+	"report --branches --format json",
+	"report --topdown --wide",
+	"report --topdown --format json --by cpu",
+	"report --metrics --format csv",
 };
 
 static int command_run(int count, char **words)

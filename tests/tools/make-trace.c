@@ -27,6 +27,7 @@
  *	preset|NAME and metric|NAME|TITLE|UNIT|FORMULA|INPUT... (before the session)
  *	event|NAME|PERIOD|FLAGS|CORE TYPES|LEAST LATENCY	data|MODULE|START|SIZE|NAME
  *	access|KIND|ADDRESS|OBJECT|MODULE|OFFSET|LEVEL|LATENCY|FLAGS|NODE|CPU'S NODE
+ *	segment|OFFSET|ADDRESS|SIZE (of the next module)
  *	branches|FROM FRAME|TO FRAME|PREDICTION|CYCLES|FROM FRAME... (the latest first)
  *
  * A place is that of the last thread. A stack is that of the samples after it, until the next; one
@@ -72,6 +73,7 @@ struct script {
 	struct trace_metric metrics[TRACE_MAX_METRICS];
 	uint32_t inputs[TRACE_MAX_METRICS][TRACE_MAX_METRIC_INPUTS], nr_metrics;
 	struct script_detail detail;
+	struct trace_segment segment;
 	struct script_stack stack;
 	bool has_stack;
 	struct trace_thread thread;
@@ -199,7 +201,17 @@ static void module_run(struct script *script)
 	module.identity_size = (uint32_t)strnlen(identity, TRACE_MAX_IDENTITY);
 	memcpy(module.identity, identity, module.identity_size);
 	module.why_unnamed = text_next(script);
+	module.segments[0] = script->segment;
+	module.nr_segments = script->segment.size != 0;
+	script->segment.size = 0;
 	trace_write_module(script->writer, &module);
+}
+
+static void segment_run(struct script *script)
+{
+	script->segment.offset = number_next(script);
+	script->segment.address = number_next(script);
+	script->segment.size = number_next(script);
 }
 
 static struct trace_symbol symbol_next(struct script *script)
@@ -570,6 +582,7 @@ static struct error *line_run(struct script *script)
 		{ "wait", wait_run },
 		{ "preset", preset_run },
 		{ "metric", metric_run },
+		{ "segment", segment_run },
 		{ "data", data_run },
 		{ "access", access_run },
 		{ "branches", branches_run },

@@ -172,8 +172,10 @@ static void session_write(struct trace_writer *writer, struct content *written,
 	for (size_t i = 0; i < ARRAY_SIZE(types); i++)
 		types[i] = (struct trace_core_type){ random_text(), random_text() };
 	for (uint32_t i = 0; i < ARRAY_SIZE(events); i++) {
-		events[i] = (struct trace_event){ random_text(), random_number(),
-						  (uint32_t)random_number(), i, random_text() };
+		events[i] = (struct trace_event){
+			random_text(), random_number(),		 (uint32_t)random_number(), i,
+			random_text(), (uint32_t)random_number()
+		};
 		on_event(written, i, &events[i]);
 	}
 	trace_write_session(writer, &session);

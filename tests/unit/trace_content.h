@@ -125,7 +125,7 @@ static inline void on_event(void *context, uint32_t index, const struct trace_ev
 {
 	((struct content *)context)->facts +=
 		HASH(index, text_hash(e->name), e->period, e->frequency_hz, e->flags,
-		     text_hash(e->core_types));
+		     text_hash(e->core_types), e->min_latency);
 }
 
 static inline void on_note(void *context, const struct trace_note *n)

@@ -12,7 +12,8 @@
 
 enum {
 	OPTION_TO = SAMPLE_OPTION_END,
-	OPTION_WEIGHTS
+	OPTION_WEIGHTS,
+	OPTION_EVENT_NAMES
 };
 enum {
 	TO_NOTHING = -1,
@@ -40,7 +41,7 @@ struct settings {
 	struct sample_input input;
 	int to;
 	const char *output; /* NULL for standard output */
-	bool weights;
+	bool weights, event_names;
 };
 
 static struct error *option_apply(void *context, int key, const char *value)
@@ -56,6 +57,9 @@ static struct error *option_apply(void *context, int key, const char *value)
 	case OPTION_WEIGHTS:
 		settings->weights = true;
 		return NULL;
+	case OPTION_EVENT_NAMES:
+		settings->event_names = true;
+		return NULL;
 	default:
 		return sample_input_apply(&settings->input, key, value);
 	}
@@ -68,6 +72,8 @@ static const struct option_spec options[] = {
 	  "Write to OUT instead of standard output. perf needs it,\nand gets its names in the folder OUT" PERF_SYMBOLS_SUFFIX },
 	{ OPTION_WEIGHTS, "weights", NULL,
 	  "Have speedscope or Firefox count weights, not samples" },
+	{ OPTION_EVENT_NAMES, "event-names", NULL,
+	  "Begin each line for profgen with its event's name" },
 	SAMPLE_INPUT_OPTIONS,
 	{ 0 },
 };
@@ -90,6 +96,8 @@ static struct error *settings_check(const struct settings *settings)
 	if (settings->to == TO_NOTHING)
 		return error_remedy(error_usage("export needs --to"),
 				    "Choose perf, pprof, speedscope, firefox or profgen.");
+	if (settings->event_names && settings->to != TO_PROFGEN)
+		return error_usage("--event-names is only for --to profgen");
 	if (settings->to == TO_PROFGEN && (settings->weights || settings->input.selection.inlined))
 		return error_remedy(error_usage("%s does not go with --to profgen",
 						settings->weights ? "--weights" : "--inline"),
@@ -165,7 +173,9 @@ static struct error *profgen_write(struct settings *settings)
 {
 	struct sample_input *input = &settings->input;
 	const struct trace_input *trace = input->study.input;
-	CLEANUP(profgen_free) struct profgen profgen = { .selection = &input->selection };
+	CLEANUP(profgen_free)
+	struct profgen profgen = { .selection = &input->selection,
+				   .with_events = settings->event_names };
 	CLEANUP(destination_abandon) struct destination destination = { 0 };
 	struct trace_visitor visitor = profgen_surveyor(&profgen);
 	struct error *error =

@@ -240,6 +240,12 @@ static void detail_print(const struct profgen *profgen, const struct trace_detai
 	const struct trace_sample *sample = detail->sample;
 	struct trace_frame sampled = { sample->address, sample->mapping, sample->mode };
 
+	if (profgen->with_events) {
+		CLEANUP_FREE char *name =
+			text_printable(selection_event(profgen->selection, sample->event)->name);
+
+		fprintf(profgen->out, "%s: ", name);
+	}
 	fprintf(profgen->out, "%16" PRIx64, address_of(profgen, &sampled));
 	for (uint32_t i = 0; i < detail->nr_branches; i++) {
 		const struct trace_branch *branch = &detail->branches[i];

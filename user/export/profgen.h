@@ -6,14 +6,15 @@
 #include "export/selection.h"
 
 /* For the whole of a trace. The file gets the trace's owner and permissions. */
-struct error *profgen_export(const char *trace_path, const char *output_path);
+struct error *profgen_export(const char *trace_path, const char *output_path, bool with_events);
 
 /*
- * Set the selection and leave the rest zero. Read the trace with the surveyor, set out, call
+ * Set the first two members and leave the rest zero. Read the trace with the surveyor, set out, call
  * profgen_begin, and read it again with the visitor. A failure to write stays in the stream.
  */
 struct profgen {
 	const struct selection *selection;
+	bool with_events; /* each line begins with its event's name, as with -F event */
 	FILE *out;
 
 	uint64_t samples; /* that have branches */

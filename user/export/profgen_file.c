@@ -51,7 +51,7 @@ static struct error *rights_copy(const struct conversion *conversion)
 	return NULL;
 }
 
-struct error *profgen_export(const char *trace_path, const char *output_path)
+struct error *profgen_export(const char *trace_path, const char *output_path, bool with_events)
 {
 	CLEANUP(conversion_free)
 	struct conversion job = { .reading = { .fd = open(trace_path, O_RDONLY | O_CLOEXEC),
@@ -64,6 +64,7 @@ struct error *profgen_export(const char *trace_path, const char *output_path)
 	job.selection =
 		(struct selection){ &job.overview, &job.names, .event = SELECTION_ALL_EVENTS };
 	job.profgen.selection = &job.selection;
+	job.profgen.with_events = with_events;
 	error = conversion_read(&job, overview_visitor(&job.overview), true) ?:
 			conversion_read(&job, names_visitor(&job.names), true);
 	if (error)

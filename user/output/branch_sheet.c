@@ -253,7 +253,8 @@ void branch_sheet_fill(struct sheet *sheet, const struct branches *branches,
 			&branches->instructions.all.items[worst->from], true, request->wide);
 
 		sheet_add_finding(
-			sheet, "The branch at %s has %s of the mispredictions: %s of its jumps.",
+			sheet,
+			"The branch at %s has %s of the mispredictions, and is mispredicted in %s of its jumps.",
 			where, text_share(worst->sum.mispredicted, branches->all.mispredicted).text,
 			text_share(worst->sum.mispredicted, worst->sum.judged).text);
 	}

@@ -33,7 +33,7 @@ static void rest_note(struct sheet_section *section, size_t count, const struct 
 	sheet_section_omit(section, count - table_rows(&section->table), what);
 }
 
-/* "global in app", "heap of app/42". */
+/* Its module, or its process: "app/42". */
 static char *owner_describe(const struct object_sum *entry)
 {
 	const struct data_object *object = &entry->object;
@@ -271,8 +271,10 @@ static void object_finding_add(struct sheet *sheet, const struct accesses *acces
 	CLEANUP_FREE char *user = instruction_describe(
 		&accesses->instructions.all.items[first->instruction], false, wide);
 
-	sheet_add_finding(sheet, "%s has %s of the latency%s%s, above all in %s.", name,
-			  text_part(first->sum.load_cycles, accesses->all.load_cycles).text,
+	if (first->sum.level_cycles[level] <= first->sum.load_cycles / 2)
+		level = TRACE_LEVEL_UNKNOWN;
+	sheet_add_finding(sheet, "Loads of %s have %s of the latency%s%s. The costliest is in %s.",
+			  name, text_part(first->sum.load_cycles, accesses->all.load_cycles).text,
 			  level ? ", mostly from " : "", level ? access_level_title(level) : "",
 			  user);
 }
