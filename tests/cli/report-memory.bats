@@ -49,6 +49,8 @@ touch_line() {
 	expect_equal "$(sharing)" false
 	accesses "$(touch_line 1 0 2 0 && touch_line 2 0 1 1)"
 	expect_equal "$(sharing)" true
+	accesses "$(touch_line 1 0 1 17 && touch_line 2 0 1 1)"
+	expect_equal "$(sharing)" true
 	accesses "$(touch_line 1 0 2 0 && touch_line 2 0 1 1 && touch_line 3 8 1 1)"
 	expect_equal "$(sharing)" both
 	accesses "$(touch_line 1 0 1 1 && touch_line 2 0 1 1)"

@@ -342,13 +342,16 @@ static void a_malformed_body_is_taken_whole_or_not_at_all(void **state)
 		for (size_t i = 0; i < 4 * body.count; i++) {
 			CLEANUP(content_free) struct content read = { 0 };
 			uint8_t change = (uint8_t)random_next();
+			size_t taken;
 
 			body.items[i / 4] ^= change;
 			block_read_back(&read, block.kind, &body);
 			body.items[i / 4] ^= change;
 			refused += read.damage.count;
-			assert_false(read.damage.count && (read.samples.count || read.facts));
-			assert_true(!read.samples.count || read.samples.count == PER_FLUSH);
+			/* A changed event may make waits of some samples. */
+			taken = read.samples.count + read.nr_waits;
+			assert_false(read.damage.count && (taken || read.facts));
+			assert_true(!taken || taken == PER_FLUSH);
 		}
 	}
 	assert_true(refused > 100);

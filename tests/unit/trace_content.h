@@ -23,6 +23,7 @@
 
 /* A hash of every field of each sample, and the sum of such hashes for all else. */
 struct content {
+	size_t nr_waits;
 	VEC(uint64_t) samples;
 	uint64_t facts;
 	size_t nr_symbols;
@@ -109,6 +110,12 @@ static inline void on_samples_read(void *context, const struct trace_sample *sam
 			hash_by_index[stack->index] = stack_hash(stack);
 	}
 	on_samples(context, samples, count);
+}
+
+static inline void on_waits(void *context, const struct trace_sample *waits, size_t count)
+{
+	(void)waits;
+	((struct content *)context)->nr_waits += count;
 }
 
 static inline void on_session(void *context, const struct trace_session *s)
@@ -245,6 +252,7 @@ static inline struct error *content_read(struct content *content, int fd)
 					 .jit_code = on_jit_code,
 					 .task = on_task,
 					 .samples = on_samples_read,
+					 .waits = on_waits,
 					 .symbol = on_symbol,
 					 .module = on_module,
 					 .gap = on_gap,

@@ -61,7 +61,8 @@ struct cache_line *cache_lines_find(struct cache_lines *set, struct names *names
 
 static bool access_writes(const struct trace_access *access)
 {
-	return access->kind == TRACE_ACCESS_STORE || access->flags & TRACE_ACCESS_LOCKED;
+	return access->kind == TRACE_ACCESS_STORE ||
+	       access->flags & (TRACE_ACCESS_LOCKED | TRACE_ACCESS_ALSO_STORES);
 }
 
 /* threads holds the pairs of an index and a thread that were seen. */

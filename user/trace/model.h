@@ -364,6 +364,7 @@ enum trace_object {
 #define TRACE_ACCESS_LOCKED (1U << 1)
 #define TRACE_ACCESS_TLB_MISS (1U << 2)
 #define TRACE_ACCESS_SHARED (1U << 3) /* other processes that map the file see the same memory */
+#define TRACE_ACCESS_ALSO_STORES (1U << 4) /* a load that writes its result back */
 
 #define TRACE_NO_NODE UINT32_MAX
 
