@@ -274,7 +274,7 @@ static struct error *script_write(const struct settings *settings)
 
 	if (!settings->script || !settings->plan.written)
 		return NULL;
-	error = profgen_export(settings->plan.written, settings->script);
+	error = profgen_export(settings->plan.written, settings->script, false);
 	if (!error)
 		notice("wrote the branches to %s, for llvm-profgen.", settings->script);
 	return error;
