@@ -246,10 +246,14 @@ static struct error *calls_check(const struct recording_plan *plan)
 static struct error *settings_complete(struct settings *settings)
 {
 	struct recording_plan *plan = &settings->plan;
-	struct error *error = purpose_apply(&settings->purpose, settings->stacks_given, plan) ?:
-				      calls_check(plan)					      ?:
-				      sampling_options_complete(&settings->sampling);
+	struct purpose *purpose = &settings->purpose;
+	struct error *error;
 
+	purpose->stacks_given = settings->stacks_given;
+	purpose->frequency_given = settings->sampling.frequency_hz;
+	purpose->period = settings->sampling.period;
+	error = purpose_apply(purpose, plan) ?: calls_check(plan);
+	error = error ?: sampling_options_complete(&settings->sampling);
 	if (error)
 		return error;
 	if ((plan->rotate_ns || plan->rotate_bytes) && (plan->keep_ns || plan->max_bytes))

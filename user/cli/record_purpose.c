@@ -5,6 +5,10 @@
 
 #include "cli/options.h"
 
+#define TOPDOWN_PERIOD 2000003
+#define RARE_SHARE 100
+#define RARE_PERIOD_MIN 1009
+
 struct error *purpose_parse_preset(struct purpose *purpose, const char *text)
 {
 	int choice = 0;
@@ -44,8 +48,25 @@ static struct error *purpose_check(const struct purpose *purpose, const struct p
 	return NULL;
 }
 
-struct error *purpose_apply(const struct purpose *purpose, bool stacks_given,
-			    struct recording_plan *plan)
+/* Mispredicted branches and clears of the pipeline, of which each costs many slots. */
+static bool event_is_rare(const struct event *event)
+{
+	uint8_t code = (uint8_t)event->code;
+
+	return code == 0xc3 || code == 0xc5 || code == 0x96;
+}
+
+/* Their ratios are the result, and a period that is still settling on a frequency would skew those. */
+static void topdown_periods_set(struct event_list *events, uint64_t period)
+{
+	uint64_t rare_period = MIN(period, MAX(period / RARE_SHARE, RARE_PERIOD_MIN) | 1);
+
+	vec_for_each(event, events)
+		if (event->is_topdown_input)
+			event->period = event_is_rare(event) ? rare_period : period;
+}
+
+struct error *purpose_apply(const struct purpose *purpose, struct recording_plan *plan)
 {
 	static const struct preset none;
 	const struct preset *preset = purpose->has_preset ? &presets[purpose->preset] : &none;
@@ -66,7 +87,9 @@ struct error *purpose_apply(const struct purpose *purpose, bool stacks_given,
 		error = preset_add_topdown(&request, &plan->events, &plan->metrics);
 	if (!error && purpose->memory && !preset->is_memory)
 		error = preset_add_memory(&request, &plan->events);
-	if (preset->stacks && !stacks_given)
+	if (!purpose->frequency_given)
+		topdown_periods_set(&plan->events, purpose->period ?: TOPDOWN_PERIOD);
+	if (preset->stacks && !purpose->stacks_given)
 		plan->stacks = SOURCE_STACKS_FRAME_POINTER;
 	plan->switches |= preset->switches;
 	plan->tries_bandwidth = preset->bandwidth;

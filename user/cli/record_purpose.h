@@ -12,13 +12,14 @@ struct purpose {
 	enum preset_kind preset;
 	const char *modes; /* "u", "k", or NULL for both */
 	uint64_t latency_cycles;
+	bool stacks_given, frequency_given; /* by other options */
+	uint64_t period; /* likewise; or 0 */
 };
 
 struct error *purpose_parse_preset(struct purpose *purpose, const char *text);
 struct error *purpose_set_modes(struct purpose *purpose, const char *modes);
 
 /* Gives the plan its first events, and what else a preset has. Stacks that were given stay. */
-struct error *purpose_apply(const struct purpose *purpose, bool stacks_given,
-			    struct recording_plan *plan);
+struct error *purpose_apply(const struct purpose *purpose, struct recording_plan *plan);
 
 #endif

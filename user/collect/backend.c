@@ -16,6 +16,7 @@
 #include "util/parse.h"
 #include "util/text.h"
 
+#define EVENTS_NAMED_MAX 10
 #define NO_PMU "no PMU is available"
 #define OTHER_RELEASE "the loaded driver belongs to another release of sep"
 #define PER_USER_NOTE \
@@ -273,9 +274,10 @@ void backend_write_notes(const struct backend *backend, struct trace_writer *wri
 
 static char *events_describe(const struct event_list *events)
 {
+	size_t count = events->count > EVENTS_NAMED_MAX ? 1 : events->count;
 	char *text = xstrdup("");
 
-	for (size_t i = 0; i < events->count; i++) {
+	for (size_t i = 0; i < count; i++) {
 		const struct event *event = &events->items[i];
 		CLEANUP_FREE char *before = text;
 		const char *comma = i ? ", " : "";
@@ -287,6 +289,11 @@ static char *events_describe(const struct event_list *events)
 		else
 			text = xasprintf("%s%s%s at %s Hz", before, comma, event->name,
 					 text_count(event->frequency_hz).text);
+	}
+	if (count < events->count) {
+		CLEANUP_FREE char *first = text;
+
+		text = xasprintf("%s and %zu more events", first, events->count - count);
 	}
 	return text;
 }

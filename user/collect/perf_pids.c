@@ -14,6 +14,7 @@
 #define LEVELS_MAX 33 /* of pid namespaces */
 #define READ_SIZE 4096
 #define STAT_FLAGS 9
+#define STAT_HEAP_START 47
 #define STAT_START 22
 #define FLAG_EXITING 4
 
@@ -161,6 +162,17 @@ bool perf_pid_state(int folder, struct perf_task_state *state)
 		}
 	}
 	return false;
+}
+
+uint64_t perf_pid_heap_start(uint32_t pid)
+{
+	CLEANUP_CLOSE int folder = perf_pid_open(pid);
+	CLEANUP_FREE char *text = folder < 0 ? NULL : perf_pid_read(folder, "stat");
+	const char *at = text ? strrchr(text, ')') : NULL;
+
+	for (int field = 3; at && field <= STAT_HEAP_START; field++)
+		at = strchr(at + 1, ' ');
+	return at ? strtoull(at, NULL, 10) : 0;
 }
 
 int perf_pid_open_path(int folder, const char *path)

@@ -36,6 +36,8 @@ char *perf_pid_read(int folder, const char *name);
 /* False if the task has gone. */
 bool perf_pid_ids(int folder, struct perf_task_ids *ids);
 bool perf_pid_state(int folder, struct perf_task_state *state);
+/* Where brk() began to give the process memory; 0 if that cannot be known. */
+uint64_t perf_pid_heap_start(uint32_t pid);
 
 /* Opens a path with O_PATH as the task sees it, never leaving its root. Or returns -errno. */
 int perf_pid_open_path(int folder, const char *path);

@@ -132,8 +132,12 @@ static void frequency_limit(struct perf_plan *plan, struct perf_event_attr *attr
 	if (!attr->freq || attr->sample_freq <= limit_hz)
 		return;
 	attr->sample_freq = limit_hz;
-	perf_plan_note(plan, "%s is sampled at %s Hz, which is kernel.perf_event_max_sample_rate.",
-		       name, text_count(limit_hz).text);
+	if (++plan->slowed_events == 1)
+		perf_plan_note(
+			plan, "%s is sampled at %s Hz, which is kernel.perf_event_max_sample_rate.",
+			name, text_count(limit_hz).text);
+	else if (plan->slowed_events == 2)
+		perf_plan_note(plan, "So is every other event that asked for more.");
 }
 
 static void clock_period_limit(struct perf_plan *plan, struct perf_event_attr *attr)

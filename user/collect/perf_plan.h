@@ -42,7 +42,7 @@ struct perf_plan {
 	const struct event *asked; /* the caller's: valid until the source stops */
 	size_t leaders[EVENTS_MAX]; /* the first event of each one's group, or else itself */
 	uint32_t partial_types[EVENTS_MAX]; /* the core types that have it, or 0 if all do */
-	size_t event_count;
+	size_t event_count, slowed_events;
 	struct perf_event_attr tracker; /* reports tasks and mappings */
 	/* Reports mappings again, with a build ID in place of the inode; size 0 if it cannot. */
 	struct perf_event_attr twin;

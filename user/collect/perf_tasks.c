@@ -5,8 +5,12 @@
 #include <sys/mman.h>
 #include <sys/sysmacros.h>
 
+#include "collect/perf_pids.h"
+
 /* A mapping with the longest path. */
 #define TASK_RECORD_MAX (PATH_MAX + 128)
+/* No heap begins above this, and most of what mmap() places does. */
+#define HEAP_START_MAX UINT64_C(0x700000000000)
 
 struct fork_record {
 	struct perf_event_header header;
@@ -89,6 +93,18 @@ static void twin_add(struct perf_mapping *mapping, const struct mmap2_record *re
 	ring->tail += twin->header.size;
 }
 
+/* The kernel names the heap only from its second growth on. */
+static bool mapping_is_new_heap(const struct mmap2_record *record)
+{
+	uint64_t start;
+
+	if (record->start >= HEAP_START_MAX || record->protection != (PROT_READ | PROT_WRITE) ||
+	    strcmp(record->path, "//anon") != 0)
+		return false;
+	start = perf_pid_heap_start(record->pid);
+	return start && start - record->start < record->size;
+}
+
 static void mapping_report(struct perf_tracked *tracked, struct perf_ring *ring,
 			   const struct mmap2_record *record, uint64_t time_ns,
 			   struct source_sink *sink)
@@ -107,6 +123,8 @@ static void mapping_report(struct perf_tracked *tracked, struct perf_ring *ring,
 	};
 
 	if (mapping.is_data) {
+		if (mapping_is_new_heap(record))
+			mapping.path = "[heap]";
 		perf_files_report(&tracked->files, &mapping, sink);
 		return;
 	}

@@ -200,6 +200,19 @@ bool stacks_write(struct stacks *stacks, uint32_t cpu, const struct source_sampl
 	return is_chain && stacks->chain.until_ns == UINT64_MAX;
 }
 
+/* The interrupt may also have come in something that the sampled function called. */
+static bool late_kernel_stack_fits(struct stacks *stacks, uint64_t address, uint64_t origin,
+				   struct source_stack *found)
+{
+	while (!resolver_kernel_joins(stacks->resolver, address, origin)) {
+		if (!found->kernel_count)
+			return false;
+		found->kernel_count--;
+		origin = *found->kernel++ - 1;
+	}
+	return true;
+}
+
 /* False if the callers may be those of another function. In user mode the walk has the last word. */
 static bool late_stack_fits(struct stacks *stacks, const struct trace_sample *sample,
 			    uint64_t origin, struct source_stack *found)
@@ -209,7 +222,7 @@ static bool late_stack_fits(struct stacks *stacks, const struct trace_sample *sa
 	if (!origin || skid != (int32_t)skid)
 		return false;
 	if (sample->mode == TRACE_MODE_KERNEL)
-		return resolver_kernel_joins(stacks->resolver, sample->address, origin);
+		return late_kernel_stack_fits(stacks, sample->address, origin, found);
 	found->flags |= SOURCE_STACK_LATE;
 	found->registers[SOURCE_IP] = origin;
 	found->skid = (int32_t)skid;
