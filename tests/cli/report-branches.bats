@@ -41,10 +41,11 @@ branches() {
 	expect_output 'did not say which were mispredicted'
 }
 
-@test "code between two records counts as run only within one function" {
-	branches 'branches|1:0x210|1:0x100|1|1|1:0x180|1:0x100|1|1|1:0x180|1:0x100|1|1' 'samples|20|0x110|100'
+@test "code between two records counts as run only if it can have been" {
+	branches 'branches|1:0x210|1:0x100|1|1|1:0x180|1:0x100|1|1|1:0x180|1:0x100|1|1' 'samples|20|0x110|100' \
+		'branches|1:0x9000|1:0x100|1|1|2:0x210|1:0x100|1|1|1:0x80|1:0x100|1|1|1:0x180|1:0x100|1|1' 'samples|10|0x110|100'
 	json --branches
-	expect_json '[.branches[] | .from_offset, .taken_percent] == ["0x180", 100, "0x210", null]'
+	expect_json '[.branches[] | .from_offset, .taken_percent] == ["0x180", 50, "0x210", 100, "0x80", null, "0x9000", null, "0x210", null]'
 }
 
 @test "--module keeps the branches that leave from it, wherever the sample fell" {

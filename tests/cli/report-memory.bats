@@ -124,6 +124,14 @@ touch_line() {
 	done
 }
 
+@test "an object with many of the stores is shown, though it has no latency" {
+	accesses "$(for i in {1..12}; do printf '%s\n' "data|1|$i|1|read$i" "access|1|$i|4|1|$i|1|$((20 - i))|0|?|?" 'samples|1|0x110|100|1'; done)" \
+		'data|1|99|1|log' 'access|2|99|4|1|99|1|0|0|?|?' 'samples|1|0x110|100|2'
+	run -0 "$SEP" report --memory
+	expect_output read10 ' log ' '0.0% of the stores in 2 more rows'
+	refute_output read11
+}
+
 @test "names of data stay text" {
 	accesses 'data|1|0|8|=evil\x1b[31m\xff' 'access|1|0|4|1|0|4|10|1|?|?' 'samples|1|0x110|100|1'
 	run -0 "$SEP" report --memory

@@ -69,6 +69,21 @@ sampled() {
 	expect_json '[.metrics[].value] == [40, 0, 30, null, null, 30]'
 }
 
+@test "events that perf throttled for long give no verdict" {
+	throttled() {
+		printf '%s\n' "$(tree '' '' 0)" "session|$1|1|app" 'thread|7|7|1|app|app' "$(slots 0 0 1000 100 200 600)" \
+			"gap|3|0|$(at 0)|$(at "$2")|0" end | "$TOOLS/make-trace" >sep.tb
+		json --topdown
+	}
+	throttled 2 1000
+	expect_json '.verdicts[0].bound == null and (.metrics | all(.noisy and .margin == null))'
+	expect_json 'any(.warnings[]; .kind == "distorted")'
+	throttled 2 100
+	expect_json '.verdicts[0].bound == "memory_bound_percent"'
+	throttled 1 1000
+	expect_json '.verdicts[0].bound == "memory_bound_percent"'
+}
+
 @test "each core type has its own tree" {
 	sampled "$(printf '%s\n' 'core-type|core|0-1' 'core-type|atom|2-3' && tree core. core 0 && tree atom. atom 4)" \
 		"$(slots 0x110 0 3000 300 600 1800)" 'cpu|2' "$(slots 0x110 4 3000 1800 900 0)"

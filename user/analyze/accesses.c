@@ -115,7 +115,7 @@ void accesses_revisit(struct accesses *accesses, const struct trace_detail *deta
 			continue;
 		object = data_object_of(names, detail->access);
 		cache_lines_add(&accesses->contended, line, detail, &object,
-				instruction_of(accesses, detail->sample),
+				&accesses->instructions, instruction_of(accesses, detail->sample),
 				lens_weight(&accesses->lens, detail->sample));
 	}
 }

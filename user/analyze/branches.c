@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "analyze/branches.h"
 
+#define MAX_RUN_BYTES 16384
+
 static uint64_t pair_key(uint32_t first, uint32_t second)
 {
 	return (uint64_t)first << 32 | second;
@@ -36,7 +38,7 @@ static struct branch_edge *edge_find(struct branches *branches, uint32_t from, u
 }
 
 /*
- * No branch was taken from start up to the edge's source. A run that leaves its function is not
+ * No branch was taken from start up to the edge's source. A run that cannot be one is not
  * believed: a signal or a switch of tasks may have come between the two records.
  */
 static void run_add(struct branches *branches, uint32_t start, struct branch_edge *edge)
@@ -44,7 +46,9 @@ static void run_add(struct branches *branches, uint32_t start, struct branch_edg
 	const struct instruction *first = &branches->instructions.all.items[start];
 	const struct instruction *last = &branches->instructions.all.items[edge->from];
 
-	if (!instructions_share_function(first, last) || first->offset > last->offset)
+	if (first->module != last->module || first->process != last->process ||
+	    last->module->addressless || first->offset > last->offset ||
+	    last->offset - first->offset > MAX_RUN_BYTES)
 		return;
 	u64map_insert(&branches->runs, pair_key(start, edge->from))->value++;
 	edge->left++;

@@ -85,11 +85,14 @@ static void users_add(struct line_users *users, struct u64map *threads, uint32_t
 
 void cache_lines_add(struct cache_lines *set, struct cache_line *line,
 		     const struct trace_detail *detail, const struct data_object *object,
-		     uint32_t instruction, double weight)
+		     const struct instructions *instructions, uint32_t instruction, double weight)
 {
+	const struct instruction *code = &instructions->all.items[instruction];
 	uint32_t index = (uint32_t)(line - set->lines.items);
 	uint32_t offset = detail->access->address % CACHE_LINE_BYTES;
-	struct row_key key = { .place = index, .process = instruction, .line = offset };
+	struct row_key key = { code->module, code->function, code->file,
+			       .place = (uint64_t)index * CACHE_LINE_BYTES + offset,
+			       .line = code->file ? code->line : instruction };
 	uint32_t part = row_set_find(&set->part_keys, &key);
 
 	if (part == set->parts.count)

@@ -7,7 +7,7 @@
 #define SEP_ANALYZE_CACHE_LINES_H
 
 #include "analyze/access_sum.h"
-#include "analyze/rows.h"
+#include "analyze/instructions.h"
 #include "util/cpus.h"
 
 #define CACHE_LINE_BYTES 64
@@ -27,9 +27,10 @@ struct line_users {
 	uint32_t tid; /* of the first */
 };
 
-/* What one instruction did at one offset of a line. */
+/* What one line of source, or else one instruction, did at one offset of a cache line. */
 struct line_part {
-	uint32_t line, offset, instruction;
+	uint32_t line, offset;
+	uint32_t instruction; /* the first */
 	struct data_object object;
 	struct line_users users;
 };
@@ -63,7 +64,7 @@ struct cache_line *cache_lines_find(struct cache_lines *set, struct names *names
 				    const struct trace_detail *detail);
 void cache_lines_add(struct cache_lines *set, struct cache_line *line,
 		     const struct trace_detail *detail, const struct data_object *object,
-		     uint32_t instruction, double weight);
+		     const struct instructions *instructions, uint32_t instruction, double weight);
 
 void cache_lines_finish(struct cache_lines *set);
 void cache_lines_free(struct cache_lines *set);

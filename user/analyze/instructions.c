@@ -84,9 +84,3 @@ int instruction_compare(const struct instruction *a, const struct instruction *b
 		return strcmp(a->function ?: "", b->function ?: "");
 	return COMPARE(a->offset, b->offset);
 }
-
-bool instructions_share_function(const struct instruction *a, const struct instruction *b)
-{
-	return a->function_start != TRACE_UNKNOWN && a->function_start == b->function_start &&
-	       a->module == b->module && a->process == b->process;
-}

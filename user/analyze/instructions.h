@@ -30,7 +30,4 @@ void instructions_free(struct instructions *instructions);
 /* Those of one module and process follow each other, by their offsets. */
 int instruction_compare(const struct instruction *a, const struct instruction *b);
 
-/* Whether both are known to lie in one function. */
-bool instructions_share_function(const struct instruction *a, const struct instruction *b);
-
 #endif

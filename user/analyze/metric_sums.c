@@ -12,6 +12,9 @@
 #define NOISY_POINTS 5.0
 #define NOISY_PART 0.1
 
+/* Of the events' time on the counters. */
+#define MAX_THROTTLED_PART 0.05
+
 #define KEY_CHARACTERS "abcdefghijklmnopqrstuvwxyz0123456789_."
 
 static bool metric_equals(const struct trace_metric *a, const struct trace_metric *b)
@@ -79,6 +82,27 @@ static void metric_add(struct metric_sums *sums, const struct trace_metric *stat
 	vec_push(&sums->metrics, metric);
 }
 
+/* The driver rests all events together, but perf stops each on its own. */
+static bool trace_is_distorted(const struct overview *preview)
+{
+	uint64_t throttled_ns = preview->all.totals.throttled_ns;
+	double running_ns = 0;
+
+	if (throttled_ns == TRACE_UNKNOWN)
+		throttled_ns = preview->all.throttled_ns;
+	if (preview->session.backend == TRACE_BACKEND_DRIVER || !throttled_ns)
+		return false;
+	for (uint32_t i = 0; i < preview->nr_events; i++) {
+		const struct trace_event_times *times = &preview->events[i].times;
+
+		if (times->enabled_ns)
+			running_ns += (double)times->running_ns;
+		else if (preview->duration_ns != TRACE_UNKNOWN)
+			running_ns += (double)preview->duration_ns;
+	}
+	return (double)throttled_ns > MAX_THROTTLED_PART * running_ns;
+}
+
 void metric_sums_begin(struct metric_sums *sums)
 {
 	const struct lens_request *request = &sums->lens.request;
@@ -88,6 +112,13 @@ void metric_sums_begin(struct metric_sums *sums)
 	vec_for_each(stated, &first->metrics)
 		if (stated->name)
 			metric_add(sums, stated, first);
+	for (size_t trace = 0; trace < request->nr_traces; trace++)
+		sums->is_distorted |= trace_is_distorted(request->traces[trace].preview);
+	if (sums->is_distorted)
+		warnings_add(
+			&sums->warnings, "distorted",
+			"Record with a lower -F or a larger -c, or raise kernel.perf_event_max_sample_rate.",
+			"The figures may be far off: perf throttled the events for much of the time, and each then lost its own part of its count.");
 	for (uint32_t i = 0; i < sums->nr_events; i++) {
 		sums->counted[i] = 1;
 		for (size_t trace = 0; trace < request->nr_traces; trace++) {
@@ -178,12 +209,13 @@ struct estimate metric_estimate(const struct metric_sums *sums, const struct sam
 		variance +=
 			pow(fmax(fabs(above - estimate.value), fabs(below - estimate.value)), 2);
 	}
-	estimate.margin = MARGIN_SIGMAS * sqrt(variance);
+	estimate.margin = sums->is_distorted ? NAN : MARGIN_SIGMAS * sqrt(variance);
 	estimate.is_noisy =
 		!(estimate.margin <= (is_percent ? NOISY_POINTS : NOISY_PART * estimate.value));
 	if (metric->node != TOPDOWN_NODES && !isnan(estimate.value)) {
 		estimate.value = fmin(fmax(estimate.value, 0), 100);
-		estimate.margin = fmin(estimate.margin, 100);
+		if (estimate.margin > 100)
+			estimate.margin = 100;
 	}
 	return estimate;
 }
@@ -197,6 +229,7 @@ static bool bound_is_firm(const struct estimate *nodes, double *percent)
 	for (enum topdown_node node = 0; node < TOPDOWN_NODES; node++) {
 		if (isnan(percent[node]) || !nodes[node].is_noisy)
 			continue;
+		is_firm &= !isnan(nodes[node].margin);
 		for (int sign = -1; sign <= 1; sign += 2) {
 			percent[node] = nodes[node].value + sign * nodes[node].margin;
 			is_firm &= topdown_bound(percent) == bound;

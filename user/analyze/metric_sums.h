@@ -40,6 +40,7 @@ struct metric_sums {
 	VEC(struct event_sum) rows; /* nr_events for each of the lens's */
 	struct event_sum passed[TRACE_MAX_EVENTS], all[TRACE_MAX_EVENTS];
 	double counted[TRACE_MAX_EVENTS]; /* the least part of the time, or NAN if unknown */
+	bool is_distorted; /* the events lost unknown parts of their counts, so there are no margins */
 };
 
 /* Whether two traces have the same events and metrics, as they must to be added up. */

@@ -225,6 +225,7 @@ static void sheet_print(FILE *out, const struct report *report, enum insight ins
 		.limit = settings->limit			 ?:
 				 settings->format == FORMAT_TEXT ? 0 :
 								   ALL_ROWS,
+		.is_strict = settings->limit,
 		.wide = settings->wide,
 	};
 	CLEANUP(sheet_free) struct sheet sheet = { 0 };

@@ -8,6 +8,16 @@
 /* With fewer samples than this, a share may well be off by ten points. */
 #define MIN_SAMPLES 100
 
+/* Rows of stores alone come last, and one with this part of the stores is shown all the same. */
+#define NOTABLE_STORES 0.05
+
+static bool row_is_shown(const struct sheet_request *request, size_t rank,
+			 const struct access_sum *sum, const struct access_sum *all)
+{
+	return rank < sheet_limit(request, ROWS_SHOWN, SIZE_MAX) ||
+	       (!request->is_strict && sum->store_weight > NOTABLE_STORES * all->store_weight);
+}
+
 static void rest_add(struct access_sum *rest, const struct access_sum *sum)
 {
 	rest->load_cycles += sum->load_cycles;
@@ -15,7 +25,6 @@ static void rest_add(struct access_sum *rest, const struct access_sum *sum)
 	rest->store_weight += sum->store_weight;
 }
 
-/* Rows of stores alone come last, so this says how many those are. */
 static void rest_note(struct sheet_section *section, size_t count, const struct access_sum *rest,
 		      const struct access_sum *all)
 {
@@ -96,16 +105,20 @@ static void objects_add(struct sheet *sheet, const struct accesses *accesses,
 		{ NULL, "Costliest access", COLUMN_TEXT },
 	};
 	struct sheet_section *section = sheet_add_section(sheet, "objects", SHEET_OBJECT);
-	size_t count = accesses->objects.count, limit = sheet_limit(request, ROWS_SHOWN, count);
+	size_t count = accesses->objects.count;
 	struct access_sum rest = { 0 };
 
 	table_init(&section->table, fields, ARRAY_SIZE(fields));
 	access_columns_add(&section->table, &accesses->all);
 	table_add_columns(&section->table, shown, ARRAY_SIZE(shown));
-	for (size_t i = 0; i < limit; i++)
-		object_add(&section->table, accesses, &accesses->objects.items[i], request->wide);
-	for (size_t i = limit; i < count; i++)
-		rest_add(&rest, &accesses->objects.items[i].sum);
+	for (size_t i = 0; i < count; i++) {
+		const struct object_sum *entry = &accesses->objects.items[i];
+
+		if (row_is_shown(request, i, &entry->sum, &accesses->all))
+			object_add(&section->table, accesses, entry, request->wide);
+		else
+			rest_add(&rest, &entry->sum);
+	}
 	rest_note(section, count, &rest, &accesses->all);
 	if (count)
 		section->heading = xstrdup("By data object");
@@ -126,19 +139,23 @@ static void rows_add(struct sheet *sheet, const struct accesses *accesses,
 	CLEANUP_FREE uint32_t *indexes = xcalloc(accesses->rows.count + 1, sizeof(*indexes));
 	struct table *table = &section->table;
 	struct access_sum rest = { 0 };
-	size_t count = 0, limit;
+	size_t count = 0;
 
 	for (uint32_t i = 0; i < accesses->rows.count; i++)
 		if (accesses->rows.items[i].samples)
 			indexes[count++] = i;
 	qsort_r(indexes, count, sizeof(*indexes), row_compare, accesses->rows.items);
-	limit = sheet_limit(request, ROWS_SHOWN, count);
 	access_columns_add(table, &accesses->all);
-	for (size_t i = 0; i < limit; i++)
-		access_cells_fill(table, table_add_row(table), &accesses->rows.items[indexes[i]],
-				  &accesses->all);
-	for (size_t i = limit; i < count; i++)
-		rest_add(&rest, &accesses->rows.items[indexes[i]]);
+	for (size_t i = 0; i < count; i++) {
+		const struct access_sum *sum = &accesses->rows.items[indexes[i]];
+
+		if (!row_is_shown(request, i, sum, &accesses->all)) {
+			rest_add(&rest, sum);
+			continue;
+		}
+		indexes[table_rows(table)] = indexes[i];
+		access_cells_fill(table, table_add_row(table), sum, &accesses->all);
+	}
 	rest_note(section, count, &rest, &accesses->all);
 	sheet_name_rows(table, &accesses->lens, indexes, request->wide);
 	if (count)

@@ -271,7 +271,7 @@ static void row_add(struct table *table, struct layout *layout, const struct sco
 	if (reading.bound != TOPDOWN_NODES)
 		*cell = table_keep(table, xasprintf("%s %.0f%%", topdown_nodes[reading.bound].label,
 						    reading.percent[reading.bound]));
-	else if (reading.is_noisy)
+	else if (reading.is_noisy && !scope->sums->is_distorted)
 		*cell = cell_text("too few samples");
 }
 
@@ -334,7 +334,7 @@ void metric_sheet_fill(struct sheet *sheet, const struct metric_sums *sums,
 			verdict_add(sheet, scope, &whole);
 		rows_add(sheet, &layout, scope, request);
 	}
-	if (layout.nr_noisy)
+	if (layout.nr_noisy && !sums->is_distorted)
 		warnings_add(
 			&sheet->warnings, "noisy", "Record for longer, or with a higher -F.",
 			"%s %s too few samples for %s figures: those marked ~ may be off by more than %s.",

@@ -20,6 +20,7 @@ enum sheet_topic {
 struct sheet_request {
 	enum sheet_topic topic;
 	uint64_t limit; /* of each table's rows, or 0 for as many as suit a screen */
+	bool is_strict; /* no row is shown past the limit, however notable */
 	bool wide;
 };
 

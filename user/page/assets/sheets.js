@@ -5,7 +5,7 @@
 /**
  * @typedef {object} Sheet
  * @property {{text: string}[]} findings
- * @property {{message: string, remedy: ?string}[]} warnings
+ * @property {{kind: string, message: string, remedy: ?string}[]} warnings
  * @property {number} omitted_rows
  *
  * @typedef {{function: string, module: ?string}} CodeRow
@@ -163,11 +163,14 @@ function sheetsShow(store, columns) {
 		if (!chosen)
 			return;
 		const sheet = columns[chosen.name].json(), { findings, warnings, omitted_rows: omitted } = /** @type {Sheet} */ (sheet);
+		const notes = (/** @type {boolean} */ mild) => warnings.filter(({ kind }) => MILD.includes(kind) === mild).map(({ message, remedy }) =>
+			element('p', `sheet-note${mild ? '' : ' warning'}`, mild ? '' : strong('Warning: '), message, ' ', element('span', 'faint', remedy ?? '')));
 
+		body.append(...notes(false));
 		if (findings.length)
 			body.append(element('ul', '', ...findings.map(({ text }) => element('li', '', ...figuresStress(text)))));
 		chosen.fill(body, sheet, store);
-		body.append(...warnings.map(({ message, remedy }) => element('p', 'sheet-note', message, ' ', element('span', 'faint', remedy ?? ''))));
+		body.append(...notes(true));
 		if (omitted)
 			body.append(element('p', 'sheet-note', `The page lacks ${counted(omitted, 'lesser row')}. `,
 				element('span', 'faint', `sep report --${chosen.name} --limit all has them.`)));

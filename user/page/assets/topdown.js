@@ -106,7 +106,7 @@ function topdownFill(body, sheet) {
 			},
 			...metricColumns(first),
 			{ title: '±', value: row => row.margin ?? 100, text: row => row.margin === null ? '–' : fixedText(row.margin, 1), width: '52px' },
-			{ title: 'Bound by', text: row => boundOf(row)?.label ?? (row.noisy ? 'too few samples' : '–'), width: '124px' },
+			{ title: 'Bound by', text: row => boundOf(row)?.label ?? (row.noisy && row.margin !== null ? 'too few samples' : '–'), width: '124px' },
 			...CODE_COLUMNS,
 		];
 		/** @param {MetricRow} row */
@@ -115,7 +115,7 @@ function topdownFill(body, sheet) {
 			detail.replaceChildren(element('h3', '', 'The slots of ', element('code', '', shortened(row.function, 200)),
 				element('span', 'faint', `${percentText(row.percent)} of the time`)),
 			...slotBars(metrics, metric => row[metric.name], width),
-			element('p', 'verdict', row.sentence ?? 'It has too few samples to tell what bounds it.'));
+			element('p', 'verdict', row.sentence ?? 'Its samples do not tell what bounds it.'));
 		};
 
 		body.append(sheetHeading(`What became of the pipeline’s slots${where}`, ''), ...slotBars(metrics, metric => metric.value, width),
