@@ -69,7 +69,7 @@ sampled() {
 	expect_json '[.metrics[].value] == [40, 0, 30, null, null, 30]'
 }
 
-@test "events that perf throttled for long give no verdict" {
+@test "events that perf throttled for long, or that lost many samples, give no verdict" {
 	throttled() {
 		printf '%s\n' "$(tree '' '' 0)" "session|$1|1|app" 'thread|7|7|1|app|app' "$(slots 0 0 1000 100 200 600)" \
 			"gap|3|0|$(at 0)|$(at "$2")|0" end | "$TOOLS/make-trace" >sep.tb
@@ -82,6 +82,9 @@ sampled() {
 	expect_json '.verdicts[0].bound == "memory_bound_percent"'
 	throttled 1 1000
 	expect_json '.verdicts[0].bound == "memory_bound_percent"'
+	sampled "$(tree '' '' 0)" "$(slots 0x110 0 1000 100 200 600)" 'totals|0|2100|1900|200|0|0|0'
+	run -0 "$SEP" report --topdown
+	[[ $output == *'Warning: The figures may be far off'*'do not tell what bounds the code'* ]]
 }
 
 @test "each core type has its own tree" {

@@ -12,8 +12,8 @@
 #define NOISY_POINTS 5.0
 #define NOISY_PART 0.1
 
-/* Of the events' time on the counters. */
-#define MAX_THROTTLED_PART 0.05
+/* Of the events' time on the counters, or of their samples. */
+#define MAX_MISSING_PART 0.05
 
 #define KEY_CHARACTERS "abcdefghijklmnopqrstuvwxyz0123456789_."
 
@@ -82,12 +82,16 @@ static void metric_add(struct metric_sums *sums, const struct trace_metric *stat
 	vec_push(&sums->metrics, metric);
 }
 
-/* The driver rests all events together, but perf stops each on its own. */
+/* The driver rests all events together, but perf stops each on its own. Losses may be uneven too. */
 static bool trace_is_distorted(const struct overview *preview)
 {
 	uint64_t throttled_ns = preview->all.totals.throttled_ns;
+	const struct trace_cpu_totals *totals = &preview->all.totals;
 	double running_ns = 0;
 
+	if (totals->lost != TRACE_UNKNOWN && totals->taken != TRACE_UNKNOWN &&
+	    (double)totals->lost > MAX_MISSING_PART * (double)totals->taken)
+		return true;
 	if (throttled_ns == TRACE_UNKNOWN)
 		throttled_ns = preview->all.throttled_ns;
 	if (preview->session.backend == TRACE_BACKEND_DRIVER || !throttled_ns)
@@ -100,7 +104,7 @@ static bool trace_is_distorted(const struct overview *preview)
 		else if (preview->duration_ns != TRACE_UNKNOWN)
 			running_ns += (double)preview->duration_ns;
 	}
-	return (double)throttled_ns > MAX_THROTTLED_PART * running_ns;
+	return (double)throttled_ns > MAX_MISSING_PART * running_ns;
 }
 
 void metric_sums_begin(struct metric_sums *sums)
@@ -116,9 +120,8 @@ void metric_sums_begin(struct metric_sums *sums)
 		sums->is_distorted |= trace_is_distorted(request->traces[trace].preview);
 	if (sums->is_distorted)
 		warnings_add(
-			&sums->warnings, "distorted",
-			"Record with a lower -F or a larger -c, or raise kernel.perf_event_max_sample_rate.",
-			"The figures may be far off: perf throttled the events for much of the time, and each then lost its own part of its count.");
+			&sums->warnings, "distorted", "Record with a lower -F, or a larger -c.",
+			"The figures may be far off: throttling or lost samples took a different part of each event's count.");
 	for (uint32_t i = 0; i < sums->nr_events; i++) {
 		sums->counted[i] = 1;
 		for (size_t trace = 0; trace < request->nr_traces; trace++) {

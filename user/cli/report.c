@@ -240,7 +240,6 @@ static void sheet_print(FILE *out, const struct report *report, enum insight ins
 		warnings_print_notices(&sheet.warnings);
 	} else {
 		sheet_print_text(out, &sheet);
-		warnings_print_text(out, sheet.warnings.items, sheet.warnings.count);
 	}
 }
 

@@ -113,6 +113,8 @@ static struct cell cell_estimate(struct table *table, const struct sampled_metri
 
 	if (isnan(estimate.value))
 		return (struct cell){ 0 };
+	if (estimate.is_noisy && is_percent)
+		return table_keep(table, xasprintf("~%.1f%%", estimate.value));
 	return table_keep(table,
 			  xasprintf("%s%s", estimate.is_noisy ? "~" : "",
 				    (is_percent ? text_percent : text_real)(estimate.value).text));
@@ -325,6 +327,7 @@ void metric_sheet_fill(struct sheet *sheet, const struct metric_sums *sums,
 	vec_for_each(warning, &sums->warnings)
 		warnings_add(&sheet->warnings, warning->kind, warning->remedy, "%s",
 			     warning->message);
+	sheet->nr_leading_warnings = sheet->warnings.count;
 	vec_for_each(scope, &layout.scopes) {
 		struct reading whole;
 

@@ -6,6 +6,7 @@
 
 #include "analyze/phrases.h"
 #include "output/csv.h"
+#include "output/overview_view.h"
 #include "output/plain.h"
 #include "output/profile_table.h"
 
@@ -136,6 +137,10 @@ struct cell cell_hex(struct table *table, uint64_t number)
 
 void sheet_print_text(FILE *out, const struct sheet *sheet)
 {
+	const struct warnings *warnings = &sheet->warnings;
+	size_t leading = sheet->nr_leading_warnings;
+
+	warnings_print_text(out, warnings->items, leading);
 	if (sheet->findings.count)
 		fputc('\n', out);
 	vec_for_each(finding, &sheet->findings)
@@ -152,6 +157,8 @@ void sheet_print_text(FILE *out, const struct sheet *sheet)
 		if (section->footing)
 			plain_print_line(out, "  %s", section->footing);
 	}
+	if (warnings->count > leading)
+		warnings_print_text(out, warnings->items + leading, warnings->count - leading);
 }
 
 void sheet_print_csv(FILE *out, const struct sheet *sheet)

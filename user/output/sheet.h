@@ -43,6 +43,7 @@ struct sheet {
 	VEC(char *) findings; /* whole sentences */
 	VEC(struct sheet_section) sections;
 	struct warnings warnings;
+	size_t nr_leading_warnings; /* which text has before the figures */
 };
 
 /* The insights must be finished, and outlive the sheet. */

@@ -36,7 +36,11 @@ function scopesOf({ metrics = [], rows = [] }) {
  * @param {boolean} isNoisy
  */
 function metricText({ unit }, value, isNoisy) {
-	return value === null ? '–' : (isNoisy ? '~' : '') + (unit === '%' ? percentText(value) : fixedText(value, 2));
+	if (value === null)
+		return '–';
+	if (unit === '%')
+		return isNoisy ? `~${fixedText(value, 1)}%` : percentText(value);
+	return (isNoisy ? '~' : '') + fixedText(value, 2);
 }
 
 /**
