@@ -8,11 +8,16 @@
 # shellcheck source=tests/guest/lab-precise-lib.sh
 . "$TREE/tests/guest/lab-precise-lib.sh"
 
-# pattern_find [MODIFIER]
-pattern_find() {
-	samples brstacksym -j any,u -e "$pmu/config=0xc0/u${1:-}" -c 20011 -- branches 400000
+# entries_sample PMU MODIFIERS: a line in "samples" for each record of the pattern.
+entries_sample() {
+	samples brstacksym -j any,u -e "$1/config=0xc0/$2" -c 20011 -- branches 400000
 	tr -s ' ' '\n' <samples | grep -E '^(often|rare|caller|leaf|again)\+' >entries
 	mv entries samples
+}
+
+# pattern_find [MODIFIER]
+pattern_find() {
+	entries_sample "$pmu" "u${1:-}"
 	assert_share '^often.0x4/rare.0x0/P/' 18 21
 	assert_share '^rare.0x4/caller.0x0/M/' 2.5 4
 	assert_share '^caller.0x0/leaf.0x0/P/' 24.5 27
@@ -23,6 +28,14 @@ pattern_find() {
 test_perf_recovers_the_branch_pattern() {
 	[[ $MACHINE/$KERNEL != zen4/5.10 ]] || skip "Linux $KERNEL does not know these records"
 	each_core pattern_find
+}
+
+test_full_zen_4_can_record_the_wrong_path() {
+	only_on zen4
+	[[ $KERNEL != 5.10 ]] || skip "Linux $KERNEL does not know these records"
+	knob_set lbr-wrong-paths 1
+	entries_sample cpu u
+	assert_share '/M/' 20 30 '^often.0x4/rare'
 }
 
 precise_pattern_find() { pattern_find pp; }

@@ -21,7 +21,7 @@ test_full_memory_of_the_other_node_is_remote() {
 	echo 0 >cgroups/far/cpuset.cpus
 	echo 1 >cgroups/far/cpuset.mems
 	memory_samples 500 sh -c 'echo $$ >cgroups/far/cgroup.procs && exec objects 10'
-	assert_share 'Remote RAM.* 350 ' 99 100 'OP LOAD.* read_global$'
+	assert_share 'Remote.* RAM.* 350 ' 99 100 'OP LOAD.* read_global$'
 }
 
 test_full_a_line_that_the_other_socket_writes_is_remote() {

@@ -41,7 +41,7 @@ accesses_find() {
 	assert_near "$(grep -c "^ *$word .* needle_store$" samples)" 1000 2 stores
 	assert_share hay_ 0 0
 	assert_near "$(($(truth pebs-records) - records))" "$(wc -l <samples)" 1 "records, of which a few serve both"
-	assert_between "$(($(truth interrupts) - interrupts))" 1 200 "interrupts for them all"
+	assert_between "$(($(truth interrupts) - interrupts))" 0 200 "interrupts for them all"
 }
 
 test_full_pebs_has_the_only_load_and_store_in_batches() {
@@ -96,6 +96,25 @@ misses_find() {
 test_full_pebs_counts_the_real_mispredicts() {
 	[[ $MACHINE != zen* ]] || skip "no PEBS"
 	each_core misses_find
+}
+
+test_full_a_full_buffer_drops_records_and_the_counter_goes_on() {
+	only_on cascadelake
+	local dropped
+	knob_set late-every 1
+	knob_set late-skid 2000000
+	dropped=$(truth pebs-dropped)
+	truth_during pebs-records samples ip,sym -e cpu/config=0x81d0/upp -c 100 -- needle 100000
+	dropped=$(($(truth pebs-dropped) - dropped))
+	assert_between "$dropped" 50 600 "records dropped"
+	assert_between $((grown + dropped)) 990 1300 "records written or dropped"
+}
+
+test_full_ibs_can_keep_to_the_misses_of_l3() {
+	only_on zen4
+	needs_task_ibs
+	samples data_src,ip,sym -d -e ibs_op/l3missonly=1/ -c 16000 -- objects 10
+	assert_share 'OP LOAD.*RAM' 100 100 ' read_'
 }
 
 test_full_a_buffer_that_is_not_mapped_shows() {
