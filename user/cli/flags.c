@@ -140,7 +140,7 @@ static struct error *flags_check(const struct flags *flags)
 	    (flags->has_lbr || flags->given[FLAG_LBR] || flags->given[FLAG_SCRIPT]))
 		return error_remedy(error_usage("-count has no samples, and so no branch records"),
 				    "Leave out -count, or else -lbr, :lbr and -perf-script.");
-	return flags->given[FLAG_SCRIPT] ? script_fields_check(flags->values[FLAG_SCRIPT]) : NULL;
+	return NULL;
 }
 
 /* For both flags, 0 is no time at all. */
@@ -200,7 +200,7 @@ static struct error *branches_translate(struct words *line, const struct flags *
 		return error_remedy(error_usage("-perf-script needs the records of all branches"),
 				    "Give -lbr no_filter:usr.");
 	script_name_translate(line, flags->values[FLAG_OUT] ?: "sep");
-	return NULL;
+	return script_fields_translate(line, flags->values[FLAG_SCRIPT]);
 }
 
 static struct error *start_translate(struct words *line, const struct flags *flags)

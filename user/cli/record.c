@@ -34,6 +34,7 @@ enum {
 	OPTION_ALL_USER,
 	OPTION_ALL_KERNEL,
 	OPTION_PERF_SCRIPT,
+	OPTION_PERF_SCRIPT_EVENTS,
 };
 
 struct settings {
@@ -41,7 +42,7 @@ struct settings {
 	struct sampling_options sampling;
 	struct purpose purpose;
 	const char *script; /* the file for SEP's -perf-script, or NULL */
-	bool stacks_given;
+	bool stacks_given, script_has_events;
 };
 
 static const struct option_spec record_options[] = {
@@ -85,6 +86,7 @@ static const struct option_spec record_options[] = {
 	{ OPTION_FORCE, "force", NULL, "replace an existing FILE, rather than move it aside" },
 	{ 'q', "quiet", NULL, "print only fallbacks, losses and errors" },
 	{ OPTION_PERF_SCRIPT, "perf-script", "FILE", NULL },
+	{ OPTION_PERF_SCRIPT_EVENTS, "perf-script-events", NULL, NULL },
 	{ 0 },
 };
 
@@ -201,6 +203,9 @@ static struct error *record_apply(void *context, int key, const char *value)
 	case OPTION_PERF_SCRIPT:
 		settings->script = value;
 		return NULL;
+	case OPTION_PERF_SCRIPT_EVENTS:
+		settings->script_has_events = true;
+		return NULL;
 	case OPTION_BANDWIDTH:
 		plan->bandwidth = true;
 		return NULL;
@@ -278,7 +283,8 @@ static struct error *script_write(const struct settings *settings)
 
 	if (!settings->script || !settings->plan.written)
 		return NULL;
-	error = profgen_export(settings->plan.written, settings->script, false);
+	error = profgen_export(settings->plan.written, settings->script,
+			       settings->script_has_events);
 	if (!error)
 		notice("wrote the branches to %s, for llvm-profgen.", settings->script);
 	return error;

@@ -61,9 +61,10 @@ static void object_resolve(struct details *details, const struct context *contex
 	if (!base)
 		return;
 	access->offset -= base->start;
-	access->flags |= object.kind == TRACE_OBJECT_FILE && object.mapping->is_shared ?
-				 TRACE_ACCESS_SHARED :
-				 0;
+	/* Files in memory may share a name and nothing else. */
+	if (object.kind == TRACE_OBJECT_FILE && object.mapping->is_shared &&
+	    !base->image->may_be_jit)
+		access->flags |= TRACE_ACCESS_SHARED;
 	if (base->image->kind == IMAGE_ANONYMOUS)
 		return;
 	access->module = naming_module(details->naming, base->image);
@@ -88,6 +89,8 @@ static struct trace_access access_resolve(struct details *details, const struct 
 			 (found->flags & SOURCE_ACCESS_TLB_MISS ? TRACE_ACCESS_TLB_MISS : 0),
 	};
 
+	if (access.kind == TRACE_ACCESS_LOAD && found->flags & SOURCE_ACCESS_STORE)
+		access.flags |= TRACE_ACCESS_ALSO_STORES;
 	object_resolve(details, context, found, &access);
 	return access;
 }

@@ -33,11 +33,25 @@ struct error *lbr_text_translate(struct words *line, const char *text, bool *is_
 	return NULL;
 }
 
-struct error *script_fields_check(const char *text)
+struct error *script_fields_translate(struct words *line, const char *text)
 {
-	if (!strcasecmp(text, "ip,brstack") || !strcasecmp(text, "brstack,ip"))
-		return NULL;
-	return error_remedy(
-		error_usage("-perf-script cannot be '%s'", text),
-		"Give ip,brstack. For one event of several, use 'sep export --to profgen --event NAME'.");
+	CLEANUP_FREE char *copy = xstrdup(text);
+	bool ip = false, branches = false, event = false, other = false;
+
+	for (char *rest = copy, *word; (word = strsep(&rest, ","));) {
+		if (!strcasecmp(word, "ip"))
+			ip = true;
+		else if (!strcasecmp(word, "brstack"))
+			branches = true;
+		else if (!strcasecmp(word, "event"))
+			event = true;
+		else
+			other = true;
+	}
+	if (other || !ip || !branches)
+		return error_remedy(error_usage("-perf-script cannot be '%s'", text),
+				    "Give ip,brstack or event,ip,brstack.");
+	if (event)
+		words_add(line, "--perf-script-events");
+	return NULL;
 }

@@ -7,7 +7,7 @@
 
 /* Adds the options of sep record for such as "no_filter:usr". */
 struct error *lbr_text_translate(struct words *line, const char *text, bool *is_call_stack);
-/* An error unless the fields are those that can be written. */
-struct error *script_fields_check(const char *text);
+/* Likewise for such as "ip,brstack". */
+struct error *script_fields_translate(struct words *line, const char *text);
 
 #endif
