@@ -5,7 +5,8 @@ obj-m := pax.o sep.o
 
 pax-y := $(addprefix pax/,device.o lease.o core.o watchdog.o)
 
-sep-sources := $(wildcard $(addprefix $(src)/driver/,*.c pmu/*.c stack/*.c count/*.c uncore/*.c))
+sep-folders := pmu precise stack count uncore
+sep-sources := $(wildcard $(addprefix $(src)/driver/,*.c $(addsuffix /*.c,$(sep-folders))))
 sep-y := $(patsubst $(src)/%.c,%.o,$(sort $(sep-sources)))
 
 ccflags-y := -I$(obj) -DSEP_VERSION='"$(shell cat $(src)/VERSION)"'

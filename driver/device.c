@@ -14,6 +14,7 @@
 #include "list.h"
 #include "pmu/pmu.h"
 #include "pmu/source.h"
+#include "precise/machine.h"
 #include "sampling.h"
 #include "session.h"
 
@@ -22,13 +23,15 @@ static long ioctl_info(struct sep_session *session, void *argument)
 	struct sep_info *info = argument;
 
 	info->abi_version = SEP_ABI_VERSION;
-	info->features = SEP_FEATURE_STACKS | SEP_FEATURE_CONTAINERS | SEP_FEATURE_SWITCHES;
+	info->features = SEP_FEATURE_STACKS | SEP_FEATURE_CONTAINERS | SEP_FEATURE_SWITCHES |
+			 SEP_FEATURE_DATA_MAPPINGS;
 	if (session->opener.confined)
 		info->features |= SEP_FEATURE_PER_USER;
 	info->max_rate_hz = sep_max_rate_hz();
 	info->min_timer_period_ns = sep_timer_min_period_ns(info->max_rate_hz);
 	strscpy(info->driver_version, SEP_VERSION, sizeof(info->driver_version));
 	sep_pmu_describe(info);
+	sep_precise_describe(info);
 	return 0;
 }
 
@@ -100,6 +103,11 @@ static long ioctl_event_times(struct sep_session *session, void *argument)
 	return sep_session_times(session, argument);
 }
 
+static long ioctl_flush(struct sep_session *session, void *argument)
+{
+	return sep_session_flush(session);
+}
+
 static long ioctl_units(struct sep_session *session, void *argument)
 {
 	return sep_units_list(argument);
@@ -137,6 +145,7 @@ static const struct sep_ioctl ioctls[] = {
 	{ SEP_IOC_FORGET_ENDED, ioctl_forget_ended, true },
 	{ SEP_IOC_KERNEL_SYMBOL, ioctl_kernel_symbol, true },
 	{ SEP_IOC_EVENT_TIMES, ioctl_event_times, true },
+	{ SEP_IOC_FLUSH, ioctl_flush, true },
 	{ SEP_IOC_UNITS, ioctl_units },
 	{ SEP_IOC_COUNT_CONFIGURE, ioctl_count_configure },
 	{ SEP_IOC_COUNT_READ, ioctl_count_read },
@@ -269,6 +278,7 @@ static int __init sep_init(void)
 	}
 	sep_lacks_announce();
 	sep_pmu_probe();
+	sep_precise_probe();
 	err = sep_deferred_init();
 	if (err)
 		return err;

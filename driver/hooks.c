@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Reports forks, execs, names, exits, cgroups, executable mappings and modules as they happen.
+ * Reports forks, execs, names, exits, cgroups, mappings and modules as they happen.
  *
  * Every hook runs in process context and writes with preemption off, so a task ring has one writer
  * at a time. Samples have rings of their own, and cannot crowd these records out.
@@ -226,11 +226,13 @@ static void hooks_report_misses(struct sep_hooks *hooks)
 	hooks_put_ring();
 }
 
-static void hooks_write_mapping(const struct sep_hooks *hooks, struct vm_area_struct *vma)
+/* Returns where the part that it wrote ends. */
+static unsigned long hooks_write_mapping(const struct sep_hooks *hooks, struct vm_area_struct *vma,
+					 unsigned long start)
 {
 	struct sep_ring *ring = hooks_get_ring(hooks);
 	struct sep_mapping_draft draft =
-		sep_mapping_draft(vma, this_cpu_ptr(hooks->scratch)->bytes);
+		sep_mapping_draft(vma, start, this_cpu_ptr(hooks->scratch)->bytes);
 	u64 now_ns = ktime_get_ns();
 	struct sep_mapping *record = sep_ring_reserve(ring, draft.size, now_ns);
 
@@ -243,16 +245,21 @@ static void hooks_write_mapping(const struct sep_hooks *hooks, struct vm_area_st
 		sep_files_reported(hooks->names->files, id);
 	}
 	hooks_put_ring();
+	return draft.end;
 }
 
 static void hooks_consider_mapping(struct sep_hooks *hooks, struct vm_area_struct *vma)
 {
+	unsigned long start;
+
 	hooks_report_misses(hooks);
 	if (sep_view_take_exec(hooks->names->view) && hooks_follow(hooks, current, current->mm))
 		hooks_write_name(hooks, current, current->comm, true);
-	if (vma && vma->vm_flags & VM_EXEC && vma->vm_mm == current->mm &&
-	    hooks_follow(hooks, current, current->mm))
-		hooks_write_mapping(hooks, vma);
+	if (!vma || !sep_names_want(hooks->names, vma) || vma->vm_mm != current->mm ||
+	    !hooks_follow(hooks, current, current->mm))
+		return;
+	for (start = vma->vm_start; start < vma->vm_end;)
+		start = hooks_write_mapping(hooks, vma, start);
 }
 
 /* perf_event_mmap() is called for every new or reprotected mapping, with its mm locked. */
@@ -273,12 +280,20 @@ static struct vm_area_struct *mapping_if_own(struct vm_area_struct *vma)
 	return !get_kernel_nofault(mm, &vma->vm_mm) && mm && mm == current->mm ? vma : NULL;
 }
 
-static void hooks_consider_move(struct kretprobe_instance *instance, struct vm_area_struct *vma)
+/* NULL once the probe is being taken away. */
+static struct sep_hooks *hooks_of_move(struct kretprobe_instance *instance)
 {
 	struct kretprobe *probe = get_kretprobe(instance);
 
-	if (probe)
-		hooks_consider_mapping(container_of(probe, struct sep_hooks, mremap_probe), vma);
+	return probe ? container_of(probe, struct sep_hooks, mremap_probe) : NULL;
+}
+
+static void hooks_consider_move(struct kretprobe_instance *instance, struct vm_area_struct *vma)
+{
+	struct sep_hooks *hooks = hooks_of_move(instance);
+
+	if (hooks)
+		hooks_consider_mapping(hooks, vma);
 }
 
 /* Where the return cannot be followed: the new mapping, from the next three arguments. */
@@ -297,11 +312,12 @@ static void hooks_foresee_move(struct kretprobe_instance *instance, struct pt_re
 static int hook_mremap_entry(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
 	struct vm_area_struct **old = (void *)regs_get_kernel_argument(regs, 0);
+	const struct sep_hooks *hooks = hooks_of_move(instance);
 	struct vm_area_struct *vma;
 
 	if (get_kernel_nofault(vma, old) || !mapping_if_own(vma))
 		return !KRETPROBE_MAY_LOCK;
-	if (!(vma->vm_flags & VM_EXEC))
+	if (!hooks || !sep_names_want(hooks->names, vma))
 		return 1;
 	if (!KRETPROBE_MAY_LOCK)
 		hooks_foresee_move(instance, regs, vma);

@@ -90,15 +90,20 @@ static int list_task(struct listing *listing, enum sep_record_type type, struct 
 
 static int list_mapping(struct listing *listing, struct vm_area_struct *vma, pid_t pid, u64 now_ns)
 {
-	struct sep_mapping_draft draft = sep_mapping_draft(vma, listing->scratch);
-	struct sep_mapping *record = listing_reserve(listing, draft.size);
-	u64 id;
+	struct sep_mapping_draft draft = { .end = vma->vm_start };
 
-	if (!record)
-		return -ENOSPC;
-	id = sep_names_hold(listing->names, vma, pid);
-	sep_mapping_fill(record, &draft, pid, id, now_ns);
-	sep_files_reported(listing->names->files, id);
+	while (draft.end < vma->vm_end) {
+		struct sep_mapping *record;
+		u64 id;
+
+		draft = sep_mapping_draft(vma, draft.end, listing->scratch);
+		record = listing_reserve(listing, draft.size);
+		if (!record)
+			return -ENOSPC;
+		id = sep_names_hold(listing->names, vma, pid);
+		sep_mapping_fill(record, &draft, pid, id, now_ns);
+		sep_files_reported(listing->names->files, id);
+	}
 	return 0;
 }
 
@@ -117,7 +122,7 @@ static int list_locked_mappings(struct listing *listing, struct task_struct *lea
 	if (err)
 		return err;
 	for (vma = find_vma(mm, listing->next_address); vma; vma = find_vma(mm, vma->vm_end)) {
-		if (vma->vm_flags & VM_EXEC) {
+		if (sep_names_want(listing->names, vma)) {
 			err = list_mapping(listing, vma, leader->tgid, first->time_ns);
 			if (err)
 				return err;

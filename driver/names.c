@@ -4,8 +4,9 @@
 #include "deferred.h"
 #include "names.h"
 
-int sep_names_init(struct sep_names *names, const struct sep_opener *opener)
+int sep_names_init(struct sep_names *names, const struct sep_opener *opener, bool with_data)
 {
+	names->with_data = with_data;
 	names->view = opener->confined ? sep_view_create(opener) : NULL;
 	names->ksyms = opener->confined ? NULL : sep_ksyms_create();
 	names->files = sep_files_create();
@@ -29,6 +30,9 @@ void sep_names_free(struct sep_names *names)
 
 u64 sep_names_hold(const struct sep_names *names, struct vm_area_struct *vma, pid_t pid)
 {
+	/* There can be any number of data files, and they would crowd out those of code. */
+	if (!(vma->vm_flags & VM_EXEC))
+		return 0;
 	/* Some runtimes write code through a second mapping of shared memory, which has no link. */
 	if (vma->vm_file ? !file_inode(vma->vm_file)->i_nlink : vma_is_anonymous(vma))
 		sep_origins_mark(names->origins, pid);

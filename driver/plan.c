@@ -8,12 +8,14 @@
 
 #include "plan.h"
 #include "pmu/source.h"
+#include "precise/detail.h"
 #include "stack/stack.h"
 #include "targets.h"
 
 #define CPUS_SIZE_MAX SZ_8K
-#define KNOWN_FLAGS \
-	(SEP_CONFIG_STACKS | SEP_CONFIG_FRAME_POINTERS | SEP_CONFIG_CGROUP | SEP_CONFIG_SWITCHES)
+#define KNOWN_FLAGS                                                                                \
+	(SEP_CONFIG_STACKS | SEP_CONFIG_FRAME_POINTERS | SEP_CONFIG_CGROUP | SEP_CONFIG_SWITCHES | \
+	 SEP_CONFIG_DATA_MAPPINGS | SEP_CONFIG_BATCH | SEP_CONFIG_BRANCHES)
 
 /* The last quarter of a switch ring then holds a record, its padding, and as much again. */
 #define SWITCH_RING_RECORDS 16
@@ -32,6 +34,19 @@ static bool ring_size_is_valid(u32 size)
 	return is_power_of_2(size) && size >= SEP_RING_SIZE_MIN && size <= SEP_RING_SIZE_MAX;
 }
 
+static bool event_is_well_formed(const struct sep_event *event)
+{
+	return sep_event_flags_are_valid(event->flags & ~SEP_EVENT_DETAILS) &&
+	       (event->flags & SEP_EVENT_PRECISE || !(event->flags & SEP_EVENT_ACCESS)) &&
+	       !memchr_inv(event->reserved, 0, sizeof(event->reserved));
+}
+
+static bool event_shows_kernel(const struct sep_plan *plan, const struct sep_event *event)
+{
+	return event->flags & SEP_EVENT_KERNEL ||
+	       (event->flags & SEP_EVENT_BRANCHES && plan->branches & SEP_CONFIG_KERNEL_BRANCHES);
+}
+
 static int plan_read_events(struct sep_plan *plan, struct sep_config *config)
 {
 	u32 i;
@@ -46,10 +61,12 @@ static int plan_read_events(struct sep_plan *plan, struct sep_config *config)
 	for (i = 0; i < plan->nr_events; i++) {
 		const struct sep_event *event = &plan->events[i];
 
-		if (!sep_event_flags_are_valid(event->flags) ||
-		    memchr_inv(event->reserved, 0, sizeof(event->reserved)))
+		if (!event_is_well_formed(event))
 			return -EINVAL;
-		if (plan->opener->confined && event->flags & SEP_EVENT_KERNEL)
+		if (event->flags & SEP_EVENT_DETAILS && config->source != SEP_SOURCE_PMU)
+			return sep_refuse(config, -EINVAL, SEP_REFUSAL_NOT_PRECISE, i);
+		plan->details |= event->flags & SEP_EVENT_DETAILS;
+		if (plan->opener->confined && event_shows_kernel(plan, event))
 			return sep_refuse(config, -EPERM, SEP_REFUSAL_PER_USER, i);
 		if (event->frequency_hz > plan->max_rate_hz)
 			return sep_refuse(config, -ERANGE, SEP_REFUSAL_PERIOD, i);
@@ -91,10 +108,18 @@ int sep_cpus_read(struct cpumask *cpus, u64 address, u32 size, u32 *culprit)
 	return err;
 }
 
+/* No record wraps, so only half of an empty ring is sure to be in one piece. */
+static int ring_check_size(struct sep_config *config, u32 record_size)
+{
+	u32 least_size = roundup_pow_of_two(2 * min(record_size, U16_MAX + 0U));
+
+	if (config->sample_ring_size < least_size)
+		return sep_refuse(config, -EINVAL, SEP_REFUSAL_RING, least_size);
+	return 0;
+}
+
 static int plan_read_stacks(struct sep_plan *plan, struct sep_config *config)
 {
-	u32 least_ring_size;
-
 	plan->stacks = config->flags & SEP_CONFIG_STACKS;
 	plan->frame_pointers = config->flags & SEP_CONFIG_FRAME_POINTERS;
 	plan->stack_copy_size = config->stack_copy_size;
@@ -103,12 +128,20 @@ static int plan_read_stacks(struct sep_plan *plan, struct sep_config *config)
 	if (config->source == SEP_SOURCE_NONE || plan->stack_copy_size > SEP_STACK_COPY_MAX ||
 	    plan->stack_copy_size % sizeof(u64))
 		return -EINVAL;
+	return ring_check_size(config, sep_stack_record_size_max(plan));
+}
 
-	/* No record wraps, so only half of an empty ring is sure to be in one piece. */
-	least_ring_size = roundup_pow_of_two(2 * sep_stack_record_size_max(plan));
-	if (config->sample_ring_size < least_ring_size)
-		return sep_refuse(config, -EINVAL, SEP_REFUSAL_RING, least_ring_size);
-	return 0;
+static int plan_read_details(struct sep_plan *plan, struct sep_config *config)
+{
+	if (!plan->branches != !(plan->details & SEP_EVENT_BRANCHES) ||
+	    (plan->branches & SEP_CONFIG_CALL_STACK && plan->branches != SEP_CONFIG_CALL_STACK))
+		return -EINVAL;
+	if (!plan->details)
+		return 0;
+	plan->source = &sep_precise_source;
+	if (!plan->stacks)
+		return 0;
+	return ring_check_size(config, sep_stack_record_size_max(plan) + SEP_PARTS_SIZE_MAX);
 }
 
 static int plan_read_sampling(struct sep_plan *plan, struct sep_config *config)
@@ -118,7 +151,7 @@ static int plan_read_sampling(struct sep_plan *plan, struct sep_config *config)
 
 	switch (config->source) {
 	case SEP_SOURCE_NONE:
-		return config->nr_events ? -EINVAL : 0;
+		return config->nr_events || plan->branches ? -EINVAL : 0;
 	case SEP_SOURCE_PMU:
 		plan->source = &sep_counters_source;
 		break;
@@ -131,7 +164,7 @@ static int plan_read_sampling(struct sep_plan *plan, struct sep_config *config)
 	if (!ring_size_is_valid(config->sample_ring_size))
 		return -EINVAL;
 	plan->sample_ring_size = config->sample_ring_size;
-	err = plan_read_events(plan, config);
+	err = plan_read_events(plan, config) ?: plan_read_details(plan, config);
 	if (err)
 		return err;
 	err = sep_cpus_read(&plan->cpus, config->cpus, config->cpus_size, &culprit);
@@ -169,6 +202,9 @@ struct sep_plan *sep_plan_create(struct sep_config *config, const struct sep_ope
 	plan->task_ring_size = config->task_ring_size;
 	plan->max_rate_hz = sep_max_rate_hz();
 	plan->opener = opener;
+	plan->data_mappings = config->flags & SEP_CONFIG_DATA_MAPPINGS;
+	plan->may_batch = config->flags & SEP_CONFIG_BATCH;
+	plan->branches = config->flags & SEP_CONFIG_BRANCHES;
 
 	err = plan_read_stacks(plan, config) ?: plan_read_sampling(plan, config);
 	if (!err)

@@ -23,7 +23,17 @@ struct sep_plan {
 	bool frame_pointers;
 	u32 stack_copy_size;
 	const struct sep_opener *opener;
+
+	bool data_mappings;
+	bool may_batch; /* the reader flushes */
+	u32 details; /* the SEP_EVENT_DETAILS of any event */
+	u32 branches; /* the configuration's SEP_CONFIG_BRANCHES */
 };
+
+#define SEP_EVENT_MODES (SEP_EVENT_USER | SEP_EVENT_KERNEL)
+#define SEP_EVENT_DETAILS (SEP_EVENT_PRECISE | SEP_EVENT_ACCESS | SEP_EVENT_BRANCHES)
+#define SEP_CONFIG_BRANCHES \
+	(SEP_CONFIG_USER_BRANCHES | SEP_CONFIG_KERNEL_BRANCHES | SEP_CONFIG_CALL_STACK)
 
 struct sep_plan *sep_plan_create(struct sep_config *config, const struct sep_opener *opener);
 void sep_plan_destroy(struct sep_plan *plan);
@@ -35,7 +45,7 @@ int sep_cpus_read(struct cpumask *cpus, u64 address, u32 size, u32 *culprit);
 
 static inline bool sep_event_flags_are_valid(u32 flags)
 {
-	return flags && !(flags & ~(SEP_EVENT_USER | SEP_EVENT_KERNEL));
+	return flags && !(flags & ~SEP_EVENT_MODES);
 }
 
 /* What an error from reading the CPUs or the targets means. */

@@ -74,10 +74,43 @@ static const char *mapping_path(struct vm_area_struct *vma, char *scratch)
 	return IS_ERR_OR_NULL(path) ? "" : path;
 }
 
-struct sep_mapping_draft sep_mapping_draft(struct vm_area_struct *vma, char *scratch)
+/* While brk() reports the heap's growth, the break may still be the old one. */
+static bool mapping_holds_heap(struct vm_area_struct *vma)
 {
-	struct sep_mapping_draft draft = { .vma = vma, .path = mapping_path(vma, scratch) };
+	const struct mm_struct *mm = vma->vm_mm;
 
+	return vma_is_anonymous(vma) && vma->vm_start <= PAGE_ALIGN(mm->brk) &&
+	       vma->vm_end > mm->start_brk;
+}
+
+static void mapping_classify_data(struct sep_mapping_draft *draft)
+{
+	struct vm_area_struct *vma = draft->vma;
+	unsigned long heap_start = READ_ONCE(vma->vm_mm->start_brk);
+
+	draft->flags = SEP_MAPPING_DATA | (vma->vm_flags & VM_MAYSHARE ? SEP_MAPPING_SHARED : 0);
+	if (!(vma->vm_flags & (VM_READ | VM_WRITE)))
+		draft->flags |= SEP_MAPPING_GUARD;
+	else if (vma->vm_flags & VM_GROWSDOWN)
+		draft->flags |= SEP_MAPPING_STACK;
+	else if (mapping_holds_heap(vma) && draft->start < heap_start)
+		draft->end = min(draft->end, heap_start);
+	else if (mapping_holds_heap(vma))
+		draft->flags |= SEP_MAPPING_HEAP;
+}
+
+struct sep_mapping_draft sep_mapping_draft(struct vm_area_struct *vma, unsigned long start,
+					   char *scratch)
+{
+	struct sep_mapping_draft draft = {
+		.vma = vma,
+		.start = start,
+		.end = vma->vm_end,
+		.path = mapping_path(vma, scratch),
+	};
+
+	if (!(vma->vm_flags & VM_EXEC))
+		mapping_classify_data(&draft);
 	draft.path_length = strnlen(draft.path, PATH_MAX - 1);
 	draft.size = ALIGN(sizeof(struct sep_mapping) + draft.path_length + 1, 8);
 	return draft;
@@ -88,20 +121,22 @@ void sep_mapping_fill(struct sep_mapping *record, const struct sep_mapping_draft
 {
 	const struct vm_area_struct *vma = draft->vma;
 	struct sep_mapping fixed = {
-		.header = { .type = SEP_RECORD_MAPPING, .size = draft->size },
+		.header = { .type = SEP_RECORD_MAPPING,
+			    .size = draft->size,
+			    .flags = draft->flags },
 		.time_ns = now_ns,
 		.pid = pid,
-		.start = vma->vm_start,
-		.end = vma->vm_end,
+		.start = draft->start,
+		.end = draft->end,
 		.file_id = file_id,
 	};
 
 	if (vma->vm_file) {
-		fixed.header.flags = SEP_MAPPING_FILE;
+		fixed.header.flags |= SEP_MAPPING_FILE;
 		fixed.file_offset = (u64)vma->vm_pgoff << PAGE_SHIFT;
 		fixed.file_size = i_size_read(file_inode(vma->vm_file));
 	} else if (!strcmp(draft->path, "[vdso]")) {
-		fixed.header.flags = SEP_MAPPING_VDSO;
+		fixed.header.flags |= SEP_MAPPING_VDSO;
 	}
 	*record = fixed;
 	memcpy_and_pad(record->path, draft->size - sizeof(*record), draft->path, draft->path_length,

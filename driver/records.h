@@ -29,13 +29,20 @@ void sep_place_fill(struct sep_place *record, const struct sep_place_draft *draf
 /* A mapping on its way into a record. The address space stays locked meanwhile. */
 struct sep_mapping_draft {
 	struct vm_area_struct *vma;
+	unsigned long start;
+	unsigned long end;
+	u16 flags;
 	const char *path;
 	u32 path_length;
 	u32 size; /* of the record */
 };
 
-/* The path is built in scratch, which has PATH_MAX bytes. */
-struct sep_mapping_draft sep_mapping_draft(struct vm_area_struct *vma, char *scratch);
+/*
+ * For the part from start on, up to where memory of another kind begins: the kernel merges the heap
+ * with the variables below it. The path is built in scratch, which has PATH_MAX bytes.
+ */
+struct sep_mapping_draft sep_mapping_draft(struct vm_area_struct *vma, unsigned long start,
+					   char *scratch);
 void sep_mapping_fill(struct sep_mapping *record, const struct sep_mapping_draft *draft, pid_t pid,
 		      u64 file_id, u64 now_ns);
 

@@ -95,12 +95,11 @@ void *sep_ring_reserve_slowly(struct sep_ring *ring, u32 size, u64 now_ns)
 	return record;
 }
 
-void sep_ring_note(struct sep_ring *ring, const struct sep_gap *gap)
+bool sep_ring_note(struct sep_ring *ring, const struct sep_gap *gap)
 {
 	u64 tail = ring_tail(ring);
 
-	if (ring_report_loss(ring, tail))
-		ring_write_gap(ring, tail, gap);
+	return ring_report_loss(ring, tail) && ring_write_gap(ring, tail, gap);
 }
 
 void sep_ring_flush(struct sep_ring *ring)

@@ -64,8 +64,8 @@ static __always_inline void sep_ring_commit(struct sep_ring *ring, u32 size)
 /* For a record that could not be written. */
 void sep_ring_count_loss(struct sep_ring *ring, u64 now_ns);
 
-/* Writes the record if there is room. It is not counted as lost otherwise, being no sample. */
-void sep_ring_note(struct sep_ring *ring, const struct sep_gap *gap);
+/* Writes the record and says so, if there is room. Being no sample, it never counts as lost. */
+bool sep_ring_note(struct sep_ring *ring, const struct sep_gap *gap);
 
 /* Once the writer has stopped: reports the last loss, if there is room now. */
 void sep_ring_flush(struct sep_ring *ring);

@@ -5,6 +5,7 @@
 
 #include "compat/compat.h"
 #include "hooks.h"
+#include "pmu/source.h"
 #include "sampling.h"
 #include "session.h"
 #include "switches.h"
@@ -110,7 +111,7 @@ static int session_build(struct sep_session *session, struct sep_config *config)
 	err = PTR_ERR_OR_ZERO(session->area);
 	if (err)
 		goto destroy_plan;
-	err = sep_names_init(&session->names, &session->opener);
+	err = sep_names_init(&session->names, &session->opener, session->plan->data_mappings);
 	if (err)
 		goto destroy_area;
 	err = session_attach(session, config);
@@ -224,6 +225,17 @@ int sep_session_times(struct sep_session *session, struct sep_event_times *times
 		sep_sampling_times(session->sampling, times);
 	else
 		*times = session->times;
+	mutex_unlock(&session->lock);
+	return 0;
+}
+
+int sep_session_flush(struct sep_session *session)
+{
+	if (!session->plan->source || !session->plan->source->flush)
+		return 0;
+	mutex_lock(&session->lock);
+	if (session->sampling)
+		session->plan->source->flush();
 	mutex_unlock(&session->lock);
 	return 0;
 }

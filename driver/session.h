@@ -49,6 +49,7 @@ int sep_session_configure(struct sep_session *session, struct sep_config *config
 int sep_session_configure_counting(struct sep_session *session, struct sep_count_config *config);
 int sep_session_read_counts(struct sep_session *session, const struct sep_count_read *request);
 int sep_session_times(struct sep_session *session, struct sep_event_times *times);
+int sep_session_flush(struct sep_session *session);
 int sep_session_start(struct sep_session *session);
 int sep_session_stop(struct sep_session *session);
 

@@ -9,7 +9,11 @@
  *
  * A counter starts well above zero, and is put back there long before it could wrap. So one that
  * goes down was written by something else.
+ *
+ * The metrics register is the exception. It has eight bits for each share of the slots since both
+ * were zero, so both are cleared at every look, and at a switch that costs writes.
  */
+#include <linux/math64.h>
 #include <linux/random.h>
 #include <linux/slab.h>
 #include <linux/timekeeping.h>
@@ -63,6 +67,58 @@ static void meter_seat(struct sep_core_meter *meter, const struct sep_seat *seat
 	sep_seat_enable(seat);
 }
 
+/* The seat of the slots, if this turn has metrics. */
+static const struct sep_seat *meter_slots_seat(const struct sep_core_meter *meter)
+{
+	return meter->turn->end < meter->turn->special_end ? meter->turn->end : NULL;
+}
+
+/* In this order, and while they stand still. */
+static void metrics_clear(void)
+{
+	native_wrmsrq(sep_counter_address(SEP_SLOTS_SLOT).msr, 0);
+	native_wrmsrq(sep_counter_address(SEP_FIRST_METRIC_SLOT).msr, 0);
+}
+
+static void meter_seat_metrics(struct sep_core_meter *meter)
+{
+	if (!meter_slots_seat(meter))
+		return;
+	metrics_clear();
+	sep_seat_enable(meter_slots_seat(meter));
+}
+
+static void meter_unseat_metrics(struct sep_core_meter *meter)
+{
+	if (meter_slots_seat(meter))
+		sep_seat_disable(meter_slots_seat(meter));
+}
+
+static bool gain_is_impossible(u64 gain, u64 elapsed_ns)
+{
+	return gain / MAX_GAIN_PER_NS > elapsed_ns + CLOCK_SLACK_NS;
+}
+
+static void meter_advance_metrics(struct sep_core_meter *meter, u64 elapsed_ns)
+{
+	u64 paused = sep_registers_pause(BIT_ULL(SEP_SLOTS_SLOT) | BIT_ULL(SEP_FIRST_METRIC_SLOT));
+	u64 slots = native_read_pmc(sep_counter_address(SEP_SLOTS_SLOT).rdpmc_index);
+	u64 shares = native_read_pmc(sep_counter_address(SEP_FIRST_METRIC_SLOT).rdpmc_index);
+	const struct sep_seat *seat = meter_slots_seat(meter);
+
+	metrics_clear();
+	sep_registers_resume(paused);
+	if (!meter->watching)
+		return;
+	meter->tallies[seat->event].pending += slots;
+	meter->tallies[seat->event].spoiled |= gain_is_impossible(slots, elapsed_ns);
+	while (++seat < meter->turn->special_end) {
+		u8 share = shares >> BITS_PER_BYTE * (seat->slot - SEP_FIRST_METRIC_SLOT);
+
+		meter->tallies[seat->event].pending += div_u64(slots * share + U8_MAX / 2, U8_MAX);
+	}
+}
+
 /* Brings the clock and the pending gains up to now. */
 static void meter_advance(struct sep_core_meter *meter)
 {
@@ -85,7 +141,35 @@ static void meter_advance(struct sep_core_meter *meter)
 		if (!meter->watching)
 			continue;
 		tally->pending += gain;
-		tally->spoiled |= gain / MAX_GAIN_PER_NS > elapsed_ns + CLOCK_SLACK_NS;
+		tally->spoiled |= gain_is_impossible(gain, elapsed_ns);
+	}
+	if (meter_slots_seat(meter))
+		meter_advance_metrics(meter, elapsed_ns);
+}
+
+static void tally_settle(struct tally *tally, bool sound, u64 pending_ns)
+{
+	if (sound) {
+		tally->value += tally->pending;
+		tally->running_ns += pending_ns;
+	} else if (pending_ns) {
+		tally->disturbances++;
+	}
+	tally->pending = 0;
+	tally->spoiled = false;
+}
+
+/* The metrics are as sound as their slots. */
+static void meter_settle_metrics(struct sep_core_meter *meter, bool enabled)
+{
+	const struct sep_seat *seat = meter_slots_seat(meter);
+	bool sound = enabled && !meter->tallies[seat->event].spoiled && sep_seat_is_intact(seat);
+
+	for (; seat < meter->turn->special_end; seat++)
+		tally_settle(&meter->tallies[seat->event], sound, meter->pending_ns);
+	if (!sound) {
+		meter_unseat_metrics(meter);
+		meter_seat_metrics(meter);
 	}
 }
 
@@ -103,20 +187,15 @@ static void meter_settle(struct sep_core_meter *meter)
 		struct tally *tally = &meter->tallies[seat->event];
 		bool sound = enabled && !tally->spoiled && sep_seat_is_intact(seat);
 
-		if (sound) {
-			tally->value += tally->pending;
-			tally->running_ns += meter->pending_ns;
-		} else if (meter->pending_ns) {
-			tally->disturbances++;
-		}
-		tally->pending = 0;
-		tally->spoiled = false;
+		tally_settle(tally, sound, meter->pending_ns);
 		if (!sound || tally->last < sep_pmu.max_period ||
 		    tally->last & sep_counter_address(seat->slot).top_bit) {
 			sep_seat_disable(seat);
 			meter_seat(meter, seat);
 		}
 	}
+	if (meter_slots_seat(meter))
+		meter_settle_metrics(meter, enabled);
 	meter->pending_ns = 0;
 }
 
@@ -127,10 +206,12 @@ static void meter_rotate(struct sep_core_meter *meter)
 	for (seat = meter->turn->seats; seat < meter->turn->end; seat++)
 		if (seat->leaves)
 			sep_seat_disable(seat);
+	meter_unseat_metrics(meter);
 	meter->turn = sep_rota_next(meter->rota, meter->turn);
 	for (seat = meter->turn->seats; seat < meter->turn->end; seat++)
 		if (seat->arrives)
 			meter_seat(meter, seat);
+	meter_seat_metrics(meter);
 }
 
 /* The scheduler's lock may be held, under which a hard timer can be started. */
@@ -144,6 +225,7 @@ static void meter_wake(struct sep_core_meter *meter)
 	sep_registers_enable_globally(meter->rota);
 	for (seat = meter->turn->seats; seat < meter->turn->end; seat++)
 		meter_seat(meter, seat);
+	meter_seat_metrics(meter);
 }
 
 /* It wakes in a turn drawn at random, lest a task's first moments always go to the same events. */
@@ -154,6 +236,7 @@ static void meter_sleep(struct sep_core_meter *meter)
 
 	for (seat = meter->turn->seats; seat < meter->turn->end; seat++)
 		sep_seat_disable(seat);
+	meter_unseat_metrics(meter);
 	meter->awake = false;
 	meter->turn = &rota->turns[prandom_u32_state(&meter->random) % rota->nr_turns];
 }

@@ -16,10 +16,6 @@
 #include "counter_set.h"
 #include "trial.h"
 
-#define MAX_ROUNDS 4
-/* The kernel then forgives an NMI that is already waiting, and whose mask this one has cleared. */
-#define NMI_HANDLED_WITH_NEXT (2 * NMI_HANDLED)
-
 static DEFINE_PER_CPU(struct counter_set, counter_sets);
 
 /* Of the session that holds the lease. */
@@ -59,23 +55,18 @@ static noinline bool counters_service(struct counter_set *set, struct pt_regs *r
 	return found;
 }
 
-/* Whether an NMI that no counter explains is ours, and only came late. */
-static bool counters_own_nmi(const struct counter_set *set)
+struct counter_set *sep_counters_this_set(void)
+{
+	return this_cpu_ptr(&counter_sets);
+}
+
+bool sep_counters_own_nmi(const struct counter_set *set)
 {
 	if (sep_trial_owns_nmi())
 		return true;
 	if (set->count && apic->read(APIC_LVTPC) & APIC_LVT_MASKED)
 		return true;
 	return !sep_pmu.always_masks && time_before64(get_jiffies_64(), set->late_until);
-}
-
-/*
- * Intel masks the entry on each delivery, a late one's too. Unmasking it before the counters are
- * acknowledged gives spurious interrupts from Haswell on.
- */
-static __always_inline void counters_unmask(void)
-{
-	apic->write(APIC_LVTPC, APIC_DM_NMI);
 }
 
 /* Ends an interrupt that found an overflow. */
@@ -97,17 +88,17 @@ static noinline int counters_finish(struct counter_set *set, struct pt_regs *reg
 				    u32 rounds)
 {
 	if (set->counts_kernel)
-		while (rounds < MAX_ROUNDS && counters_service(set, regs))
+		while (rounds < SEP_MAX_ROUNDS && counters_service(set, regs))
 			rounds++;
 	if (!rounds)
 		return NMI_HANDLED_WITH_NEXT;
-	return counters_settle(set, set->sampler, began, rounds == MAX_ROUNDS, true);
+	return counters_settle(set, set->sampler, began, rounds == SEP_MAX_ROUNDS, true);
 }
 
 /* For an NMI in which no counter had overflowed. */
 static noinline int counters_judge(struct counter_set *set, struct pt_regs *regs, u64 began)
 {
-	if (!counters_own_nmi(set))
+	if (!sep_counters_own_nmi(set))
 		return NMI_DONE;
 	if (!set->count)
 		return NMI_HANDLED;
@@ -159,7 +150,7 @@ static enum hrtimer_restart counters_tick(struct hrtimer *timer)
 
 	if (set->stopped)
 		return HRTIMER_NORESTART;
-	if (set->count)
+	if (set->taken)
 		next_ns = sep_turns_tick(set);
 	else
 		sep_sampler_stalled(set->sampler, SEP_CHECK_INTERVAL_NS);
@@ -175,12 +166,12 @@ static void counters_cpu_start(struct sep_sampler *sampler)
 	u32 i, slot, count = 0;
 
 	sampler->absent_events = rota->absent_events;
-	if (!slots)
+	if (!rota->turns->events)
 		return;
 	set->sampler = sampler;
 	set->rota = rota;
 	set->counts_kernel = false;
-	for (i = 0; i < program->nr_events; i++)
+	for (i = 0; i < sampler->plan->nr_events; i++)
 		set->counts_kernel |= sampler->paces[i].counts_kernel;
 	set->stopped = false;
 	if (!sep_registers_take(rota, &set->saved)) {
@@ -206,6 +197,7 @@ static void counters_cpu_start(struct sep_sampler *sampler)
 	/* A foreign NMI must not look at the counters until they hold our values. */
 	barrier();
 	WRITE_ONCE(set->count, count);
+	WRITE_ONCE(set->taken, true);
 	sep_turns_begin(set);
 }
 
@@ -214,7 +206,7 @@ static void counters_cpu_stop(void)
 	struct counter_set *set = this_cpu_ptr(&counter_sets);
 
 	WRITE_ONCE(set->stopped, true);
-	if (set->count)
+	if (set->taken)
 		sep_turns_end(set);
 }
 
@@ -222,9 +214,10 @@ static void counters_cpu_restore(void)
 {
 	struct counter_set *set = this_cpu_ptr(&counter_sets);
 
-	if (!set->count)
+	if (!set->taken)
 		return;
 	/* The handler would take the old values for overflows. */
+	WRITE_ONCE(set->taken, false);
 	WRITE_ONCE(set->count, 0);
 	barrier();
 	sep_registers_restore(set->rota, &set->saved);
@@ -258,10 +251,57 @@ static void counters_set_frequency(struct sep_pace *pace, u32 interval_ns)
 	pace->max_mean = sep_pmu.max_period;
 }
 
-static int counters_attach(const struct sep_plan *plan)
+static u32 program_unused_group(const struct sep_program *claimed)
 {
-	unsigned int cpu;
+	u32 group, i;
 
+	for (group = 1;; group++) {
+		for (i = 0; i < claimed->nr_events && claimed->events[i].group != group; i++)
+			;
+		if (i == claimed->nr_events)
+			return group;
+	}
+}
+
+/* It comes after all of the session's events, so a refusal of its group blames one of those. */
+static void program_add_companion(struct sep_program *claimed, struct sep_core_event *event)
+{
+	const u64 *code = sep_pmu_demands(event, SEP_TYPE_BIG).companion;
+
+	BUILD_BUG_ON(ARRAY_SIZE(claimed->events) < 2 * SEP_MAX_EVENTS);
+	if (!code)
+		return;
+	if (!event->group)
+		event->group = program_unused_group(claimed);
+	claimed->events[claimed->nr_events++] = (struct sep_core_event){
+		.code = code,
+		.flags = (event->flags & SEP_EVENT_MODES) | SEP_EVENT_COMPANION,
+		.group = event->group,
+		.absent_types = (BIT(sep_pmu.nr_types) - 1) & ~BIT(SEP_TYPE_BIG),
+	};
+}
+
+int sep_counters_reserve(const struct sep_plan *plan, struct sep_config *config)
+{
+	struct sep_program *claimed = kvzalloc(sizeof(*claimed), GFP_KERNEL_ACCOUNT);
+	u32 i, culprit = 0;
+	unsigned int cpu;
+	int err;
+
+	if (!claimed)
+		return -ENOMEM;
+	claimed->interrupts = true;
+	claimed->nr_events = plan->nr_events;
+	for (i = 0; i < plan->nr_events; i++)
+		claimed->events[i] = SEP_CORE_EVENT(&plan->events[i]);
+	for (i = 0; i < plan->nr_events; i++)
+		program_add_companion(claimed, &claimed->events[i]);
+	err = sep_program_claim(claimed, &plan->cpus, &config->holder, &culprit);
+	if (err) {
+		kvfree(claimed);
+		return sep_refuse(config, err, sep_program_refusal(err), culprit);
+	}
+	program = claimed;
 	for_each_possible_cpu(cpu) {
 		struct counter_set *set = per_cpu_ptr(&counter_sets, cpu);
 
@@ -270,6 +310,32 @@ static int counters_attach(const struct sep_plan *plan)
 		prandom_seed_state(&set->random, get_random_u64());
 		init_irq_work(&set->throttle_work, sep_turns_throttle_work);
 	}
+	return 0;
+}
+
+int sep_counters_prove(const struct sep_plan *plan, struct sep_config *config)
+{
+	u32 fault;
+	int err = sep_program_prove(program, &plan->cpus, &fault);
+
+	return err ? sep_refuse(config, err, sep_program_refusal(err), fault) : 0;
+}
+
+void sep_counters_release(void)
+{
+	/* Once the lease is free, the next session may put its own there. */
+	struct sep_program *claimed = program;
+	unsigned int cpu;
+
+	/* The work that a handler has queued finds its set stopped. */
+	for_each_possible_cpu(cpu)
+		irq_work_sync(&per_cpu_ptr(&counter_sets, cpu)->throttle_work);
+	sep_program_release(claimed);
+	kvfree(claimed);
+}
+
+static int counters_attach(const struct sep_plan *plan)
+{
 	if (plan->nr_events > 1)
 		return register_nmi_handler(NMI_LOCAL, counters_nmi, 0, KBUILD_MODNAME);
 	if (plan->stacks)
@@ -279,47 +345,26 @@ static int counters_attach(const struct sep_plan *plan)
 
 static void counters_unclaim(void)
 {
-	/* Once the lease is free, the next session may put its own there. */
-	struct sep_program *claimed = program;
-	unsigned int cpu;
-
-	/* This waits for running handlers. The work that they queued finds its set stopped. */
+	/* This waits for running handlers. */
 	unregister_nmi_handler(NMI_LOCAL, KBUILD_MODNAME);
-	for_each_possible_cpu(cpu)
-		irq_work_sync(&per_cpu_ptr(&counter_sets, cpu)->throttle_work);
-	sep_program_release(claimed);
-	kvfree(claimed);
+	sep_counters_release();
 }
 
 static int counters_claim(const struct sep_plan *plan, struct sep_config *config)
 {
-	struct sep_program *claimed = kvzalloc(sizeof(*claimed), GFP_KERNEL_ACCOUNT);
-	u32 i, culprit = 0;
-	int err;
+	int err = sep_counters_reserve(plan, config);
 
-	if (!claimed)
-		return -ENOMEM;
-	claimed->interrupts = true;
-	claimed->nr_events = plan->nr_events;
-	for (i = 0; i < plan->nr_events; i++)
-		claimed->events[i] = SEP_CORE_EVENT(&plan->events[i]);
-	err = sep_program_claim(claimed, &plan->cpus, &config->holder, &culprit);
-	if (err) {
-		kvfree(claimed);
-		return sep_refuse(config, err, sep_program_refusal(err), culprit);
-	}
-	program = claimed;
+	if (err)
+		return err;
 	err = counters_attach(plan);
 	if (err) {
-		sep_program_release(claimed);
-		kvfree(claimed);
+		sep_counters_release();
 		return err;
 	}
-	err = sep_program_prove(claimed, &plan->cpus, &culprit);
-	if (!err)
-		return 0;
-	counters_unclaim();
-	return sep_refuse(config, err, sep_program_refusal(err), culprit);
+	err = sep_counters_prove(plan, config);
+	if (err)
+		counters_unclaim();
+	return err;
 }
 
 const struct sep_source_ops sep_counters_source = {

@@ -5,7 +5,7 @@
 #include <asm/cpufeature.h>
 
 #include "../compat/compat.h"
-#include "program.h"
+#include "registers.h"
 #include "trial.h"
 
 #define LEAF_PMU 0xa
@@ -17,6 +17,7 @@
 #define EDX_FIXED_BITS GENMASK(12, 5)
 
 #define CAPABILITY_FULL_WIDTH_WRITES BIT_ULL(13)
+#define CAPABILITY_METRICS BIT_ULL(15)
 
 /* The registers of more general counters than these lie elsewhere. */
 #define MAX_GENERAL 8
@@ -32,8 +33,9 @@
 static const u16 architectural_codes[] = { 0x003c, 0x00c0, 0x013c, 0x4f2e, 0x412e, 0x00c4, 0x00c5 };
 
 /* In the order of the fixed counters. */
-static const u16 fixed_codes[] = { 0x00c0, 0x003c, SEP_CODE_INTEL_REF_CYCLES };
-static_assert(MAX_GENERAL + ARRAY_SIZE(fixed_codes) <= SEP_MAX_SEATS);
+static const u16 fixed_codes[] = { 0x00c0, 0x003c, SEP_CODE_INTEL_REF_CYCLES,
+				   SEP_CODE_INTEL_SLOTS };
+static_assert(MAX_GENERAL + ARRAY_SIZE(fixed_codes) + 1 <= SEP_MAX_COUNTERS);
 
 /* Broadwell miscounts retired instructions unless the counter's low six bits start as zeros. */
 static const u8 coarse_instruction_models[] = { 0x3d, 0x47, 0x4f, 0x56 };
@@ -60,6 +62,9 @@ static void intel_event_demands(u32 type, u64 code, u64 extra, struct sep_demand
 	for (i = 0; i < ARRAY_SIZE(fixed_codes); i++)
 		if (code == fixed_codes[i])
 			demands->slots |= BIT_ULL(SEP_FIRST_FIXED_SLOT + i);
+	for (i = 0; type == SEP_TYPE_BIG && i < sep_pmu.nr_metrics; i++)
+		if (code == SEP_CODE_INTEL_METRIC(i))
+			demands->slots = BIT_ULL(SEP_FIRST_METRIC_SLOT + i);
 	if (extra)
 		sep_intel_extras_for(type, code, extra, demands);
 	if (!demands->extra_slots && (extra || sep_intel_needs_extra(type, code)))
@@ -73,13 +78,14 @@ static void intel_event_demands(u32 type, u64 code, u64 extra, struct sep_demand
 	}
 }
 
-static bool __init has_full_width_writes(void)
+u64 __init sep_intel_capabilities(void)
 {
 	u64 capabilities;
 
-	return boot_cpu_has(X86_FEATURE_PDCM) &&
-	       !rdmsrq_safe(MSR_IA32_PERF_CAPABILITIES, &capabilities) &&
-	       capabilities & CAPABILITY_FULL_WIDTH_WRITES;
+	if (!boot_cpu_has(X86_FEATURE_PDCM) ||
+	    rdmsrq_safe(MSR_IA32_PERF_CAPABILITIES, &capabilities))
+		return 0;
+	return capabilities;
 }
 
 static void __init intel_probe_fixed(struct sep_pmu *pmu, u32 ecx, u32 edx)
@@ -95,7 +101,7 @@ static void __init intel_probe_fixed(struct sep_pmu *pmu, u32 ecx, u32 edx)
 
 /*
  * On a hybrid CPU, CPUID tells only of the counters that all cores have. The big cores of the known
- * models have eight general ones, unless a hypervisor holds some back.
+ * models have eight general ones, the slots and the metrics, unless a hypervisor holds some back.
  */
 static void __init big_core_add_counters(void *data)
 {
@@ -105,6 +111,10 @@ static void __init big_core_add_counters(void *data)
 	for (slot = fls(lower_32_bits(pmu->slots[SEP_TYPE_BIG])); slot < MAX_GENERAL; slot++)
 		if (!sep_trial_counter(slot))
 			pmu->slots[SEP_TYPE_BIG] |= BIT_ULL(slot);
+	if (sep_counter_answers(SEP_SLOTS_SLOT))
+		pmu->slots[SEP_TYPE_BIG] |= BIT_ULL(SEP_SLOTS_SLOT);
+	if (!sep_counter_answers(SEP_FIRST_METRIC_SLOT))
+		pmu->nr_metrics = 0;
 }
 
 bool __init sep_intel_probe(struct sep_pmu *pmu)
@@ -137,7 +147,7 @@ bool __init sep_intel_probe(struct sep_pmu *pmu)
 		pmu->global_clear_msr = MSR_CORE_PERF_GLOBAL_OVF_CTRL;
 		intel_probe_fixed(pmu, ecx, edx);
 	}
-	if (has_full_width_writes()) {
+	if (sep_intel_capabilities() & CAPABILITY_FULL_WIDTH_WRITES) {
 		pmu->counter_msr = MSR_IA32_PMC0;
 		pmu->max_period = BIT_ULL(min3(pmu->general_bits, pmu->fixed_bits ?: 48, 48U) - 2);
 	} else {
@@ -158,5 +168,8 @@ bool __init sep_intel_probe(struct sep_pmu *pmu)
 	if (sep_intel_model_probe(pmu) && pmu->nr_types > 1)
 		smp_call_function_single(sep_pmu_find_cpu(cpu_online_mask, SEP_TYPE_BIG),
 					 big_core_add_counters, pmu, true);
+	if (!(pmu->slots[SEP_TYPE_BIG] & BIT_ULL(SEP_SLOTS_SLOT)) ||
+	    (pmu->nr_types == 1 && !(sep_intel_capabilities() & CAPABILITY_METRICS)))
+		pmu->nr_metrics = 0;
 	return true;
 }

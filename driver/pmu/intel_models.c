@@ -86,7 +86,7 @@ struct filter {
 #define OFFCORE_0(code, bits) { code, SEP_EXTRA_OFFCORE_0, bits }
 #define OFFCORE_1(code, bits) { code, SEP_EXTRA_OFFCORE_1, bits }
 #define FRONT_END(code, bits) { code, SEP_EXTRA_FRONT_END, bits }
-/* Its register is one that the driver does not program, so no value will do. */
+/* No value will do: the driver programs its register only for a precise event, if at all. */
 #define REFUSED(code) FRONT_END(code, 0)
 #define LOAD_LATENCY REFUSED(0x01cd)
 
@@ -164,6 +164,8 @@ struct core {
 
 	/* Of a hybrid model's small cores, any of whose counters can count any event. */
 	const struct filter *small_filters;
+
+	u8 nr_metrics; /* in the big cores' register */
 };
 
 /* Before Sandy Bridge a core's threads share the offcore registers, so those go unused. */
@@ -178,13 +180,14 @@ static const struct core cores[] __initconst = {
 	{ { 0x3c, 0x3f, 0x45, 0x46 }, haswell, bridge_server_filters, true },
 	{ { 0x3d, 0x47, 0x4f, 0x56 }, broadwell, bridge_server_filters, true },
 	{ { 0x4e, 0x55, 0x5e, 0x8e, 0x9e, 0xa5, 0xa6 }, skylake, skylake_filters },
-	{ { 0x6a, 0x6c, 0x7d, 0x7e, 0x8c, 0x8d, 0xa7 }, ice_lake, ice_lake_filters },
-	{ { 0x8f, 0xcf }, golden_cove, golden_cove_filters },
+	{ { 0x6a, 0x6c, 0x7d, 0x7e, 0x8c, 0x8d, 0xa7 }, ice_lake, ice_lake_filters,
+	  .nr_metrics = 4 },
+	{ { 0x8f, 0xcf }, golden_cove, golden_cove_filters, .nr_metrics = 8 },
 	{ { 0x97, 0x9a, 0xb7, 0xba, 0xbf }, golden_cove, golden_cove_filters,
-	  .small_filters = gracemont_filters },
+	  .small_filters = gracemont_filters, .nr_metrics = 8 },
 	{ { 0xaa, 0xac, 0xb5 }, golden_cove, redwood_cove_filters,
-	  .small_filters = crestmont_filters },
-	{ { 0xad, 0xae }, golden_cove, redwood_cove_filters },
+	  .small_filters = crestmont_filters, .nr_metrics = 8 },
+	{ { 0xad, 0xae }, golden_cove, redwood_cove_filters, .nr_metrics = 8 },
 	{ { 0x37, 0x4a, 0x4c, 0x4d, 0x5a }, NULL, silvermont_filters },
 	{ { 0x5c, 0x5f, 0x7a }, NULL, goldmont_filters },
 	{ { 0x86, 0x96, 0x9c }, NULL, tremont_filters },
@@ -209,6 +212,7 @@ bool __init sep_intel_model_probe(struct sep_pmu *pmu)
 			filters[SEP_TYPE_BIG] = cores[i].filters;
 			filters[SEP_TYPE_SMALL] = cores[i].small_filters;
 			pmu->has_turn_errata = cores[i].has_turn_errata;
+			pmu->nr_metrics = cores[i].nr_metrics;
 			return true;
 		}
 	}

@@ -93,6 +93,7 @@ void sep_pmu_describe(struct sep_info *info)
 		info->core_types[type].fixed_counters = upper_32_bits(sep_pmu.slots[type]);
 		info->core_types[type].counter_bits = sep_pmu.general_bits;
 	}
+	info->nr_metrics = sep_pmu.nr_metrics;
 	info->min_period = SEP_MIN_PERIOD;
 	info->max_period = sep_pmu.max_period;
 }
@@ -101,6 +102,7 @@ struct sep_demands sep_pmu_demands(const struct sep_core_event *event, u32 type)
 {
 	struct sep_demands demands = {
 		.slots = SEP_GENERAL_SLOTS,
+		.code = event->code[type],
 		.min_period = SEP_MIN_PERIOD,
 		.min_distance = MIN_DISTANCE,
 		.grain = 1,
@@ -108,8 +110,13 @@ struct sep_demands sep_pmu_demands(const struct sep_core_event *event, u32 type)
 
 	if (event->absent_types & BIT(type))
 		return (struct sep_demands){};
-	sep_pmu.event_demands(type, event->code[type], event->extra, &demands);
-	demands.slots &= sep_pmu.slots[type];
+	if (!(event->flags & SEP_EVENT_PRECISE))
+		sep_pmu.event_demands(type, demands.code, event->extra, &demands);
+	else if (sep_pmu.precise_demands)
+		sep_pmu.precise_demands(type, event, &demands);
+	else
+		demands.slots = 0;
+	demands.slots &= sep_pmu.slots[type] | SEP_PSEUDO_SLOTS;
 	return demands;
 }
 

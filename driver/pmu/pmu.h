@@ -13,6 +13,18 @@
  */
 #define SEP_FIRST_FIXED_SLOT 32
 #define SEP_GENERAL_SLOTS GENMASK_ULL(SEP_FIRST_FIXED_SLOT - 1, 0)
+#define SEP_SLOTS_SLOT (SEP_FIRST_FIXED_SLOT + 3)
+
+/*
+ * These are shared out like counters, but have no selector. The metrics are the bytes of one
+ * register, which has the first one's bit in the global registers. IBS has none there.
+ */
+#define SEP_FIRST_METRIC_SLOT 48
+#define SEP_MAX_METRICS 8
+#define SEP_METRIC_SLOTS \
+	GENMASK_ULL(SEP_FIRST_METRIC_SLOT + SEP_MAX_METRICS - 1, SEP_FIRST_METRIC_SLOT)
+#define SEP_IBS_SLOT 63
+#define SEP_PSEUDO_SLOTS (SEP_METRIC_SLOTS | BIT_ULL(SEP_IBS_SLOT))
 
 /* The core types that the driver tells apart. A CPU that is not hybrid has only the first. */
 enum sep_pmu_type {
@@ -38,6 +50,7 @@ enum sep_extra_slot {
 	SEP_EXTRA_OFFCORE_0,
 	SEP_EXTRA_OFFCORE_1,
 	SEP_EXTRA_FRONT_END,
+	SEP_EXTRA_LATENCY,
 	SEP_EXTRA_SLOTS
 };
 
@@ -46,6 +59,9 @@ struct sep_slots {
 	u64 counters;
 	u32 extras;
 };
+
+/* In a core event's flags: the driver added it for another's sake, and nobody reads it. */
+#define SEP_EVENT_COMPANION BIT(31)
 
 /* What struct sep_event and struct sep_count_event have in common. */
 struct sep_core_event {
@@ -67,6 +83,8 @@ struct sep_core_event {
 /* What the hardware demands of one event. */
 struct sep_demands {
 	u64 slots; /* the counters that can count it; none if the CPU cannot */
+	u64 code; /* the event's own, or one that stands in for it */
+	const u64 *companion; /* the codes of an event that must count beside it, or NULL */
 	u32 min_period;
 	u32 min_distance; /* from a counter's first value to its overflow */
 	u32 grain; /* that distance is a multiple of this power of two */
@@ -86,6 +104,7 @@ struct sep_pmu {
 	u32 general_bits;
 	u32 fixed_bits;
 	u64 max_period;
+	u32 nr_metrics; /* of the big cores */
 	bool always_masks; /* each of its interrupts leaves the APIC's entry masked */
 	bool has_turn_errata; /* events must not take turns: see intel_models.c */
 
@@ -97,6 +116,9 @@ struct sep_pmu {
 
 	/* Narrows demands, which start as those of an ordinary event on any general counter. */
 	void (*event_demands)(u32 type, u64 code, u64 extra, struct sep_demands *demands);
+	/* In its place for a precise event; NULL where there can be none. */
+	void (*precise_demands)(u32 type, const struct sep_core_event *event,
+				struct sep_demands *demands);
 };
 
 extern struct sep_pmu sep_pmu;
@@ -119,6 +141,9 @@ unsigned int sep_pmu_find_cpu(const struct cpumask *cpus, u32 type);
 /* Each fills in pmu, if the CPU is its vendor's and advertises counters. */
 bool sep_intel_probe(struct sep_pmu *pmu);
 bool sep_amd_probe(struct sep_pmu *pmu);
+
+/* The register in which an Intel CPU tells what else it has; 0 without one. */
+u64 sep_intel_capabilities(void);
 
 /* The tables of Intel's models. They are empty on any other CPU, where the probe gives false. */
 bool sep_intel_model_probe(struct sep_pmu *pmu);

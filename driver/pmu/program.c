@@ -19,6 +19,31 @@ struct extras_trial {
 	const struct sep_seat *failed;
 };
 
+/* The register says how the slots were spent, and so means nothing without them. */
+static bool program_has_slots_for(const struct sep_program *program,
+				  const struct sep_core_event *metric)
+{
+	u32 i;
+
+	for (i = 0; metric->group && i < program->nr_events; i++) {
+		const struct sep_core_event *event = &program->events[i];
+
+		if (event->code[SEP_TYPE_BIG] == SEP_CODE_INTEL_SLOTS &&
+		    event->group == metric->group && event->flags == metric->flags)
+			return true;
+	}
+	return false;
+}
+
+static bool program_can_count(const struct sep_program *program, const struct sep_core_event *event)
+{
+	if (!sep_pmu_can_count(event))
+		return false;
+	if (sep_pmu_demands(event, SEP_TYPE_BIG).slots & SEP_METRIC_SLOTS)
+		return !program->interrupts && program_has_slots_for(program, event);
+	return true;
+}
+
 static int program_check(struct sep_program *program, u32 *culprit)
 {
 	u32 i, type;
@@ -26,7 +51,7 @@ static int program_check(struct sep_program *program, u32 *culprit)
 	if (sep_pmu.state != SEP_PMU_USABLE)
 		return -EOPNOTSUPP;
 	for (i = 0; i < program->nr_events; i++) {
-		if (!sep_pmu_can_count(&program->events[i])) {
+		if (!program_can_count(program, &program->events[i])) {
 			*culprit = i;
 			return -EINVAL;
 		}
@@ -53,14 +78,14 @@ static struct sep_schedule *program_schedule(const struct sep_program *program, 
 	for (i = 0; i < program->nr_events; i++) {
 		const struct sep_core_event *event = &program->events[i];
 		const struct sep_demands *demands = &program->rotas[type].demands[i];
+		u64 allowed = (event->counters ?: U64_MAX) | SEP_PSEUDO_SLOTS;
 
 		wishes[i].absent = !demands->slots;
 		wishes[i].group = event->group;
 		wishes[i].extra = event->extra;
 		wishes[i].extra_slots = demands->extra_slots & ~busy.extras;
 		if (wishes[i].extra_slots || !demands->extra_slots)
-			wishes[i].slots =
-				demands->slots & ~busy.counters & (event->counters ?: U64_MAX);
+			wishes[i].slots = demands->slots & ~busy.counters & allowed;
 	}
 	schedule = sep_schedule_create(wishes, program->nr_events, culprit);
 	kfree(wishes);
@@ -77,41 +102,81 @@ static bool turns_agree(const struct sep_turn *one, const struct sep_turn *other
 	       one->extra_slots[event] == other->extra_slots[event];
 }
 
+/* In the order of a lineup. */
+enum seat_rank {
+	RANK_ORDINARY,
+	RANK_SPECIAL,
+	RANK_PSEUDO,
+	RANKS
+};
+
+static enum seat_rank program_rank(const struct sep_program *program, const struct sep_turn *turn,
+				   u32 event)
+{
+	u32 i, slot = turn->slots[event];
+
+	if (BIT_ULL(slot) & SEP_PSEUDO_SLOTS)
+		return RANK_PSEUDO;
+	if (program->events[event].flags & (SEP_EVENT_PRECISE | SEP_EVENT_COMPANION))
+		return RANK_SPECIAL;
+	for (i = 0; slot == SEP_SLOTS_SLOT && i < program->nr_events; i++)
+		if (turn->slots[i] != SEP_NO_SLOT && BIT_ULL(turn->slots[i]) & SEP_METRIC_SLOTS)
+			return RANK_SPECIAL;
+	return RANK_ORDINARY;
+}
+
+/* Works out the registers of a seat that has its event and its slots. */
+static void program_fill_seat(const struct sep_program *program, struct sep_rota *rota,
+			      struct sep_seat *seat)
+{
+	const struct sep_core_event *event = &program->events[seat->event];
+	const struct sep_demands *demands = &rota->demands[seat->event];
+	/* PEBS interrupts for its buffer, and not for a counter. */
+	bool interrupts =
+		program->interrupts && !(event->flags & (SEP_EVENT_PRECISE | SEP_EVENT_COMPANION));
+	u64 code = demands->code;
+
+	if (BIT_ULL(seat->slot) & SEP_METRIC_SLOTS)
+		rota->used.counters |= BIT_ULL(SEP_FIRST_METRIC_SLOT);
+	if (BIT_ULL(seat->slot) & SEP_PSEUDO_SLOTS)
+		return;
+	if (seat->extra_slot != SEP_NO_SLOT) {
+		code = (code & ~SEP_CODE_NAME) | demands->extra_codes[seat->extra_slot];
+		seat->extra = event->extra;
+		rota->used.extras |= BIT(seat->extra_slot);
+	}
+	seat->select = sep_select_encode(seat->slot, code, event->flags, interrupts);
+	rota->used.counters |= BIT_ULL(seat->slot);
+}
+
 static void program_fill_turn(struct sep_program *program, u32 type,
 			      const struct sep_schedule *schedule, u32 number)
 {
-	u32 i, count = schedule->nr_turns;
+	u32 i, rank, count = schedule->nr_turns;
 	const struct sep_turn *before = &schedule->turns[(number + count - 1) % count];
 	const struct sep_turn *after = &schedule->turns[(number + 1) % count];
 	const struct sep_turn *turn = &schedule->turns[number];
 	struct sep_rota *rota = &program->rotas[type];
 	struct sep_lineup *lineup = &rota->turns[number];
+	struct sep_seat *seat = lineup->seats;
 
-	lineup->end = lineup->seats;
-	for (i = 0; i < program->nr_events; i++) {
-		const struct sep_core_event *event = &program->events[i];
-		struct sep_seat *seat;
-		u64 code = event->code[type];
-
-		if (turn->slots[i] == SEP_NO_SLOT)
-			continue;
-		seat = lineup->end++;
-		seat->event = i;
-		seat->slot = turn->slots[i];
-		seat->extra_slot = turn->extra_slots[i];
-		seat->arrives = !turns_agree(turn, before, i);
-		seat->leaves = !turns_agree(turn, after, i);
-		if (seat->extra_slot != SEP_NO_SLOT) {
-			code = (code & ~SEP_CODE_NAME) |
-			       rota->demands[i].extra_codes[seat->extra_slot];
-			seat->extra = event->extra;
-			rota->used.extras |= BIT(seat->extra_slot);
+	for (rank = 0; rank < RANKS; rank++) {
+		for (i = 0; i < program->nr_events; i++) {
+			if (turn->slots[i] == SEP_NO_SLOT || program_rank(program, turn, i) != rank)
+				continue;
+			seat->event = i;
+			seat->slot = turn->slots[i];
+			seat->extra_slot = turn->extra_slots[i];
+			seat->arrives = !turns_agree(turn, before, i);
+			seat->leaves = !turns_agree(turn, after, i);
+			program_fill_seat(program, rota, seat++);
+			if (!(program->events[i].flags & SEP_EVENT_COMPANION))
+				lineup->events |= BIT_ULL(i);
 		}
-		seat->select =
-			sep_select_encode(seat->slot, code, event->flags, program->interrupts);
-		lineup->events |= BIT_ULL(i);
-		rota->used.counters |= BIT_ULL(seat->slot);
+		if (rank == RANK_ORDINARY)
+			lineup->end = seat;
 	}
+	lineup->special_end = seat;
 }
 
 /* A hypervisor may show a model without its extra registers, or without some of their bits. */
@@ -122,7 +187,7 @@ static void cpu_try_extras(void *data)
 	const struct sep_seat *seat;
 
 	for (; turn < trial->rota->turns + trial->rota->nr_turns; turn++) {
-		for (seat = turn->seats; seat < turn->end; seat++) {
+		for (seat = turn->seats; seat < turn->special_end; seat++) {
 			if (seat->extra_slot != SEP_NO_SLOT && !sep_seat_try_extra(seat)) {
 				trial->failed = seat;
 				return;

@@ -9,8 +9,9 @@
 #include "../schedule.h"
 #include "pmu.h"
 
-/* Eight general counters, and the fixed ones that have an event code. */
-#define SEP_MAX_SEATS 12
+/* Eight general counters, the fixed ones that have an event code, and the metrics register. */
+#define SEP_MAX_COUNTERS 13
+#define SEP_MAX_SEATS (SEP_MAX_COUNTERS - 1 + SEP_MAX_METRICS)
 
 /* Each CPU looks at its counters about this often, where no turn ends sooner. */
 #define SEP_CHECK_INTERVAL_NS (100 * NSEC_PER_MSEC)
@@ -27,9 +28,14 @@ struct sep_seat {
 	bool leaves; /* it is not there in the next */
 };
 
+/*
+ * After the ordinary seats come those that need other handling. For sampling they are the precise
+ * events and their companions. For counting they are the slots, and then the metrics of those.
+ */
 struct sep_lineup {
-	u64 events; /* a bit for each */
-	struct sep_seat *end; /* of the seats */
+	u64 events; /* a bit for each, but for companions */
+	struct sep_seat *end; /* of the ordinary seats */
+	struct sep_seat *special_end;
 	struct sep_seat seats[SEP_MAX_SEATS];
 };
 

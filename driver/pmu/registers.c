@@ -8,19 +8,23 @@
 #include "../compat/compat.h"
 #include "registers.h"
 
+#define RDPMC_METRICS BIT(29)
 #define RDPMC_FIXED BIT(30)
 #define FIXED_KERNEL 0x1
 #define FIXED_USER 0x2
 #define FIXED_INTERRUPT 0x8
-#define FIXED_ALL 0xf
+#define FIXED_ADAPTIVE BIT_ULL(32)
+#define FIXED_ALL (0xf | FIXED_ADAPTIVE)
+#define SELECT_ADAPTIVE BIT_ULL(34)
 
 static const u32 extra_msrs[SEP_EXTRA_SLOTS] = {
 	[SEP_EXTRA_OFFCORE_0] = MSR_OFFCORE_RSP_0,
 	[SEP_EXTRA_OFFCORE_1] = MSR_OFFCORE_RSP_1,
 	[SEP_EXTRA_FRONT_END] = MSR_PEBS_FRONTEND,
+	[SEP_EXTRA_LATENCY] = MSR_PEBS_LD_LAT_THRESHOLD,
 };
 
-/* A fixed counter's four bits in the control register that they all share. */
+/* A fixed counter's bits in the control register that they all share. */
 static u64 fixed_field(u32 slot, u64 bits)
 {
 	return bits << 4 * (slot - SEP_FIRST_FIXED_SLOT);
@@ -35,6 +39,8 @@ static u64 select_read(u32 slot)
 {
 	if (slot < SEP_FIRST_FIXED_SLOT)
 		return native_rdmsrq(sep_pmu_select_msr(slot));
+	if (slot >= SEP_FIRST_METRIC_SLOT)
+		return 0;
 	return native_rdmsrq(MSR_CORE_PERF_FIXED_CTR_CTRL) & fixed_field(slot, FIXED_ALL);
 }
 
@@ -42,7 +48,7 @@ static void select_write(u32 slot, u64 select)
 {
 	if (slot < SEP_FIRST_FIXED_SLOT)
 		native_wrmsrq(sep_pmu_select_msr(slot), select);
-	else
+	else if (slot < SEP_FIRST_METRIC_SLOT)
 		msr_update(MSR_CORE_PERF_FIXED_CTR_CTRL, fixed_field(slot, FIXED_ALL), select);
 }
 
@@ -58,8 +64,18 @@ u64 sep_select_encode(u32 slot, u64 code, u32 flags, bool interrupts)
 	       (user ? ARCH_PERFMON_EVENTSEL_USR : 0) | (kernel ? ARCH_PERFMON_EVENTSEL_OS : 0);
 }
 
+u64 sep_select_adaptive(u32 slot)
+{
+	return slot < SEP_FIRST_FIXED_SLOT ? SELECT_ADAPTIVE : fixed_field(slot, FIXED_ADAPTIVE);
+}
+
 struct sep_counter_address sep_counter_address(u32 slot)
 {
+	if (slot >= SEP_FIRST_METRIC_SLOT)
+		return (struct sep_counter_address){
+			.rdpmc_index = RDPMC_METRICS,
+			.msr = MSR_PERF_METRICS,
+		};
 	if (slot < SEP_FIRST_FIXED_SLOT)
 		return (struct sep_counter_address){
 			.top_bit = BIT_ULL(sep_pmu.general_bits - 1),
@@ -85,6 +101,15 @@ bool sep_counter_try_read(u32 slot, u32 *low)
 		     : "+a"(*low), "=d"(high), [done] "+q"(done)
 		     : "c"(index));
 	return done;
+}
+
+bool sep_counter_answers(u32 slot)
+{
+	u64 value;
+	u32 low;
+
+	return !rdmsrq_safe(sep_counter_address(slot).msr, &value) &&
+	       sep_counter_try_read(slot, &low);
 }
 
 /* A hypervisor may serve RDPMC for only some counters. In the NMI handler a fault is fatal. */
@@ -152,7 +177,8 @@ bool sep_registers_take(const struct sep_rota *rota, struct sep_saved_registers 
 	if (!sep_registers_answer())
 		return false;
 	busy = sep_registers_busy();
-	if (counters & busy.counters || extras & busy.extras)
+	if (counters & busy.counters || extras & busy.extras ||
+	    counters_unreadable(counters & SEP_METRIC_SLOTS))
 		return false;
 	for_each_set_bit(slot, &extras, SEP_EXTRA_SLOTS)
 		if (rdmsrq_safe(extra_msrs[slot], &saved->extras[slot]))
@@ -197,6 +223,19 @@ bool sep_registers_enable_globally(const struct sep_rota *rota)
 		return true;
 	native_wrmsrq(sep_pmu.global_control_msr, control | rota->used.counters);
 	return false;
+}
+
+u64 sep_registers_pause(u64 slots)
+{
+	u64 control = native_rdmsrq(sep_pmu.global_control_msr);
+
+	native_wrmsrq(sep_pmu.global_control_msr, control & ~slots);
+	return control & slots;
+}
+
+void sep_registers_resume(u64 slots)
+{
+	msr_update(sep_pmu.global_control_msr, slots, slots);
 }
 
 void sep_seat_enable(const struct sep_seat *seat)

@@ -14,8 +14,8 @@ struct sep_counter_address {
 
 /* What a rota's registers held before it. */
 struct sep_saved_registers {
-	u64 values[SEP_MAX_SEATS];
-	u64 selects[SEP_MAX_SEATS];
+	u64 values[SEP_MAX_COUNTERS];
+	u64 selects[SEP_MAX_COUNTERS];
 	u64 extras[SEP_EXTRA_SLOTS];
 	u64 global_control;
 };
@@ -23,8 +23,14 @@ struct sep_saved_registers {
 struct sep_counter_address sep_counter_address(u32 slot);
 u64 sep_select_encode(u32 slot, u64 code, u32 flags, bool interrupts);
 
+/* The bit of a selector by which PEBS records get the groups that were configured. */
+u64 sep_select_adaptive(u32 slot);
+
 /* The low half of a counter, unless RDPMC faults. */
 bool sep_counter_try_read(u32 slot, u32 *low);
+
+/* Whether it can be read both ways. This needs no lease. */
+bool sep_counter_answers(u32 slot);
 
 /* Whether all of this core type's can be read. Nothing else here may be used unless they can. */
 bool sep_registers_answer(void);
@@ -44,6 +50,10 @@ void sep_registers_restore(const struct sep_rota *rota, const struct sep_saved_r
 
 /* Whether the rota's counters were all enabled globally. They are afterwards. */
 bool sep_registers_enable_globally(const struct sep_rota *rota);
+
+/* Clears those bits of the global control, and returns the ones that were set. */
+u64 sep_registers_pause(u64 slots);
+void sep_registers_resume(u64 slots);
 
 /* These leave the counter's value alone. */
 void sep_seat_enable(const struct sep_seat *seat);

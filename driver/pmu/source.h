@@ -16,6 +16,7 @@ struct sep_source_ops {
 	/* Optional. They may sleep. */
 	int (*claim)(const struct sep_plan *plan, struct sep_config *config);
 	void (*unclaim)(void);
+	void (*flush)(void); /* brings in the samples that the hardware still holds */
 
 	/* On the CPU itself, with interrupts off. Stop and restore are optional, as a pair. */
 	void (*cpu_start)(struct sep_sampler *sampler);
@@ -28,6 +29,7 @@ struct sep_source_ops {
 u32 sep_timer_min_period_ns(u32 max_rate_hz);
 
 extern const struct sep_source_ops sep_counters_source;
+extern const struct sep_source_ops sep_precise_source;
 extern const struct sep_source_ops sep_timer_source;
 
 #endif

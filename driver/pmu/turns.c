@@ -4,11 +4,6 @@
 
 #include "counter_set.h"
 
-static struct counter *seat_counter(struct counter_set *set, const struct sep_seat *seat)
-{
-	return &set->counters[hweight64(set->rota->used.counters & (BIT_ULL(seat->slot) - 1))];
-}
-
 /*
  * Takes a counter's event away, and keeps the rest of its period. If that has just ended, the
  * interrupt may still be on its way. It will find no overflow, and so no event to mistake for this
@@ -32,8 +27,7 @@ static void counter_pause(struct counter_set *set, struct counter *counter)
 		pace->rest = min(2 * counter->at.top_bit - value, 2 * pace->mean);
 }
 
-/* Pauses and parks every counter. Tells whether any was not paused yet. */
-static bool counters_pause(struct counter_set *set)
+bool sep_turns_pause(struct counter_set *set)
 {
 	bool paused = false;
 	u32 i;
@@ -53,7 +47,7 @@ static void counters_resume(struct counter_set *set)
 {
 	const struct sep_seat *seat;
 
-	sep_sampler_set_running(set->sampler, set->turn->events);
+	sep_sampler_set_running(set->sampler, set->turn->events & ~set->idle_events);
 	for (seat = set->turn->seats; seat < set->turn->end; seat++) {
 		const struct sep_demands *demands = &set->rota->demands[seat->event];
 		struct sep_pace *pace = &set->sampler->paces[seat->event];
@@ -79,13 +73,26 @@ static void counters_resume(struct counter_set *set)
 	}
 }
 
-void sep_turns_throttle(struct counter_set *set)
+void sep_turns_set_idle(struct counter_set *set, u32 events)
 {
-	if (!counters_pause(set))
+	if (events == set->idle_events)
 		return;
+	set->idle_events = events;
+	if (!READ_ONCE(set->throttled))
+		sep_sampler_set_running(set->sampler, set->turn->events & ~events);
+}
+
+void sep_turns_rest(struct counter_set *set)
+{
 	set->throttled = true;
 	sep_sampler_throttle(set->sampler);
 	irq_work_queue(&set->throttle_work);
+}
+
+void sep_turns_throttle(struct counter_set *set)
+{
+	if (sep_turns_pause(set))
+		sep_turns_rest(set);
 }
 
 /* An NMI cannot start a timer itself. */
@@ -148,7 +155,7 @@ static void counters_revive(struct counter_set *set)
 {
 	const struct sep_seat *seat;
 
-	counters_pause(set);
+	sep_turns_pause(set);
 	/* What the counters held says nothing of their periods. */
 	for (seat = set->turn->seats; seat < set->turn->end; seat++)
 		set->sampler->paces[seat->event].rest = 0;
@@ -173,6 +180,7 @@ void sep_turns_begin(struct counter_set *set)
 	const struct sep_seat *seat;
 
 	set->turn = set->rota->turns;
+	set->idle_events = 0;
 	set->throttled = false;
 	set->overdue = false;
 	hrtimer_start(&set->sampler->timer, sep_rota_tick_ns(set->rota, &set->random),

@@ -17,13 +17,14 @@
 struct translation {
 	unsigned long flags; /* of the entry that the walk ended at */
 	enum pg_level level; /* PG_LEVEL_NONE above the last three */
+	unsigned long pfn; /* of its first page, if the entry is present */
 };
 
 /*
  * As in get_user_pages_fast(), no table is freed while interrupts are off on a CPU that uses the
  * address space. In a context switch this CPU may have stopped being one.
  */
-static struct translation translate(unsigned long address)
+static __always_inline struct translation translate(unsigned long address)
 {
 	struct translation none = { 0, PG_LEVEL_NONE };
 	struct mm_struct *mm = current->mm;
@@ -31,6 +32,7 @@ static struct translation translate(unsigned long address)
 	p4d_t p4d;
 	pud_t pud;
 	pmd_t pmd;
+	pte_t pte;
 
 	if (address >= TASK_SIZE_MAX || !cpumask_test_cpu(smp_processor_id(), mm_cpumask(mm)))
 		return none;
@@ -43,12 +45,19 @@ static struct translation translate(unsigned long address)
 		return none;
 	pud = READ_ONCE(*pud_offset(&p4d, address));
 	if (!(pud_flags(pud) & _PAGE_PRESENT) || pud_leaf(pud))
-		return (struct translation){ pud_flags(pud), PG_LEVEL_1G };
+		return (struct translation){ pud_flags(pud), PG_LEVEL_1G, pud_pfn(pud) };
 	pmd = READ_ONCE(*pmd_offset(&pud, address));
 	if (!(pmd_flags(pmd) & _PAGE_PRESENT) || pmd_leaf(pmd))
-		return (struct translation){ pmd_flags(pmd), PG_LEVEL_2M };
-	return (struct translation){ pte_flags(ptep_get(pte_offset_kernel(&pmd, address))),
-				     PG_LEVEL_4K };
+		return (struct translation){ pmd_flags(pmd), PG_LEVEL_2M, pmd_pfn(pmd) };
+	pte = ptep_get(pte_offset_kernel(&pmd, address));
+	return (struct translation){ pte_flags(pte), PG_LEVEL_4K, pte_pfn(pte) };
+}
+
+unsigned long sep_memory_first_pfn(unsigned long address)
+{
+	struct translation found = translate(address);
+
+	return found.flags & _PAGE_PRESENT ? found.pfn : 0;
 }
 
 /* A device's memory is not cached. Writing cannot be asked for: a fork takes that away. */

@@ -81,6 +81,9 @@ static __always_inline bool sep_memory_was_code(const struct sep_memory *memory,
 	return memory->code_tags[tag % SEP_CODE_PAGES] == tag;
 }
 
+/* The first frame of the page, huge or not, that is mapped at the address; or 0. */
+unsigned long sep_memory_first_pfn(unsigned long address);
+
 /* False for a word that the page tables show to be data, or no address at all. */
 bool sep_memory_may_be_code(struct sep_memory *memory, unsigned long address, bool is_32_bit);
 

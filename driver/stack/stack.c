@@ -102,7 +102,8 @@ static __always_inline bool stack_unwind(struct sep_stack *stack, struct unwind_
 }
 
 /* Returns the registers with which the task entered the kernel, or NULL if they are not known. */
-static struct pt_regs *stack_walk_kernel(struct sep_stack *stack, struct pt_regs *regs)
+static __always_inline struct pt_regs *stack_walk_kernel(struct sep_stack *stack,
+							 struct pt_regs *regs)
 {
 	struct unwind_state state;
 	struct pt_regs *user;
@@ -148,9 +149,18 @@ static bool task_has_user_stack(void)
 	       !current->in_execve;
 }
 
+struct pt_regs *sep_stack_user_regs(struct pt_regs *regs)
+{
+	if (!task_has_user_stack())
+		return NULL;
+	if (!user_mode(regs))
+		regs = saved_user_regs(regs);
+	return regs && regs->ip ? regs : NULL;
+}
+
 /* Returns user mode's registers, or NULL with the reason in the flags. */
-static struct pt_regs *stack_find_user(struct sep_stack *stack, const struct sep_sample *sample,
-				       struct pt_regs *regs)
+static __always_inline struct pt_regs *
+stack_find_user(struct sep_stack *stack, const struct sep_sample *sample, struct pt_regs *regs)
 {
 	/* A virtual machine, or a skid into user mode, which was not to be sampled. */
 	if (!sample->ip && !(sample->header.flags & SEP_SAMPLE_KERNEL)) {
@@ -203,8 +213,8 @@ static void stack_clear(struct sep_stack *stack)
 }
 
 /* Returns the steps that it took. */
-static u32 stack_walk(struct sep_stack *stack, const struct sep_sample *sample,
-		      struct pt_regs *regs)
+static __always_inline u32 stack_walk(struct sep_stack *stack, const struct sep_sample *sample,
+				      struct pt_regs *regs)
 {
 	stack->ip = sample->ip;
 	stack_clear(stack);
@@ -264,7 +274,8 @@ static u32 copy_size_wanted(const struct sep_stack *stack, const struct pt_regs 
 
 /* Writes the sample with what the last walk found. Returns the pages that it copied. */
 static __always_inline u32 stack_write(struct sep_stack *stack, struct sep_ring *ring,
-				       const struct sep_sample *sample, enum sep_record_type type)
+				       const struct sep_sample *sample, enum sep_record_type type,
+				       const void *parts, u32 parts_size)
 {
 	struct pt_regs *user = stack->user;
 	u32 callers, size, room, copied = 0;
@@ -273,7 +284,9 @@ static __always_inline u32 stack_write(struct sep_stack *stack, struct sep_ring 
 	callers = stack->nr_kernel + stack->nr_user;
 	size = record_size(callers, 0);
 	room = stack->readable ? record_size(callers, copy_size_wanted(stack, user)) : size;
-	record = sep_ring_reserve(ring, room, sample->time_ns);
+	if (parts_size)
+		room = min_t(u32, room, RECORD_SIZE_MAX - parts_size);
+	record = sep_ring_reserve(ring, room + parts_size, sample->time_ns);
 	if (!record)
 		return 0;
 	record->sample = *sample;
@@ -286,9 +299,12 @@ static __always_inline u32 stack_write(struct sep_stack *stack, struct sep_ring 
 		copied = sep_memory_copy_words(&stack->memory, record->words + callers, user->sp,
 					       room - size);
 	record->copy_size = copied;
+	size += copied;
+	if (parts_size)
+		memcpy((void *)record + size, parts, parts_size);
 	record->sample.header.type = type;
-	record->sample.header.size = size + copied;
-	sep_ring_commit(ring, size + copied);
+	record->sample.header.size = size + parts_size;
+	sep_ring_commit(ring, size + parts_size);
 	return copied / PAGE_SIZE;
 }
 
@@ -300,7 +316,20 @@ u32 sep_stack_store(struct sep_stack *stack, struct sep_ring *ring, const struct
 	/* An event that does not count this mode has no address, and is shown less. */
 	if (!again || stack->ip != sample->ip)
 		steps = stack_walk(stack, sample, regs);
-	return steps + stack_write(stack, ring, sample, SEP_RECORD_STACK_SAMPLE);
+	return steps + stack_write(stack, ring, sample, SEP_RECORD_STACK_SAMPLE, NULL, 0);
+}
+
+u32 sep_stack_store_parts(struct sep_stack *stack, struct sep_ring *ring,
+			  const struct sep_sample *sample, struct pt_regs *regs, u64 ip, bool again,
+			  const void *parts, u32 parts_size)
+{
+	struct sep_sample walked = *sample;
+	u32 steps = 0;
+
+	walked.ip = ip;
+	if (!again || stack->ip != ip)
+		steps = stack_walk(stack, &walked, regs);
+	return steps + stack_write(stack, ring, sample, SEP_RECORD_STACK_SAMPLE, parts, parts_size);
 }
 
 /* No task is switched out before the entry code has saved its registers. */
@@ -337,5 +366,5 @@ u32 sep_stack_store_switch(struct sep_stack *stack, struct sep_ring *ring,
 	if (stack->user)
 		stack_walk_user(stack, user);
 	return stack->nr_kernel + stack->nr_user +
-	       stack_write(stack, ring, sample, SEP_RECORD_SWITCH_OUT);
+	       stack_write(stack, ring, sample, SEP_RECORD_SWITCH_OUT, NULL, 0);
 }

@@ -25,6 +25,17 @@ u32 sep_stack_store(struct sep_stack *stack, struct sep_ring *ring, const struct
 		    struct pt_regs *regs, bool again);
 
 /*
+ * The same for a sample with further parts, which follow the stack. ip is the sample's, or that of
+ * regs if the sample has a precise one.
+ */
+u32 sep_stack_store_parts(struct sep_stack *stack, struct sep_ring *ring,
+			  const struct sep_sample *sample, struct pt_regs *regs, u64 ip, bool again,
+			  const void *parts, u32 parts_size);
+
+/* User mode's registers, at the interrupt or on entering the kernel; NULL unless they are sure. */
+struct pt_regs *sep_stack_user_regs(struct pt_regs *regs);
+
+/*
  * Stores a SWITCH_OUT for the current task, in the scheduler with interrupts off. The sample needs
  * no ip: ip is the return address at which the kernel's part begins, or with is_relayed the one
  * before that. Returns its steps.

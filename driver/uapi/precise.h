@@ -120,7 +120,7 @@ struct sep_access {
 #define SEP_BRANCH_MISPREDICTED (1U << 0)
 #define SEP_BRANCH_PREDICTED (1U << 1) /* with neither, the CPU does not say */
 
-/* On AMD, from may be that of an instruction which the CPU fused with the branch after it. */
+/* AMD tells of a fused comparison in place of its branch. It stays if the code cannot be read. */
 struct sep_branch {
 	__u64 from;
 	__u64 to;
