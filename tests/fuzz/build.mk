@@ -15,7 +15,7 @@ FUZZ_OBJECTS := $(patsubst %.c,$(FUZZ_BUILD)/obj/%.o,$(FUZZ_SOURCES))
 FUZZ_TARGETS := $(patsubst tests/fuzz/%.c,$(FUZZ_BUILD)/%,$(wildcard tests/fuzz/*.c))
 
 .PHONY: fuzz-programs
-fuzz-programs: $(FUZZ_TARGETS) $(BUILD)/tools/trace-bodies
+fuzz-programs: $(FUZZ_TARGETS) $(BUILD)/tools/trace-bodies $(BUILD)/tools/make-trace
 
 $(FUZZ_BUILD)/obj/%.o: %.c | $(BUILD)/obj/libraries-found
 	@mkdir -p $(@D)
