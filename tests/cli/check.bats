@@ -50,3 +50,9 @@ setup() {
 	run -2 "$SEP" check samples
 	expect_output "counting, sampling"
 }
+
+@test "the presets that need no PMU pass, and the other steps never fail for want of one" {
+	run -0 "$SEP" check --backend perf hotspots
+	run --separate-stderr "$SEP" check --backend perf -f json precise branches lbr-stacks topdown uarch memory hpc
+	expect_json '(.steps | length) == 7 and all(.steps[]; .result == "ok" or .result == "unavailable" and .remedy)'
+}

@@ -25,6 +25,8 @@ misused() {
 	misused "-I" -I soon
 	misused "-o needs the name of a file" -o ""
 	misused "stat takes no samples" -e cpu-clock/period=100000/
+	misused "Leave out :p" -e cycles:p
+	misused "Its modifiers are :u" -M ipc:p
 	misused "a clock does not tell user mode from the kernel" -e task-clock:u
 }
 
@@ -37,6 +39,17 @@ misused() {
 	expect_json ".events[0] | .unit == \"ns\" and .scope == \"process\" and .status == \"counted\"
 		and .value > 0.9e9 * $used"
 	expect_json '.events[0].value < 1.05e9 * .seconds'
+}
+
+@test "the overview sends a command that waits to the preset threading, and -e gets no advice" {
+	require_perf_events
+	run -0 "$SEP" stat sleep 0.3
+	expect_output "Next: sep record --preset threading"
+	run -0 --separate-stderr "$SEP" stat -f json sleep 0.3
+	expect_json '.next_preset == "threading" and (.next_reason | startswith("It ran for only"))'
+	expect_json '[.metrics[].name] | contains(["ipc", "branch_miss_percent", "branch_mpki"])'
+	run -0 --separate-stderr "$SEP" stat -f json -e task-clock true
+	expect_json '.next_preset == null and .verdicts == []'
 }
 
 @test "the counts never share a stream with the command's output" {

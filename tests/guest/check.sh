@@ -32,7 +32,7 @@ test_an_outsider_is_not_told_that_all_is_well() {
 	only_on cascadelake
 	sysctl_set kernel.perf_event_paranoid 3
 	assert_status 1 as_outsider sep check
-	assert_contains "$output" "0 ok, 8 unavailable, 0 failed"
+	assert_contains "$output" "0 ok, 17 unavailable, 0 failed"
 	assert_contains "$output" "usermod -aG vtune outsider"
 }
 

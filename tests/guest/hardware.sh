@@ -11,6 +11,8 @@ test_full_the_run_passes_and_leaves_the_machine_as_it_was() {
 	rmmod-sep
 	modprobe intel_uncore
 	defer rmmod intel_uncore
+	# With isolation on, sep check's precise samples are perf's, which would throttle them here.
+	sysctl_set kernel.perf_cpu_time_max_percent 0
 	knob_set traffic-paused 1
 	knob_set stream-percent 100
 	sleep 3600 &

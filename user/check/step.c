@@ -42,6 +42,15 @@ const struct step check_steps[] = {
 	{ "dwarf-stacks", "follow three calls that have no frame pointers", step_dwarf_stacks },
 	{ "kernel-names", "name the kernel's functions under a read", step_kernel_names },
 	{ "bandwidth", "count a known stream at the memory controllers", step_bandwidth },
+	{ "precise", "sample the very instructions that cause an event", step_precise },
+	{ "branches", "record a branch that is taken one time in four", step_branches },
+	{ "lbr-stacks", "follow three calls in the branch records", step_lbr_stacks },
+	{ "topdown", "count the slots of a loop that waits for its own results", step_topdown },
+	{ "hotspots", "follow three calls with that preset", step_hotspots },
+	{ "uarch", "find what bounds that loop in samples, with that preset", step_uarch },
+	{ "memory", "find the data of known loads and stores, with that preset", step_memory },
+	{ "threading", "time a thread's sleeps, with that preset", step_threading },
+	{ "hpc", "tell vector from scalar arithmetic, with that preset", step_hpc },
 	{ 0 },
 };
 
@@ -167,12 +176,12 @@ bool trial_collect(struct trial *trial, struct child *collector, const char *com
 }
 
 bool trial_report(struct trial *trial, struct child *reporter, const struct child *collector,
-		  const char *format)
+		  const char *options)
 {
 	CLEANUP_WORDS struct words line = { 0 };
 
 	words_add(&line, "report");
-	words_add(&line, "--format=%s", format);
+	error_destroy(words_split(&line, "the options of a report", options));
 	words_add(&line, "--thread=%s", WORKLOAD_THREAD);
 	words_add(&line, "-");
 	return child_start(trial, reporter, &line, collector->output) &&

@@ -40,6 +40,15 @@ void step_system_wide(struct trial *trial);
 void step_stacks(struct trial *trial);
 void step_dwarf_stacks(struct trial *trial);
 void step_kernel_names(struct trial *trial);
+void step_precise(struct trial *trial);
+void step_memory(struct trial *trial);
+void step_branches(struct trial *trial);
+void step_lbr_stacks(struct trial *trial);
+void step_topdown(struct trial *trial);
+void step_uarch(struct trial *trial);
+void step_hotspots(struct trial *trial);
+void step_threading(struct trial *trial);
+void step_hpc(struct trial *trial);
 
 /* For the steps. Each that returns false or NULL has given the verdict. */
 
@@ -53,7 +62,7 @@ bool trial_collect(struct trial *trial, struct child *collector, const char *com
 		   const char *workload, uint64_t duration_ns);
 /* Runs a report on the workload's thread, from what the collector wrote. */
 bool trial_report(struct trial *trial, struct child *reporter, const struct child *collector,
-		  const char *format);
+		  const char *options);
 /* Parses the child's output, and notes the back end that it names. */
 json_t *trial_parse(struct trial *trial, const struct child *child);
 /* Whether the collector said that the PMU is broken; if so, it has failed. */

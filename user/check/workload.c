@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <sched.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -12,6 +13,7 @@
 #define COUNTED_LOOPS 100000000
 #define STREAM_BYTES (128U << 20)
 #define STREAM_PASSES_MIN 4
+#define AFFINITY_CPUS_MAX 8192
 
 /* In assembly, so that no compiler or flag changes the instructions, the frames or the names. */
 #define BEGIN(name)                                                                            \
@@ -34,6 +36,37 @@ FUNCTION(sep_check_framed_outer, FRAMED "call sep_check_framed_inner;");
 FUNCTION(sep_check_frameless_leaf, FRAMELESS LOOP);
 FUNCTION(sep_check_frameless_inner, FRAMELESS "call sep_check_frameless_leaf;");
 FUNCTION(sep_check_frameless_outer, FRAMELESS "call sep_check_frameless_inner;");
+
+/* A piece of a loop, with a name of its own. It has no frame, and may run on into the next. */
+#define PIECE(name, body)                                                               \
+	".globl " #name "; .type " #name ", @function; " #name ": .cfi_startproc;" body \
+	".cfi_endproc; .size " #name ", . - " #name ";"
+#define PIECES(text) __asm__(".pushsection .text; .p2align 6;" text ".popsection")
+
+void sep_check_chain(uint64_t loops);
+void sep_check_fork(uint64_t loops);
+void sep_check_chase(uint64_t loops, void *const *cell, uint64_t *log);
+
+/* clang-format off */
+PIECES(PIECE(sep_check_chain, "1: .rept 48; imul %rax, %rax; .endr;")
+       PIECE(sep_check_needle, ".rept 7; add %rdi, %rcx; add %rdi, %rdx; .endr; dec %rdi; jnz 1b; ret;"));
+
+PIECES(PIECE(sep_check_fork, "1: dec %rdi; jz 4f; test $3, %dil; jz 3f; jmp 2f; 4: ret;")
+       PIECE(sep_check_rare, "3: add %rdi, %rax; jmp 1b;")
+       PIECE(sep_check_common, "2: add %rdi, %rcx; jmp 1b;"));
+
+/* The cell points at itself, so each load waits for the one before. */
+PIECES(PIECE(sep_check_chase, "1: mov (%rsi), %rsi; mov %rdi, (%rdx); dec %rdi; jnz 1b; ret;"));
+
+FUNCTION(sep_check_vectors, FRAMED
+	 "xorpd %xmm0, %xmm0; xorpd %xmm1, %xmm1; xorpd %xmm2, %xmm2; xorpd %xmm3, %xmm3;"
+	 "1: addpd %xmm0, %xmm0; addpd %xmm1, %xmm1; addpd %xmm2, %xmm2; addsd %xmm3, %xmm3;"
+	 "dec %rdi; jnz 1b;");
+/* clang-format on */
+
+/* Not static, so that a stripped program still has their names. */
+void *sep_check_global[8] __attribute__((aligned(64)));
+uint64_t sep_check_log[8] __attribute__((aligned(64)));
 
 /* A busy machine gives it as many samples as an idle one. */
 static bool has_time_left(uint64_t end_ns)
@@ -62,6 +95,72 @@ static void framed_round(uint64_t loops)
 static void frameless_round(uint64_t loops)
 {
 	sep_check_frameless_outer(10 * loops);
+}
+
+static void chain_round(uint64_t loops)
+{
+	sep_check_chain(loops / 16);
+}
+
+static void vectors_round(uint64_t loops)
+{
+	sep_check_vectors(4 * loops);
+}
+
+static void fork_round(uint64_t loops)
+{
+	sep_check_fork(4 * (loops / 8));
+}
+
+static void chase_round(uint64_t loops)
+{
+	CLEANUP_FREE void **cell = xcalloc(1, sizeof(*cell));
+
+	*cell = cell;
+	*sep_check_global = sep_check_global;
+	sep_check_chase(3 * (loops / 4), sep_check_global, sep_check_log);
+	sep_check_chase(loops / 4, cell, sep_check_log);
+}
+
+static uint64_t naps_run(uint64_t duration_ns)
+{
+	uint64_t start_ns = clock_ns(CLOCK_MONOTONIC);
+
+	for (int i = 0; i < WORKLOAD_NAPS; i++)
+		usleep((useconds_t)(duration_ns / WORKLOAD_NAPS / NS_PER_US));
+	return clock_ns(CLOCK_MONOTONIC) - start_ns;
+}
+
+/* The CPUs of that type among those that this process may use. */
+static struct cpus type_cpus_allowed(enum core_type type)
+{
+	cpu_set_t allowed[AFFINITY_CPUS_MAX / CPU_SETSIZE];
+	struct cpus cpus = { 0 };
+
+	if (sched_getaffinity(0, sizeof(allowed), allowed))
+		return cpus;
+	cpus_for_each(cpu, core_type_cpus(type)) if (CPU_ISSET_S(cpu, sizeof(allowed), allowed))
+		cpus_add(&cpus, cpu);
+	return cpus;
+}
+
+enum core_type check_workload_core_type(void)
+{
+	for (enum core_type type = 0; type < CORE_TYPES; type++) {
+		CLEANUP_CPUS struct cpus cpus = type_cpus_allowed(type);
+
+		if (cpus_count(&cpus))
+			return type;
+	}
+	return CORE_TYPES;
+}
+
+static void core_type_keep_to(void)
+{
+	CLEANUP_CPUS struct cpus cpus = type_cpus_allowed(check_workload_core_type());
+
+	if (cpus_count(&cpus))
+		sched_setaffinity(0, cpus_size_bytes(&cpus), (cpu_set_t *)cpus.words);
 }
 
 static struct error *read_run(uint64_t end_ns)
@@ -120,15 +219,21 @@ static struct error *kind_run(const char *kind, uint64_t duration_ns, uint64_t *
 	static const struct {
 		const char *kind;
 		void (*round)(uint64_t loops);
-	} looping[] = { { "split", split_round },
-			{ "framed", framed_round },
-			{ "frameless", frameless_round } };
+		bool needs_one_type;
+	} looping[] = {
+		{ "split", split_round, false },	 { "framed", framed_round, false },
+		{ "frameless", frameless_round, false }, { "chain", chain_round, true },
+		{ "vectors", vectors_round, true },	 { "fork", fork_round, false },
+		{ "chase", chase_round, false },
+	};
 	uint64_t end_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) + duration_ns;
 	uint32_t seed = 1;
 
 	for (size_t i = 0; i < ARRAY_SIZE(looping); i++) {
 		if (strcmp(kind, looping[i].kind) != 0)
 			continue;
+		if (looping[i].needs_one_type)
+			core_type_keep_to();
 		while (has_time_left(end_ns))
 			looping[i].round(round_loops(&seed));
 		return NULL;
@@ -140,6 +245,8 @@ static struct error *kind_run(const char *kind, uint64_t duration_ns, uint64_t *
 	if (!strcmp(kind, "count")) {
 		sep_check_seventy(COUNTED_LOOPS);
 		*figure = (uint64_t)COUNTED_LOOPS * LOOP_INSTRUCTIONS;
+	} else if (!strcmp(kind, "naps")) {
+		*figure = naps_run(duration_ns);
 	} else if (!strcmp(kind, "idle")) {
 		usleep((useconds_t)(duration_ns / NS_PER_US));
 	} else {

@@ -3,7 +3,7 @@
 #ifndef SEP_CHECK_WORKLOAD_H
 #define SEP_CHECK_WORKLOAD_H
 
-#include "util/error.h"
+#include "events/core_types.h"
 
 /* It prints this line as it begins, and the other with its figure as it ends. */
 #define WORKLOAD_BEGAN "sep-check: began"
@@ -24,9 +24,38 @@
 #define WORKLOAD_FRAMELESS_CALLERS "sep_check_frameless_outer;sep_check_frameless_inner;"
 
 /*
+ * The kind "chain" is one loop through two functions. The first is a chain of multiplications, which
+ * takes all the time. The second has a quarter of the instructions, and the only branch.
+ */
+#define WORKLOAD_CHAIN "sep_check_chain"
+#define WORKLOAD_NEEDLE "sep_check_needle"
+#define WORKLOAD_NEEDLE_SHARE 0.25
+
+/* In the kind "fork", that function always branches to one of two others. */
+#define WORKLOAD_FORK "sep_check_fork"
+#define WORKLOAD_RARE "sep_check_rare"
+#define WORKLOAD_COMMON "sep_check_common"
+#define WORKLOAD_RARE_SHARE 0.25
+
+/* The kind "chase" loads from a global, and else from the heap. It stores only to the log. */
+#define WORKLOAD_GLOBAL "sep_check_global"
+#define WORKLOAD_LOG "sep_check_log"
+#define WORKLOAD_GLOBAL_SHARE 0.75
+
+/* In the kind "vectors", the share of that function's arithmetic that is on vectors. */
+#define WORKLOAD_VECTORS "sep_check_vectors"
+#define WORKLOAD_VECTOR_SHARE 0.75
+
+/* The kind "naps" sleeps so often. Its figure is the nanoseconds for which it was in those calls. */
+#define WORKLOAD_NAPS 10
+
+/*
  * The other kinds are "count", whose figure is its instructions; "stream", whose figure is the bytes
  * that it wrote to memory and read back; "read", which is in read(2); and "idle".
  */
 struct error *check_workload_run(const char *kind, uint64_t duration_ns);
+
+/* The biggest core type that this process may use, to which "chain" and "vectors" keep. */
+enum core_type check_workload_core_type(void);
 
 #endif

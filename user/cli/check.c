@@ -62,8 +62,9 @@ static const struct command_spec check_command = {
 	.usage = "[OPTIONS] [STEP...]",
 	.about =
 		"Tries each kind of collection on a workload whose answer is known. The steps are\n"
-		"driver, counting, sampling, system-wide, stacks, dwarf-stacks, kernel-names and\n"
-		"bandwidth. Each is ok, unavailable or failed.",
+		"driver, counting, sampling, system-wide, stacks, dwarf-stacks, kernel-names,\n"
+		"bandwidth, precise, branches, lbr-stacks, topdown, and the presets hotspots, uarch,\n"
+		"memory, threading and hpc. Each is ok, unavailable or failed.",
 	.notes =
 		"The exit status is 1 if a step failed, if one that was named is unavailable, or if\n"
 		"nothing can be collected.",
