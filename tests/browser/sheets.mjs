@@ -5,7 +5,7 @@ import { readFileSync } from 'node:fs';
 
 import { browser, pageOpen, tableRead, traceMake } from './common.mjs';
 
-const SCRIPT = readFileSync(decodeURIComponent(new URL('../traces/precise.script', import.meta.url).pathname), 'utf8');
+const SCRIPT = readFileSync(decodeURIComponent(new URL('../traces/precise.script', import.meta.url).pathname), 'latin1');
 
 /** @param {(script: string) => string} change */
 const keptMake = change => traceMake('make-trace', [], [change(SCRIPT)]);
@@ -58,7 +58,7 @@ export const checks = {
 	async 'a page without such data has none of their scripts'() {
 		traceMake('make-trace', [], ['event|cycles|1|3', 'session|1|1|app', 'thread|7|7|1|app|app', 'samples|1|1|1', 'end']);
 		await pageOpen();
-		ok(!readFileSync('page.html', 'utf8').includes('memoryFill'));
+		ok(!readFileSync('page.html', 'latin1').includes('memoryFill'));
 		deepEqual(await browser.texts('#sheets'), []);
 	},
 };

@@ -111,13 +111,13 @@ function topdownFill(body, sheet) {
 			...metricColumns(first),
 			{ title: '±', value: row => row.margin ?? 100, text: row => row.margin === null ? '–' : fixedText(row.margin, 1), width: '52px' },
 			{ title: 'Bound by', text: row => boundOf(row)?.label ?? (row.noisy && row.margin !== null ? 'too few samples' : '–'), width: '124px' },
-			...CODE_COLUMNS,
+			{ ...CODE_COLUMNS[0], detail: row => `${row.function} in ${row.module}` },
 		];
 		/** @param {MetricRow} row */
 		const choose = row => {
 			table.currentMark(other => other === row);
 			detail.replaceChildren(element('h3', '', 'The slots of ', element('code', '', shortened(row.function, 200)),
-				element('span', 'faint', `${percentText(row.percent)} of the time`)),
+				element('span', 'faint', `in ${row.module}, ${percentText(row.percent)} of the time`)),
 			...slotBars(metrics, metric => row[metric.name], width),
 			element('p', 'verdict', row.sentence ?? 'Its samples do not tell what bounds it.'));
 		};
