@@ -66,7 +66,7 @@ firefox() { timeout 60 node "$package/dist/profiler-cli.js" "$@" --session test;
 @test "wrong usage says what to give" {
 	varied
 	refused 2 "export needs --to" -o out
-	refused 2 "perf, pprof, speedscope or firefox" --to flame -o out
+	refused 2 "perf, pprof, speedscope, firefox or profgen" --to flame -o out
 	refused 2 "--to perf needs -o with a plain file" --to perf
 	refused 2 "--to perf needs -o with a plain file" --to perf -o /dev/null
 	refused 2 "--weights does not go with --to pprof" --to pprof --weights -o out

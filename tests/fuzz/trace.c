@@ -91,7 +91,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	rest = line;
 	do
 		words[count++] = strsep(&rest, " ");
-	while (rest);
+	assert(words[0]);
 	status = command_run(count, words);
 	assert(status >= STATUS_OK && status <= STATUS_INCOMPLETE);
 	return 0;
