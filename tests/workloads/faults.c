@@ -136,6 +136,25 @@ static void case_sampling(void)
 	sweep(mapping_attempt, mapping_undo);
 }
 
+/* With all that this CPU has: an engine, its guard, and branch records with their table. */
+static void case_precise(void)
+{
+	struct sep_event events[] = { event, event };
+
+	events[0].code[0] = info.precise_kind == SEP_PRECISE_IBS ? 0x76 : 0x3c;
+	events[0].flags |= SEP_EVENT_PRECISE;
+	events[1].flags |= SEP_EVENT_BRANCHES;
+	config.flags = info.features & SEP_FEATURE_CALL_STACK ? SEP_CONFIG_CALL_STACK :
+								SEP_CONFIG_USER_BRANCHES;
+	config.events = ADDRESS(events);
+	config.nr_events = ARRAY_SIZE(events);
+	config.task_ring_size = SEP_RING_SIZE_MIN;
+	config.cpus = ADDRESS(&session_cpus);
+	config.cpus_size = sizeof(session_cpus);
+	sweep(sampling_attempt, device_close);
+	config.events = 0;
+}
+
 static bool counting_attempt(void)
 {
 	struct sep_unit unit;
@@ -184,9 +203,8 @@ static void case_lease(void)
 int main(int argc, char **argv)
 {
 	static const struct check_case cases[] = {
-		{ "sampling", case_sampling },
-		{ "counting", case_counting },
-		{ "uncore", case_uncore },
+		{ "sampling", case_sampling }, { "precise", case_precise },
+		{ "counting", case_counting }, { "uncore", case_uncore },
 		{ "lease", case_lease },
 	};
 

@@ -44,6 +44,20 @@ static inline uint32_t draw(uint64_t limit)
 	return (uint32_t)((random_state >> 32) * limit >> 32);
 }
 
+/* The first event becomes precise, and the last gets branches. A CPU may well lack either. */
+static inline void details_fill(struct sep_config *config, struct sep_event *events)
+{
+	config->flags |= draw(2) * SEP_CONFIG_BATCH;
+	if (draw(4)) {
+		events[0].flags |= SEP_EVENT_PRECISE | (draw(4) ? 0 : SEP_EVENT_ACCESS);
+		events[0].code[0] = __builtin_cpu_is("amd") ? 0x76 : 0x81d0;
+	}
+	if (draw(2)) {
+		events[config->nr_events - 1].flags |= SEP_EVENT_BRANCHES;
+		config->flags |= (1 + draw(4)) * SEP_CONFIG_USER_BRANCHES;
+	}
+}
+
 static inline void config_fill(struct scratch *scratch)
 {
 	struct sep_config *config = &scratch->argument.config;
@@ -52,7 +66,8 @@ static inline void config_fill(struct scratch *scratch)
 	*config = (struct sep_config){
 		.source = source,
 		.flags = stacks * (SEP_CONFIG_STACKS | SEP_CONFIG_FRAME_POINTERS) |
-			 (draw(4) ? 0 : SEP_CONFIG_SWITCHES),
+			 (draw(4) ? 0 : SEP_CONFIG_SWITCHES) |
+			 (draw(4) ? 0 : SEP_CONFIG_DATA_MAPPINGS),
 		.events = ADDRESS(&scratch->events),
 		.nr_events = source == SEP_SOURCE_PMU ? 1 + draw(8) : source / SEP_SOURCE_TIMER,
 		.cpus = ADDRESS(&scratch->cpus),
@@ -70,6 +85,8 @@ static inline void config_fill(struct scratch *scratch)
 			.flags = 1 + draw(3),
 		};
 	}
+	if (source == SEP_SOURCE_PMU && !draw(4))
+		details_fill(config, scratch->events.sampled);
 }
 
 static inline void counting_fill(struct scratch *scratch)
@@ -182,23 +199,15 @@ static const struct call {
 	const char *name;
 	bool vital;
 } calls[] = {
-	CALL(SEP_IOC_INFO, true),
-	CALL(SEP_IOC_CONFIGURE, true),
-	CALL(SEP_IOC_START, true),
-	CALL(SEP_IOC_STOP, true),
-	CALL(SEP_IOC_EVENT_TIMES, true),
-	CALL(SEP_IOC_LIST_TASKS, true),
-	CALL(SEP_IOC_READ_FILE, true),
-	CALL(SEP_IOC_RELEASE_FILE, true),
-	CALL(SEP_IOC_KERNEL_SYMBOL, false),
-	CALL(SEP_IOC_OPEN_JIT, true),
-	CALL(SEP_IOC_READ_JIT, false),
-	CALL(SEP_IOC_CLOSE_JIT, true),
-	CALL(SEP_IOC_FORGET_ENDED, true),
-	CALL(SEP_IOC_UNITS, true),
-	CALL(SEP_IOC_COUNT_CONFIGURE, true),
-	CALL(SEP_IOC_COUNT_READ, false),
-	CALL(PAX_IOC_QUERY, true),
+	CALL(SEP_IOC_INFO, true),	  CALL(SEP_IOC_CONFIGURE, true),
+	CALL(SEP_IOC_START, true),	  CALL(SEP_IOC_STOP, true),
+	CALL(SEP_IOC_EVENT_TIMES, true),  CALL(SEP_IOC_FLUSH, true),
+	CALL(SEP_IOC_LIST_TASKS, true),	  CALL(SEP_IOC_READ_FILE, true),
+	CALL(SEP_IOC_RELEASE_FILE, true), CALL(SEP_IOC_KERNEL_SYMBOL, false),
+	CALL(SEP_IOC_OPEN_JIT, true),	  CALL(SEP_IOC_READ_JIT, false),
+	CALL(SEP_IOC_CLOSE_JIT, true),	  CALL(SEP_IOC_FORGET_ENDED, true),
+	CALL(SEP_IOC_UNITS, true),	  CALL(SEP_IOC_COUNT_CONFIGURE, true),
+	CALL(SEP_IOC_COUNT_READ, false),  CALL(PAX_IOC_QUERY, true),
 	CALL(PAX_IOC_ACQUIRE, true),
 };
 
