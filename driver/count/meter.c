@@ -82,8 +82,13 @@ static void metrics_clear(void)
 
 static void meter_seat_metrics(struct sep_core_meter *meter)
 {
+	const struct sep_seat *seat;
+
 	if (!meter_slots_seat(meter))
 		return;
+	for (seat = meter->turn->end; seat < meter->turn->special_end; seat++)
+		meter->tallies[seat->event].rdpmc_index =
+			sep_counter_address(seat->slot).rdpmc_index;
 	metrics_clear();
 	sep_seat_enable(meter_slots_seat(meter));
 }
@@ -102,9 +107,9 @@ static bool gain_is_impossible(u64 gain, u64 elapsed_ns)
 static void meter_advance_metrics(struct sep_core_meter *meter, u64 elapsed_ns)
 {
 	u64 paused = sep_registers_pause(BIT_ULL(SEP_SLOTS_SLOT) | BIT_ULL(SEP_FIRST_METRIC_SLOT));
-	u64 slots = native_read_pmc(sep_counter_address(SEP_SLOTS_SLOT).rdpmc_index);
-	u64 shares = native_read_pmc(sep_counter_address(SEP_FIRST_METRIC_SLOT).rdpmc_index);
 	const struct sep_seat *seat = meter_slots_seat(meter);
+	u64 slots = native_read_pmc(meter->tallies[seat[0].event].rdpmc_index);
+	u64 shares = native_read_pmc(meter->tallies[seat[1].event].rdpmc_index);
 
 	metrics_clear();
 	sep_registers_resume(paused);
