@@ -45,29 +45,30 @@ struct core {
 #define NAME(code, slots, touch) { code, SEP_CODE_NAME, slots, SEP_TOUCH_##touch }
 #define EVENT(event, slots, touch) { event, CODE_EVENT, slots, SEP_TOUCH_##touch }
 
-/* In event 0xd0 the unit mask's low half tells loads from stores. */
-#define RETIRED_ACCESSES                                                           \
-	{ 0x01d0, 0x0fff, 0, SEP_TOUCH_LOAD }, { 0x02d0, 0x0fff, 0, SEP_TOUCH_STORE }, \
-	EVENT(0xd1, 0, LOAD), EVENT(0xd2, 0, LOAD), EVENT(0xd3, 0, LOAD), EVENT(0xd4, 0, LOAD)
+/* After each core's own. In event 0xd0 the unit mask's low half tells loads from stores. */
+static const struct rule common_rules[] = {
+	{ 0x01d0, 0x0fff, 0, SEP_TOUCH_LOAD }, { 0x02d0, 0x0fff, 0, SEP_TOUCH_STORE },
+	EVENT(0xd1, 0, LOAD), EVENT(0xd2, 0, LOAD), EVENT(0xd3, 0, LOAD), EVENT(0xd4, 0, LOAD), {}
+};
 
 static const struct rule skylake_rules[] = {
 	{ CYCLES_BY(0x00c0), CODE_ANY, 0xf }, { CYCLES_BY(0x01c0), CODE_ANY, 0x2 },
-	NAME(0x01cd, 0xf, TIMED_LOAD), RETIRED_ACCESSES, {}
+	NAME(0x01cd, 0xf, TIMED_LOAD), {}
 };
 
 static const struct rule ice_lake_rules[] = {
 	{ 0x0100, CODE_ANY, FIXED_0 }, { 0x01c0, CODE_ANY, FIXED_0 },
-	NAME(0x01cd, 0xff, TIMED_LOAD), RETIRED_ACCESSES, {}
+	NAME(0x01cd, 0xff, TIMED_LOAD), {}
 };
 
 static const struct rule golden_cove_rules[] = {
 	{ 0x0100, CODE_ANY, FIXED_0 }, EVENT(0xc0, 0xfe, NOTHING), NAME(0x01cd, 0xfe, TIMED_LOAD),
-	NAME(0x02cd, 0x1, TIMED_STORE), RETIRED_ACCESSES, {}
+	NAME(0x02cd, 0x1, TIMED_STORE), {}
 };
 
 static const struct rule gracemont_rules[] = {
 	{ 0x0100, CODE_ANY, FIXED_0 }, NAME(0x05d0, 0x3, TIMED_LOAD),
-	NAME(0x06d0, 0x3f, TIMED_STORE), RETIRED_ACCESSES, {}
+	NAME(0x06d0, 0x3f, TIMED_STORE), {}
 };
 
 #define FROM(level, flags) { SEP_LEVEL_##level, flags }
@@ -157,13 +158,18 @@ bool sep_cores_are_adaptive(void)
 }
 
 /* The list's end, which demands nothing, if none matches. */
-static const struct rule *rule_find(u32 type, u64 code)
+static const struct rule *rules_search(const struct rule *rule, u64 code)
 {
-	const struct rule *rule = part->cores[type]->rules;
-
 	while (rule->bits && (code & rule->bits) != rule->code)
 		rule++;
 	return rule;
+}
+
+static const struct rule *rule_find(u32 type, u64 code)
+{
+	const struct rule *rule = rules_search(part->cores[type]->rules, code);
+
+	return rule->bits ? rule : rules_search(common_rules, code);
 }
 
 enum sep_touch sep_cores_touch(u32 type, u64 code)

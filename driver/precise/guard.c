@@ -32,8 +32,7 @@ static bool hypervisor_is_loaded(void)
 	bool found = false;
 
 	rcu_read_lock();
-	list_for_each_entry_rcu(module, &THIS_MODULE->list, list)
-	{
+	list_for_each_entry_rcu(module, &THIS_MODULE->list, list) {
 		unsigned long link = (unsigned long)&module->list;
 
 		if (link >= MODULES_VADDR && link < MODULES_END)
