@@ -8,10 +8,13 @@
 #include "util/text.h"
 
 #define SAMPLES_MIN 200
-#define TRIES 2
+#define TRIES 3
 #define WORK_NS (350 * NS_PER_MS)
 /* For a second try, where the kernel or the driver allows only a low rate, or the machine is slow. */
 #define LONG_WORK_NS (2 * NS_PER_S)
+/* For a third, if the second found enough that this one will do. */
+#define LONGEST_WORK_NS (10 * NS_PER_S)
+#define PROMISING_SAMPLES 50
 
 #define SHARE_DEVIATIONS 5
 #define SHARE_SLACK 0.01
@@ -50,18 +53,22 @@ static double sampling_count(const struct sampling *sampling)
 
 bool sampling_run(struct trial *trial, struct sampling *sampling)
 {
-	static const uint64_t durations_ns[TRIES] = { WORK_NS, LONG_WORK_NS };
+	static const uint64_t durations_ns[TRIES] = { WORK_NS, LONG_WORK_NS, LONGEST_WORK_NS };
 	CLEANUP_FREE char *command = xasprintf("record -q %s", sampling->options);
 	CLEANUP_FREE char *view = xasprintf("--format=json %s", sampling->view ?: "");
 	CLEANUP_CHILD struct child reporter = { 0 };
+	uint64_t duration_ns = 0;
 
 	for (size_t i = sampling->is_long; i < TRIES && sampling->samples < SAMPLES_MIN; i++) {
+		if (duration_ns == LONG_WORK_NS && sampling->samples < PROMISING_SAMPLES)
+			break;
+		duration_ns = durations_ns[i];
 		if (!trial_collect(trial, &sampling->collector, command, sampling->workload,
-				   durations_ns[i]))
+				   duration_ns))
 			return false;
 		if (!trial_report(trial, &reporter, &sampling->collector, view)) {
 			/* The report's filter matched nothing: one throttle can outlast the work. */
-			if (reporter.status != STATUS_USAGE || i == TRIES - 1)
+			if (reporter.status != STATUS_USAGE || duration_ns != WORK_NS)
 				return false;
 			error_destroy(TAKE(trial->finding));
 			continue;
@@ -77,7 +84,7 @@ bool sampling_run(struct trial *trial, struct sampling *sampling)
 			trial, false,
 			"only %.0f of %.0f samples are the workload's by name, in %s of its work",
 			sampling->samples, json_figure(sampling->report, "samples"),
-			text_duration(LONG_WORK_NS).text);
+			text_duration(duration_ns).text);
 	return !trial->finding;
 }
 

@@ -56,7 +56,9 @@ PIECES(PIECE(sep_check_fork, "1: dec %rdi; jz 4f; test $3, %dil; jz 3f; jmp 2f; 
        PIECE(sep_check_common, "2: add %rdi, %rcx; jmp 1b;"));
 
 /* The cell points at itself, so each load waits for the one before. */
-PIECES(PIECE(sep_check_chase, "1: mov (%rsi), %rsi; mov %rdi, (%rdx); dec %rdi; jnz 1b; ret;"));
+PIECES(PIECE(sep_check_chase,
+	     "1: .rept 8; mov (%rsi), %rsi; .endr; mov %rdi, (%rdx); mov %rdi, 8(%rdx);"
+	     "dec %rdi; jnz 1b; ret;"));
 
 FUNCTION(sep_check_vectors, FRAMED
 	 "xorpd %xmm0, %xmm0; xorpd %xmm1, %xmm1; xorpd %xmm2, %xmm2; xorpd %xmm3, %xmm3;"
@@ -118,8 +120,8 @@ static void chase_round(uint64_t loops)
 
 	*cell = cell;
 	*sep_check_global = sep_check_global;
-	sep_check_chase(3 * (loops / 4), sep_check_global, sep_check_log);
-	sep_check_chase(loops / 4, cell, sep_check_log);
+	sep_check_chase(3 * (loops / 8), sep_check_global, sep_check_log);
+	sep_check_chase(loops / 8, cell, sep_check_log);
 }
 
 static uint64_t naps_run(uint64_t duration_ns)
