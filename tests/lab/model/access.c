@@ -185,7 +185,7 @@ void helper_lab_rdpmc(CPUX86State *env)
 	int slot = cpu->vendor->rdpmc_slot(cpu, env->regs[R_ECX]);
 	uint64_t broken = cpu->knob[LAB_KNOB_BROKEN], value;
 
-	if (allowed && env->regs[R_ECX] == RDPMC_METRICS &&
+	if (allowed && (uint32_t)env->regs[R_ECX] == RDPMC_METRICS &&
 	    pmu_read(cpu, LAB_INTEL_METRICS, &value)) {
 		result_put(env, value);
 		return;

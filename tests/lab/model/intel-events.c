@@ -82,7 +82,7 @@ static void pebs_decode(const struct lab_cpu *cpu, int slot, uint16_t code,
 {
 	const struct lab_pebs_kind *kind = cpu->kind->pebs;
 
-	if (!pebs_is_enabled(cpu, slot) || setting->any_thread ||
+	if (!kind || !pebs_is_enabled(cpu, slot) || setting->any_thread ||
 	    (kind->events && !lab_ranges_hold(kind->events, code & 0xff)) ||
 	    (kind->spares_counter_0 && slot == 0 && (code & 0xff) == INSTRUCTIONS))
 		return;

@@ -9,11 +9,6 @@
 
 #define EVENT(name) BIT_ULL(LAB_EVENT_##name)
 
-static bool sees_memory(const struct lab_cpu *cpu)
-{
-	return cpu->pebs.enable || lab_ibs_is_enabled(cpu);
-}
-
 /*
  * Only after WRMSR, which ends its block without chaining it to the next: a chain between blocks
  * of the two kinds would last.
@@ -23,7 +18,7 @@ void lab_stepping_update(struct lab_cpu *cpu)
 	CPUX86State *env = cpu->env;
 	bool was_stepped = env->hflags & LAB_HF_STEPPED;
 
-	cpu->sees_memory = sees_memory(cpu);
+	cpu->sees_memory = cpu->pebs.enable || lab_ibs_is_enabled(cpu);
 	if (was_stepped == (cpu->sees_memory || cpu->lbr.is_enabled))
 		return;
 	env->hflags ^= LAB_HF_STEPPED;
@@ -89,7 +84,7 @@ static void instruction_retire(struct lab_cpu *cpu, uint64_t next)
 	is_due = ++env->lab_retired[instruction->ring] >= env->lab_due[instruction->ring];
 	if (events & cpu->observed_events)
 		is_due |= lab_counters_observe(cpu, instruction, events);
-	if (cpu->sees_memory && !cpu->pebs.enable)
+	if (cpu->sees_memory && lab_ibs_is_enabled(cpu))
 		is_due |= lab_ibs_count(cpu, instruction);
 	if (!is_due && !cpu->pebs.triggered)
 		return;
@@ -157,7 +152,7 @@ static void access_note(struct lab_cpu *cpu, struct lab_access *access, uint64_t
 		return; /* it is about to fault */
 	access->size = flags & LAB_ACCESS_SIZE;
 	access->address = address;
-	access->physical = (page->phys_addr & TARGET_PAGE_MASK) | (address & ~TARGET_PAGE_MASK);
+	access->physical = deposit64(page->phys_addr, 0, TARGET_PAGE_BITS, address);
 	access->is_uncached = found & TLB_MMIO;
 	access->is_locked = flags & LAB_ACCESS_LOAD && flags & LAB_ACCESS_STORE;
 }
