@@ -111,7 +111,7 @@ static struct trace_frame end_resolve(struct details *details, struct context *c
 		return resolver_unmapped(details->resolver, address, view->after_gap);
 	if (mapping->image->may_be_jit)
 		jit_want(details->jit, view->process_id, sample->pid, address, sample->time_ns);
-	return resolver_user_frame(details->resolver, mapping, address);
+	return resolver_user_code(details->resolver, mapping, address);
 }
 
 static enum trace_prediction prediction_of(const struct source_branch *branch)

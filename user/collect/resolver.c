@@ -391,6 +391,16 @@ struct trace_frame resolver_kernel_frame(struct resolver *resolver, uint64_t add
 	};
 }
 
+struct trace_frame resolver_user_code(struct resolver *resolver, const struct mapping *mapping,
+				      uint64_t address)
+{
+	struct place place = place_of_mapping(resolver, mapping);
+
+	if (place_is_news(resolver, &place, address))
+		naming_want(resolver->naming, place.image, place_offset(&place, address));
+	return (struct trace_frame){ address, place.mapping, TRACE_MODE_USER };
+}
+
 struct trace_frame resolver_kernel_code(struct resolver *resolver, uint64_t address,
 					uint64_t time_ns)
 {

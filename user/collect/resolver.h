@@ -39,7 +39,9 @@ struct trace_frame resolver_kernel_frame(struct resolver *resolver, uint64_t add
 struct trace_frame resolver_user_frame(struct resolver *resolver, const struct mapping *mapping,
 				       uint64_t address);
 
-/* These two take the address of an instruction: in the kernel, and in no mapping that is known. */
+/* These take the address of an instruction: in a mapping, in the kernel, and in none that is known. */
+struct trace_frame resolver_user_code(struct resolver *resolver, const struct mapping *mapping,
+				      uint64_t address);
 struct trace_frame resolver_kernel_code(struct resolver *resolver, uint64_t address,
 					uint64_t time_ns);
 struct trace_frame resolver_unmapped(struct resolver *resolver, uint64_t address, bool after_gap);
