@@ -76,6 +76,13 @@ static enum code_kind code_find(struct walk_code *code, uint64_t address, const 
 	return CODE_FILE;
 }
 
+/* FRAMED and BARE are two parts of one function, and every other page is one of its own. */
+static bool code_joins(struct walk_code *code, uint64_t address, uint64_t other)
+{
+	(void)code;
+	return address >> 12 == other >> 12 || MAX(address, other) < (REUSES_BP & ~0xfff);
+}
+
 #define WORDS(...) ((const uint64_t[]){ __VA_ARGS__ })
 #define COUNT(...) (sizeof(WORDS(__VA_ARGS__)) / sizeof(uint64_t))
 #define AT(ip, bp) .registers = { [SOURCE_IP] = (ip), [SOURCE_SP] = STACK, [SOURCE_BP] = (bp) }
@@ -88,7 +95,7 @@ static void walk(bool by_copy, struct source_stack stack)
 {
 	struct walk_input input = { stack, by_copy, false, TRACE_MAX_FRAMES };
 
-	walk_run(&input, &(struct walk_code){ .find = code_find }, &result);
+	walk_run(&input, &(struct walk_code){ code_find, code_joins }, &result);
 }
 
 #define BY_CHAIN(...) walk(false, (struct source_stack){ __VA_ARGS__ })
@@ -187,6 +194,42 @@ static void a_walk_that_cannot_go_on_says_why(void **state)
 	EXPECT(BROKEN, STUCK - 1);
 }
 
+#define SAMPLED(address, origin) .flags = SOURCE_STACK_LATE, .skid = (origin) - (address)
+
+static void a_late_stack_is_kept_only_in_the_same_frame(void **state)
+{
+	(void)state;
+	BY_COPY(AT(BARE + 40, 0), COPY(FIRST), SAMPLED(BARE, BARE + 40));
+	EXPECT(WHOLE, FIRST - 1);
+	BY_COPY(AT(BARE, 0), COPY(FIRST), SAMPLED(BARE + 40, BARE));
+	EXPECT(WHOLE, FIRST - 1);
+	BY_COPY(AT(BARE, 0), COPY(FIRST), SAMPLED(REUSES_BP, BARE));
+	EXPECT_NONE(SKID);
+	BY_COPY(AT(BARE, 0), COPY(FIRST), SAMPLED(FRAMED, BARE));
+	EXPECT_NONE(SKID);
+	BY_COPY(AT(BARE + 40, 0), COPY(BARE + 5, FIRST), SAMPLED(BARE, BARE + 40));
+	EXPECT_NONE(SKID);
+	BY_CHAIN(AT(JIT + 4, WORD(2)), CHAIN(FIRST), SAMPLED(JIT, JIT + 4));
+	EXPECT_NONE(SKID);
+	BY_COPY(AT(LATER + 4, 0), COPY(FIRST), SAMPLED(LATER, LATER + 4));
+	EXPECT_NONE(PENDING);
+}
+
+#define BY_CALLS(...) BY_CHAIN(AT(BARE, 0), CHAIN(__VA_ARGS__), .flags = SOURCE_STACK_CALLS)
+
+static void open_calls_are_whole_only_from_the_start_of_the_thread(void **state)
+{
+	(void)state;
+	BY_CALLS(NO_RULE + 1, JIT + 1, FIRST + 1, BARE + 1);
+	EXPECT(WHOLE, NO_RULE, JIT, FIRST);
+	BY_CALLS(FRAMED + 1, BARE + 1);
+	EXPECT(RECORDS_ENDED, FRAMED, BARE);
+	BY_CALLS(FRAMED + 1, DATA + 1, FIRST + 1);
+	EXPECT(BROKEN, FRAMED);
+	BY_CALLS(FRAMED + 1, LATER + 1);
+	EXPECT(PENDING, FRAMED);
+}
+
 int main(void)
 {
 	static const struct CMUnitTest tests[] = {
@@ -197,6 +240,8 @@ int main(void)
 		cmocka_unit_test(a_chain_from_a_reused_bp_is_not_believed),
 		cmocka_unit_test(a_signal_interrupts_at_an_exact_address),
 		cmocka_unit_test(a_walk_that_cannot_go_on_says_why),
+		cmocka_unit_test(a_late_stack_is_kept_only_in_the_same_frame),
+		cmocka_unit_test(open_calls_are_whole_only_from_the_start_of_the_thread),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
