@@ -69,9 +69,11 @@ test_full_stacks_come_from_the_open_calls() {
 	for backend in $(backends_list); do
 		take --stacks lbr -e cycles -c 200003 split 100
 		sep report run.tb -f folded 2>/dev/null | grep -E '(^|;)(seventy|thirty)[; ]' >found
-		assert_equal "$(sed -E "/^__libc_start_call_main;main$chain;(seventy|thirty)[; ]/d" found)" "" \
+		# Amid a context switch the records have already been put away.
+		sed -E '/^\[cut: records-ended\];.*schedule/d' found >whole
+		assert_equal "$(sed -E "/^__libc_start_call_main;main$chain;(seventy|thirty)[; ]/d" whole)" "" \
 			"other stacks with $backend"
-		assert_between "$(awk '{ sum += $NF } END { print sum }' found)" 100 100000 "stacks with $backend"
+		assert_between "$(awk '{ sum += $NF } END { print sum }' whole)" 100 100000 "stacks with $backend"
 	done
 }
 
