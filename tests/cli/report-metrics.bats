@@ -95,6 +95,7 @@ sampled() {
 	expect_json '[.rows[] | .core_type, .function, .frontend_bound_percent] == ["core", "stall", 10, "atom", "stall", 60]'
 	run -0 "$SEP" report --topdown -C 2
 	expect_output 'Core type core: There are no samples.' 'on core type atom'
+	refute_output 'covers only'
 }
 
 @test "a metric that cannot be worked out is left out, and says why" {

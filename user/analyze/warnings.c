@@ -240,12 +240,18 @@ static void offline_warn(struct warnings *warnings, const struct overview *overv
 			     text_duration(offline_ns).text, cpus);
 }
 
+/* The inputs of metrics are many, and their tables say which core type they are of. */
 static void coverage_warn(struct warnings *warnings, const struct overview *overview)
 {
+	bool is_input[TRACE_MAX_EVENTS] = { false };
+
+	vec_for_each(metric, &overview->metrics)
+		for (uint32_t i = 0; i < metric->nr_inputs; i++)
+			is_input[metric->inputs[i]] = true;
 	for (uint32_t i = 0; i < overview->nr_events; i++) {
 		const struct trace_event *event = &overview->events[i].event;
 
-		if (trace_event_is_partial(event))
+		if (trace_event_is_partial(event) && !is_input[i])
 			warnings_add(warnings, "core-types", "",
 				     "%s covers only the core type %s. What ran on other CPUs was "
 				     "not measured for it.",
