@@ -26,8 +26,8 @@ test_full_memory_of_the_other_socket_is_remote() {
 		assert_equal "$(cells nodes 1 node cpu_node remote)" "1 0 true" "with $backend"
 		assert_equal "$(cells objects 1 object main_level)" "hot_array remote-dram" "with $backend"
 	done
-	is_amd && return
+	! is_amd || return 0
 	sysctl_set kernel.perf_event_paranoid 2
-	assert_status 0 as_member sep record --backend perf --force -o run.tb --memory -c 4001 -p $pid -d 1
+	assert_status 0 as_member sep record --backend perf -o own.tb --memory -c 4001 -p $pid -d 1
 	assert_contains "$output" "NUMA nodes of accesses are not known"
 }

@@ -119,7 +119,7 @@ static void a_stack_needs_a_guard_and_the_stack_pointer(void **state)
 
 static void data_is_inherited_and_is_never_code(void **state)
 {
-	struct task_view view;
+	struct task_view parent;
 
 	(void)state;
 	map(1, 0x10000, 0x20000, MAPPING_HEAP, NULL, 0);
@@ -132,8 +132,8 @@ static void data_is_inherited_and_is_never_code(void **state)
 	map(5, 0x10000, 0x20000, MAPPING_DATA, "/table", 0);
 	EXPECT(8, 6, 0x10010, 0, HEAP, 0);
 	EXPECT(PID, 6, 0x10010, 0, FILE, 0);
-	tasks_find(tasks, PID, PID, 6, &view);
-	assert_null(space_find(view.space, 0x10010, 6));
+	tasks_find(tasks, PID, PID, 6, &parent);
+	assert_null(space_find(parent.space, 0x10010, 6));
 }
 
 char zeroed_variable[1 << 20];

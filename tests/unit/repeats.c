@@ -56,9 +56,13 @@ static int mapping_describe(struct dl_phdr_info *info, size_t size, void *contex
 	mapping = (struct task_event){
 		.kind = TASK_MAPPING,
 		.pid = PID,
-		.mapping = { MAPPING_FILE, info->dlpi_addr + part->p_vaddr,
-			     info->dlpi_addr + part->p_vaddr + part->p_memsz, part->p_offset, 1,
-			     (uint64_t)status.st_size, "/program" },
+		.mapping = { .kind = MAPPING_FILE,
+			     .start = info->dlpi_addr + part->p_vaddr,
+			     .end = info->dlpi_addr + part->p_vaddr + part->p_memsz,
+			     .file_offset = part->p_offset,
+			     .file_id = 1,
+			     .file_size = (uint64_t)status.st_size,
+			     .path = "/program" },
 	};
 	return 1;
 }

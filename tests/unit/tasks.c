@@ -58,7 +58,11 @@ static void map(uint64_t time_ns, uint32_t pid, uint64_t start, uint64_t end, ui
 				   .kind = TASK_MAPPING,
 				   .time_ns = time_ns,
 				   .pid = pid,
-				   .mapping = { MAPPING_FILE, start, end, 0, file_id, 0, "/same" },
+				   .mapping = { .kind = MAPPING_FILE,
+						.start = start,
+						.end = end,
+						.file_id = file_id,
+						.path = "/same" },
 			   });
 }
 
