@@ -36,7 +36,7 @@ _sep() {
 	record:-e | record:--event | stat:-e | stat:--event | top:-e | top:--event)
 		_sep_events "$program"
 		;;
-	*:--backend | *:--format | *:--by | *:-b | *:-f | *:--stacks | *:--to | *:--syntax)
+	*:--backend | *:--format | *:--by | *:-b | *:-f | *:--stacks | *:--to | *:--syntax | *:--preset)
 		_sep_choices "$program" "$command" "$prev"
 		;;
 	*:-o | *:--output | *:--event-file | *:--debug-dir | *:--source-dir) _filedir ;;
