@@ -44,7 +44,7 @@ timed_presets_check() {
 	assert_equal "$(field preset stacks)" "hotspots fp"
 	assert_between "$(cells rows 'f["function"] == "main"' total_percent)" 50 100 "below main"
 	take --preset threading "${GENTLY[@]}" trickle 100
-	assert_contains "$(sep report run.tb)" nanosleep
+	assert_matches "$(sep report run.tb)" "blocked: [^:]* trickle +main"
 }
 
 presets_check() {
