@@ -24,7 +24,7 @@ struct translation {
  * As in get_user_pages_fast(), no table is freed while interrupts are off on a CPU that uses the
  * address space. In a context switch this CPU may have stopped being one.
  */
-static __always_inline struct translation translate(unsigned long address)
+static struct translation translate(unsigned long address)
 {
 	struct translation none = { 0, PG_LEVEL_NONE };
 	struct mm_struct *mm = current->mm;

@@ -102,8 +102,7 @@ static __always_inline bool stack_unwind(struct sep_stack *stack, struct unwind_
 }
 
 /* Returns the registers with which the task entered the kernel, or NULL if they are not known. */
-static __always_inline struct pt_regs *stack_walk_kernel(struct sep_stack *stack,
-							 struct pt_regs *regs)
+static struct pt_regs *stack_walk_kernel(struct sep_stack *stack, struct pt_regs *regs)
 {
 	struct unwind_state state;
 	struct pt_regs *user;

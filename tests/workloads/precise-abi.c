@@ -97,7 +97,7 @@ static void case_fields(void)
 
 static void case_instruction(void)
 {
-	const uint64_t rounds = 40000;
+	const uint32_t rounds = 40000;
 
 	for (uint32_t flags = 0; flags <= SEP_CONFIG_BATCH; flags += SEP_CONFIG_BATCH) {
 		precise_open(flags);
@@ -118,7 +118,7 @@ static void case_instruction(void)
 /* It starts from a period that is far too short for the frequency. */
 static void case_frequency(void)
 {
-	const uint64_t rounds = 100000;
+	const uint32_t rounds = 100000;
 
 	precise_open(SEP_CONFIG_BATCH);
 	cycles_add(8009, PRECISE_USER)->frequency_hz = 2000;
@@ -181,7 +181,7 @@ static void players_play(uint32_t flags)
 	player_run(&players[0]);
 	CHECK(!pthread_join(second, NULL));
 	precise_finish();
-	CHECK(players[0].samples >= VISITS / 2 && players[1].samples >= VISITS / 2);
+	CHECK(players[0].samples >= VISITS / 2.0 && players[1].samples >= VISITS / 2.0);
 }
 
 static void case_threads(void)
@@ -326,7 +326,7 @@ static void case_stacks(void)
 /* More than any core has counters, of both kinds, so that a counter changes kinds between turns. */
 static void case_turns(void)
 {
-	const uint64_t rounds = 400000;
+	const uint32_t rounds = 400000;
 	double estimates[12], mean = 0;
 	struct sep_event_times times;
 
