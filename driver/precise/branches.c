@@ -299,7 +299,7 @@ void sep_lbr_restore(struct sep_lbr *lbr)
 void sep_lbr_thaw(const struct sep_lbr *lbr)
 {
 	if (lbr->taken && sep_lbr_model.freezes)
-		native_wrmsrq(sep_pmu.global_clear_msr, STATUS_FROZEN);
+		wrmsrq_safe(sep_pmu.global_clear_msr, STATUS_FROZEN);
 }
 
 static u32 intel_read(struct sep_lbr_entry *entries, bool with_info)

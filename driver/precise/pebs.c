@@ -480,7 +480,7 @@ static bool pebs_collect(struct sep_station *station)
 	smp_store_release(&area->index, area->base);
 	if (index < area->threshold)
 		return false;
-	native_wrmsrq(sep_pmu.global_clear_msr, PEBS_STATUS_THRESHOLD);
+	wrmsrq_safe(sep_pmu.global_clear_msr, PEBS_STATUS_THRESHOLD);
 	return true;
 }
 

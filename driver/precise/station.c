@@ -183,7 +183,7 @@ static bool station_acknowledge(struct sep_station *station)
 	u32 rounds = 1;
 
 	if (station->engine && sep_precise.kind != SEP_PRECISE_IBS)
-		native_wrmsrq(sep_pmu.global_clear_msr, PEBS_STATUS_THRESHOLD);
+		wrmsrq_safe(sep_pmu.global_clear_msr, PEBS_STATUS_THRESHOLD);
 	counters_unmask();
 	if (station->set->counts_kernel)
 		while (rounds < SEP_MAX_ROUNDS && station_serve_counters(station))

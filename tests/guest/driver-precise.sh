@@ -143,7 +143,7 @@ test_full_ibs_is_left_to_perf_and_taken_back() {
 	export PERF_CPUID=AuthenticAMD-1-1-0 # spares perf its lists of events
 	around "${perf[*]} split 100 2>errors"
 	assert_equal "$output" "${UNHARMED/steady/stalled}"
-	assert_matches "$(<errors)" '\(([0-9]+) samples\)'
-	assert_between "${BASH_REMATCH[1]}" 35 100000 "perf's samples"
+	perf script -i perf.data -F comm >comms
+	assert_between "$(grep -c split comms)" 35 100 "perf's samples of split"
 	"${perf[@]}" precise-abi in-use
 }
