@@ -62,7 +62,8 @@ static const struct rule ice_lake_rules[] = {
 };
 
 static const struct rule golden_cove_rules[] = {
-	{ 0x0100, CODE_ANY, FIXED_0 }, EVENT(0xc0, 0xfe, NOTHING), NAME(0x01cd, 0xfe, TIMED_LOAD),
+	{ 0x0100, CODE_ANY, FIXED_0 }, { 0x00c0, CODE_ANY, 0xfe | FIXED_0 },
+	EVENT(0xc0, 0xfe, NOTHING), NAME(0x01cd, 0xfe, TIMED_LOAD),
 	NAME(0x02cd, 0x1, TIMED_STORE), {}
 };
 

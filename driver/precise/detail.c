@@ -35,13 +35,13 @@ static void detail_add_access(struct sep_detail *detail, struct sep_sample *samp
 			      const struct sep_access *told)
 {
 	const struct pt_regs *user = detail->regs ? sep_stack_user_regs(detail->regs) : NULL;
-	struct sep_access *access =
-		detail_add_part(detail, sample, SEP_SAMPLE_ACCESS, sizeof(*access));
+	struct sep_access *access;
 
+	/* User mode can prefetch the kernel's memory, and its latency would tell what is mapped. */
+	if (sep_is_kernel_address(told->address) && !(sample->header.flags & SEP_SAMPLE_KERNEL))
+		return;
+	access = detail_add_part(detail, sample, SEP_SAMPLE_ACCESS, sizeof(*access));
 	*access = *told;
-	/* An instruction of user mode can have the CPU read the kernel's descriptor tables. */
-	if (sep_is_kernel_address(access->address) && !(sample->header.flags & SEP_SAMPLE_KERNEL))
-		access->address = 0;
 	access->user_sp = user ? user->sp : 0;
 	access->node = access->address ? address_node(access->address) : SEP_NODE_UNKNOWN;
 }
@@ -54,7 +54,8 @@ static void detail_add_branches(struct sep_detail *detail, struct sep_sample *sa
 	u32 count = sep_lbr_model.depth;
 
 	/* They may be the old program's, or a virtual machine's. */
-	if (current->in_execve || current->flags & PF_VCPU || !detail->lbr.taken)
+	if (current->flags & PF_VCPU || !detail->lbr.taken ||
+	    (current->in_execve && (!recorded || sample->header.flags & SEP_SAMPLE_KERNEL)))
 		return;
 	if (!recorded) {
 		if (!detail->regs)

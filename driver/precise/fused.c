@@ -6,6 +6,7 @@
 #include <linux/mm.h>
 #include <linux/uaccess.h>
 
+#include "../stack/memory.h"
 #include "detail.h"
 #include "fused.h"
 
@@ -41,21 +42,28 @@ static bool may_fuse(const u8 *code, u32 size)
 	       code[i] == 0xfe;
 }
 
-/* Only the page that has just been run is read: the next could be a device's. */
+/* The address may be a virtual machine's, and here that of a device. */
+static bool code_read(u8 *code, u64 from, u32 size)
+{
+	unsigned long pfn;
+
+	if (sep_is_kernel_address(from))
+		return from >= __START_KERNEL_map && from < MODULES_END &&
+		       !copy_from_kernel_nofault(code, (const void *)from, size);
+	pfn = current->mm ? sep_memory_first_pfn(from) : 0;
+	if (!pfn || !pfn_valid(pfn) || PagePoisoned(pfn_to_page(pfn)) ||
+	    PageReserved(pfn_to_page(pfn)))
+		return false;
+	return !copy_from_user_nmi(code, u64_to_user_ptr(from), size);
+}
+
+/* The pair lies within one page. */
 u32 sep_fused_offset(u64 from, u64 to)
 {
 	u8 code[INSTRUCTION_MAX + NEAR_SIZE];
 	u32 offset, size = min_t(u32, sizeof(code), PAGE_SIZE - offset_in_page(from));
 
-	if (size < 2 * SHORT_SIZE)
-		return 0;
-	if (sep_is_kernel_address(from)) {
-		if (copy_from_kernel_nofault(code, (const void *)from, size))
-			return 0;
-	} else if (!current->mm || copy_from_user_nmi(code, u64_to_user_ptr(from), size)) {
-		return 0;
-	}
-	if (!may_fuse(code, size))
+	if (size < 2 * SHORT_SIZE || !code_read(code, from, size) || !may_fuse(code, size))
 		return 0;
 	for (offset = SHORT_SIZE; offset <= INSTRUCTION_MAX && offset < size; offset++)
 		if (is_conditional_branch(code + offset, size - offset, to - from - offset))

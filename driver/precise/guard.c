@@ -44,6 +44,8 @@ static bool hypervisor_is_loaded(void)
 
 enum sep_precise_state sep_guard_verdict(void)
 {
+	if (system_state > SYSTEM_RUNNING)
+		return SEP_PRECISE_SHUTDOWN;
 	if (boot_cpu_has(X86_FEATURE_PTI))
 		return SEP_PRECISE_ISOLATION;
 	if ((IS_BUILTIN(CONFIG_KVM_INTEL) && boot_cpu_has(X86_FEATURE_VMX)) ||

@@ -255,7 +255,9 @@ static void access_find_level(struct sep_access *access, u64 data3)
 	bool is_doubtful = has_erratum_1293 && data3 & (DATA3_PREFETCH | DATA3_MISS_UNDER_WAY);
 
 	if (data3 & DATA3_UNCACHED) {
-		access->level = SEP_LEVEL_UNCACHED;
+		access_find_source(access, data3);
+		if (access->level != SEP_LEVEL_IO)
+			access->level = SEP_LEVEL_UNCACHED;
 		return;
 	}
 	if (!(data3 & DATA3_L1_MISS)) {

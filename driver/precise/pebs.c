@@ -29,6 +29,7 @@
 /* The most that is had without compacting memory. It is in the direct map, which never faults. */
 #define AREA_ORDER PAGE_ALLOC_COSTLY_ORDER
 #define AREA_SIZE (PAGE_SIZE << AREA_ORDER)
+#define AREA_GFP (GFP_KERNEL_ACCOUNT | __GFP_COMP | __GFP_ZERO | __GFP_NOWARN)
 #define BATCH_MAX 256
 
 /*
@@ -129,8 +130,7 @@ static void *pebs_create(const struct sep_plan *plan, unsigned int cpu)
 
 	if (!pebs)
 		return NULL;
-	pages = alloc_pages_node(cpu_to_node(cpu), GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_NOWARN,
-				 AREA_ORDER);
+	pages = alloc_pages_node(cpu_to_node(cpu), AREA_GFP, AREA_ORDER);
 	if (!pages) {
 		kfree(pebs);
 		return NULL;
@@ -151,7 +151,7 @@ static void pebs_destroy(void *state)
 {
 	struct pebs *pebs = state;
 
-	__free_pages(virt_to_page(pebs->area), AREA_ORDER);
+	put_page(virt_to_page(pebs->area));
 	kfree(pebs);
 }
 

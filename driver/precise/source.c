@@ -10,6 +10,7 @@
 #include "../tracepoints.h"
 #include "guard.h"
 #include "machine.h"
+#include "pebs_format.h"
 #include "station.h"
 
 /* All of this belongs to the session that holds the lease. */
@@ -21,13 +22,52 @@ static struct {
 	enum sep_precise_state state;
 } held;
 
+#define SHIELD_NAME KBUILD_MODNAME "-shield"
+
+/* From the first handler of an NMI to the last. */
+struct shield {
+	u64 slots; /* of PEBS */
+	u64 paused; /* those that were running */
+};
+
+static DEFINE_PER_CPU(struct shield, shields);
+
+/*
+ * The lease does not keep out Intel PT, and while that has an event perf's handler runs before
+ * ours. If it saw that PEBS has reached its threshold, it would follow a null pointer to its own
+ * buffer. So this comes first, and clears that bit with the counters that could set it stopped.
+ * perf's also unmasks the APIC's entry, by which a late interrupt is known.
+ */
+static int shield_nmi(unsigned int type, struct pt_regs *regs)
+{
+	struct sep_station *station = this_cpu_read(stations);
+	struct shield *shield = this_cpu_ptr(&shields);
+
+	if (!station || !READ_ONCE(station->has_engine))
+		return NMI_DONE;
+	shield->slots = station->engine_slots;
+	shield->paused = sep_registers_pause(shield->slots);
+	wrmsrq_safe(sep_pmu.global_clear_msr, PEBS_STATUS_THRESHOLD);
+	return apic->read(APIC_LVTPC) & APIC_LVT_MASKED ? NMI_HANDLED : NMI_DONE;
+}
+
 static int source_nmi(unsigned int type, struct pt_regs *regs)
 {
 	struct counter_set *set = sep_counters_this_set();
+	struct shield shield = *this_cpu_ptr(&shields);
+	int handled;
 
-	if (READ_ONCE(set->taken))
-		return sep_station_serve_nmi(this_cpu_read(stations), regs);
-	return sep_counters_own_nmi(set) ? NMI_HANDLED : NMI_DONE;
+	if (!READ_ONCE(set->taken))
+		return sep_counters_own_nmi(set) ? NMI_HANDLED : NMI_DONE;
+	*this_cpu_ptr(&shields) = (struct shield){};
+
+	/* perf's handler enables every counter as it ends, also those that were to stay paused. */
+	if (shield.slots)
+		sep_registers_pause(shield.slots);
+	handled = sep_station_serve_nmi(this_cpu_read(stations), regs);
+	if (shield.paused)
+		sep_registers_resume(shield.paused);
+	return handled;
 }
 
 static SWITCH_HOOK(hook_switch)
@@ -84,6 +124,24 @@ static bool source_needs_guard(void)
 	return held.plan->details & SEP_EVENT_PRECISE && sep_precise.kind != SEP_PRECISE_IBS;
 }
 
+static int source_protect(void)
+{
+	int err = register_nmi_handler(NMI_LOCAL, shield_nmi, NMI_FLAG_FIRST, SHIELD_NAME);
+
+	if (err)
+		return err;
+	err = sep_guard_post(&held.guard, source_alarm);
+	if (err)
+		unregister_nmi_handler(NMI_LOCAL, SHIELD_NAME);
+	return err;
+}
+
+static void source_unprotect(void)
+{
+	sep_guard_dismiss(&held.guard);
+	unregister_nmi_handler(NMI_LOCAL, SHIELD_NAME);
+}
+
 static void cpu_ask_engine(void *in_use)
 {
 	if (!sep_precise.engine->is_free())
@@ -136,7 +194,7 @@ static int stations_create(void)
 static void source_unclaim(void)
 {
 	if (source_needs_guard())
-		sep_guard_dismiss(&held.guard);
+		source_unprotect();
 	sep_tracepoints_detach(hooks, hooks_count(), NULL);
 	unregister_nmi_handler(NMI_LOCAL, KBUILD_MODNAME);
 	stations_destroy();
@@ -155,7 +213,7 @@ static int source_attach(struct sep_config *config)
 			config->refusal = SEP_REFUSAL_HOOKS;
 		goto unregister_handler;
 	}
-	err = source_needs_guard() ? sep_guard_post(&held.guard, source_alarm) : 0;
+	err = source_needs_guard() ? source_protect() : 0;
 	if (!err)
 		return 0;
 

@@ -320,6 +320,7 @@ void sep_station_restore(struct sep_station *station)
 /* The ordinary counters change turns while the engine has none of them, and writes nothing. */
 enum hrtimer_restart sep_station_tick(struct sep_station *station, struct hrtimer *timer)
 {
+	bool was_resting = READ_ONCE(station->set->throttled);
 	enum hrtimer_restart restart;
 
 	if (!station->started)
@@ -329,6 +330,11 @@ enum hrtimer_restart sep_station_tick(struct sep_station *station, struct hrtime
 	station_tell_end(station);
 	station_leave(station);
 
+	/* A rest that has only just begun is not the one whose end this tick is. */
+	if (!was_resting && READ_ONCE(station->set->throttled)) {
+		hrtimer_forward_now(timer, station->detail.sampler->rest_ns);
+		return HRTIMER_RESTART;
+	}
 	restart = sep_counters_source.timer_expired(timer);
 
 	station_enter(station);
@@ -370,9 +376,13 @@ void sep_station_switch(struct sep_station *station, struct sep_calls *calls,
 	if (calls && current->mm && sep_targets_include(detail->sampler->targets, current))
 		sep_calls_keep(calls, current, detail->entries,
 			       sep_lbr_read(&detail->lbr, detail->entries));
-	if (calls && next->mm)
-		count = sep_calls_fetch(calls, next, detail->entries);
-	sep_lbr_hand_over(&detail->lbr, next, detail->entries, count);
+	/* A task cannot become a target while it runs, so the others are spared the registers. */
+	detail->lbr.owner = NULL;
+	if (sep_targets_include(detail->sampler->targets, next)) {
+		if (calls && next->mm)
+			count = sep_calls_fetch(calls, next, detail->entries);
+		sep_lbr_hand_over(&detail->lbr, next, detail->entries, count);
+	}
 	station_leave(station);
 }
 

@@ -12,7 +12,7 @@ test_full_each_failure_in_setting_up_precise_sampling_is_unwound() {
 	ledger_open
 	driver_load
 	faults precise >failed
-	assert_equal "$(grep -c register_nmi_handler failed)" 1 "handlers"
+	assert_contains "$(<failed)" register_nmi_handler "what failed"
 	assert_equal "$(grep -c tracepoint_probe_register failed)" 7 "hooks"
 	[[ $MACHINE == zen4 ]] ||
 		assert_equal "$(grep -c register_module_notifier failed)" 3 "notifiers"

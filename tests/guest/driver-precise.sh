@@ -55,6 +55,11 @@ test_full_batches_keep_threads_times_and_the_watermark() {
 	abi precise flush
 }
 
+test_full_instructions_are_precise_on_their_fixed_counter() {
+	only_on icelake sapphirerapids alderlake
+	abi precise fixed
+}
+
 test_full_a_frequency_keeps_the_weights_true() {
 	needs_precise
 	abi precise frequency

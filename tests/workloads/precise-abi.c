@@ -115,6 +115,22 @@ static void case_instruction(void)
 	}
 }
 
+/* From Ice Lake on, the fixed counter spreads its samples evenly. It has two codes. */
+static void case_fixed(void)
+{
+	const uint64_t codes[] = { CODE_INSTRUCTIONS, 0x0100 };
+	const uint32_t rounds = 20000;
+
+	for (size_t i = 0; i < ARRAY_SIZE(codes); i++) {
+		precise_open(SEP_CONFIG_BATCH);
+		event_add(codes[i], 4001, PRECISE_USER)->counters = UINT64_C(1) << 32;
+		rounds_sample(rounds);
+		CHECK(tallies[0].precise == tallies[0].samples);
+		check_between("instructions a round", tallies[0].weight / rounds,
+			      seen.throttles ? 1 : 95, 105);
+	}
+}
+
 /* It starts from a period that is far too short for the frequency. */
 static void case_frequency(void)
 {
@@ -455,6 +471,7 @@ int main(int argc, char **argv)
 		{ "isolation", case_isolation },
 		{ "kvm", case_kvm },
 		{ "in-use", case_in_use },
+		{ "fixed", case_fixed },
 		{ "around", case_around },
 	};
 
