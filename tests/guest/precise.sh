@@ -40,8 +40,8 @@ callers_check() {
 	local kind
 	for kind in fp dwarf; do
 		take --stacks $kind -e cycles:up -c 100003 split 60
-		sep report run.tb -f folded >folded 2>/dev/null
-		grep -E '(^|;)(seventy|thirty)[; ]' folded | tee found
+		sep report run.tb -f folded >stacks 2>/dev/null
+		grep -E '(^|;)(seventy|thirty)[; ]' stacks | tee found
 		assert_between "$(awk '/;main;descend;descend;descend;descend;descend;descend;descend;descend;[st]/ { sum += $NF }
 			END { print sum + 0 }' found)" 100 260 "whole stacks by $kind"
 	done

@@ -33,6 +33,6 @@ void perf_detail_parse(const struct perf_event_attr *attr, const struct nodes *n
 		       struct perf_detail *detail);
 
 /* The level and the flags that perf's description of an access stands for. */
-void perf_access_decode(uint64_t source, struct source_access *access);
+void perf_access_decode(uint64_t word, struct source_access *access);
 
 #endif
