@@ -8,7 +8,7 @@
 #include "events/events.h"
 #include "util/text.h"
 
-#define NAPS_NS (200 * NS_PER_MS)
+#define NAPS_NS (400 * NS_PER_MS)
 /* A sleep's timer starts a little before its thread leaves the CPU. */
 #define BLOCKED_MIN 0.9
 #define BLOCKED_MAX 1.05

@@ -47,7 +47,7 @@
 #define WORKLOAD_VECTOR_SHARE 0.75
 
 /* The kind "naps" sleeps so often. Its figure is the nanoseconds for which it was in those calls. */
-#define WORKLOAD_NAPS 10
+#define WORKLOAD_NAPS 4
 
 /*
  * The other kinds are "count", whose figure is its instructions; "stream", whose figure is the bytes
