@@ -25,7 +25,7 @@ enum sep_precise_state {
 	SEP_PRECISE_ISOLATION = 3, /* page-table isolation would unmap the PEBS buffer */
 	SEP_PRECISE_KVM = 4, /* kvm_intel is there, or VirtualBox's or VMware's module */
 	SEP_PRECISE_IN_USE = 5, /* something else has enabled it; only a configuration finds that */
-	SEP_PRECISE_SHUTDOWN = 6, /* only in a PRECISE_END: the machine is about to restart */
+	SEP_PRECISE_SHUTDOWN = 6, /* the machine is about to restart */
 };
 
 enum sep_branch_kind {
@@ -105,9 +105,9 @@ enum sep_level {
 
 #define SEP_NODE_UNKNOWN 0xffff
 
-/* With IBS, a sampled op that neither loads nor stores has none. */
+/* There is none for an op that neither loads nor stores, or for user mode at a kernel address. */
 struct sep_access {
-	__u64 address; /* virtual; 0 if unknown, or the kernel's in a sample of user mode */
+	__u64 address; /* virtual; 0 if unknown */
 	__u64 user_sp; /* at the interrupt, or 0: the mapping that holds it is a stack */
 	__u32 latency; /* in cycles; 0 if unknown. IBS times only the loads that miss the L1 */
 	__u16 node; /* that has the page */
