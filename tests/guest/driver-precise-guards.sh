@@ -27,6 +27,19 @@ test_pebs_ends_before_kvm_begins_and_is_then_refused() {
 	abi precise kvm
 }
 
+# Since the NMI watchdog has run, perf's handler believes in a PEBS buffer that it has freed.
+test_pebs_works_while_intel_pt_keeps_perfs_handler_awake() {
+	only_on cascadelake sapphirerapids
+	needs_precise
+	local address
+	sysctl_set kernel.nmi_watchdog 1
+	sysctl_set kernel.kptr_restrict 0
+	address=$(grep -m 1 ' b active_events$' /proc/kallsyms)
+	insmod "$BUILD/probe/$KERNEL/lab_pt.ko" count="0x${address%% *}"
+	defer rmmod lab_pt
+	abi precise batches instruction
+}
+
 test_full_a_cpu_that_was_offline_when_kvm_came_stays_without_pebs() {
 	only_on cascadelake sapphirerapids
 	needs_precise
