@@ -176,14 +176,11 @@ expect_every_way_by_rules() {
 @test "stack memory is only in a private spool, which is gone at the end" {
 	local secret=Zq7vKx2w # as long as a word, so that it could pass for an address
 	build_frameless
-	# A sample waits only if a file's rules are slow to read. Each copy of the library is read anew.
+	delay_rules 600
 	# shellcheck disable=SC2016 # for the inner shell
 	SECRET=$secret record dwarf -- sh -c '"$0" secret 60
-		for _ in $(seq 1000); do
-			[ -e run.tb.spool ] && break
-			cp --remove-destination "$1" . && LD_LIBRARY_PATH=. "$0" secret 30
-		done
-		stat -c %a run.tb.spool >mode' "$program" "$(cc -print-file-name=libc.so.6)"
+		for _ in $(seq 1000); do [ -e run.tb.spool ] && break; "$0" secret 30; done
+		stat -c %a run.tb.spool >mode' "$program"
 	expect_equal "$(<mode)" 600
 	[[ ! -e run.tb.spool ]]
 	expect_stacks leaf "$START;way_secret;outer;inner;leaf"
