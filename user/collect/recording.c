@@ -32,9 +32,9 @@ struct recording {
 	bool has_ended_workload, has_told_of_threads, has_told_of_precise_end;
 };
 
-static struct error *recording_open_backend(struct recording *recording)
+struct error *recording_open_backend(struct backend *backend, struct recording_plan *plan,
+				     const pid_t *workload)
 {
-	struct recording_plan *plan = recording->plan;
 	CLEANUP_FREE uint32_t *cpus = xcalloc(cpus_count(&plan->cpus), sizeof(*cpus));
 	struct source_config config = {
 		.events = plan->events.items,
@@ -54,11 +54,11 @@ static struct error *recording_open_backend(struct recording *recording)
 
 	cpus_for_each(cpu, &plan->cpus) cpus[config.cpu_count++] = cpu;
 	if (!plan->system_wide && !config.pid_count) {
-		config.pids = &recording->supervisor.workload.pid;
+		config.pids = workload;
 		config.pid_count = 1;
 		config.pids_await_exec = true;
 	}
-	return backend_open(&recording->backend, plan->backend, &config, &plan->events);
+	return backend_open(backend, plan->backend, &config, &plan->events);
 }
 
 /* Unless bandwidth was asked for by name, its lack is only a note. */
@@ -103,7 +103,8 @@ static struct error *recording_prepare(struct recording *recording)
 		error = recording_excuse_meter(recording,
 					       meter_open(&recording->meter, plan->backend));
 	if (!error)
-		error = recording_open_backend(recording);
+		error = recording_open_backend(&recording->backend, recording->plan,
+					       &recording->supervisor.workload.pid);
 	if (!error)
 		error = series_open(&recording->series);
 	if (error)

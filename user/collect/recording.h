@@ -32,6 +32,10 @@ struct recording_plan {
 	char *written; /* the name of the output, once the recording has ended well; free it */
 };
 
+/* workload is the held command, which is sampled if the plan has no other scope. */
+struct error *recording_open_backend(struct backend *backend, struct recording_plan *plan,
+				     const pid_t *workload);
+
 /* Reports its own errors, and returns the exit status. It leaves the ending signals blocked. */
 int recording_run(struct recording_plan *plan);
 

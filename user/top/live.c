@@ -29,26 +29,6 @@ struct live {
 	bool has_cut_last;
 };
 
-static struct error *live_open_backend(struct live *live)
-{
-	struct recording_plan *plan = &live->plan->recording;
-	CLEANUP_FREE uint32_t *cpus = xcalloc(cpus_count(&plan->cpus), sizeof(*cpus));
-	struct source_config config = {
-		.events = plan->events.items,
-		.event_count = plan->events.count,
-		.period = plan->events.items[0].period,
-		.frequency_hz = plan->events.items[0].frequency_hz,
-		.cpus = cpus,
-		.pids = plan->targets.pids.items,
-		.pid_count = plan->targets.pids.count,
-		.ring_size = plan->ring_size,
-		.cgroup = plan->cgroup,
-	};
-
-	cpus_for_each(cpu, &plan->cpus) cpus[config.cpu_count++] = cpu;
-	return backend_open(&live->backend, plan->backend, &config, &plan->events);
-}
-
 /* Unless bandwidth was asked for, its lack is only a note. */
 static struct error *live_excuse_meter(struct live *live, struct error *error)
 {
@@ -69,7 +49,7 @@ static struct error *live_prepare(struct live *live)
 	if (!error && !live->plan->no_bandwidth)
 		error = live_excuse_meter(live, meter_open(&live->meter, plan->backend));
 	if (!error)
-		error = live_open_backend(live);
+		error = recording_open_backend(&live->backend, &live->plan->recording, NULL);
 	if (!error)
 		error = slicer_open(&live->slicer, plan, &live->backend);
 	if (error)
