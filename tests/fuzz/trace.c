@@ -81,15 +81,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	CLEANUP_CLOSE int fd = memfd_create("trace", MFD_CLOEXEC);
 	CLEANUP_FREE char *line = NULL;
-	char *words[8] = { NULL }, *rest;
+	char *words[8] = { NULL };
 	int count = 0, status;
 
 	if (!size)
 		return 0;
 	blocks_write(fd, data + 1, data + size);
 	line = xasprintf("%s /proc/self/fd/%d", commands[data[0] % ARRAY_SIZE(commands)], fd);
-	rest = line;
-	do
+	for (char *rest = line; rest;)
 		words[count++] = strsep(&rest, " ");
 	assert(words[0]);
 	status = command_run(count, words);
