@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=bash disable=SC2154
 # Linux's perf gets the known answers from what the lab has in MSRs outside the core PMU.
-# machines: cascadelake icelake sapphirerapids graniterapids zen2 zen4
+# machines: cascadelake icelake sapphirerapids zen2 zen4
+# more-machines: graniterapids
 # kernels: 6.12
 # boot: --sockets 2 --threads 2
 

@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=bash disable=SC2119
 # Linux's uncore driver reads the set traffic on Intel's client parts.
-# machines: skylake raptorlake
+# machines: skylake
+# more-machines: raptorlake
 # kernels: 6.12
 
 # shellcheck source=tests/guest/perf-lib.sh

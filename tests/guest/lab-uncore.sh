@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=bash
 # Linux's uncore driver reads the set traffic on Intel's servers.
-# machines: cascadelake icelake sapphirerapids graniterapids
+# machines: cascadelake icelake sapphirerapids
+# more-machines: graniterapids
 # kernels: 6.12
 # boot: --sockets 2 --threads 2
 

@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=bash disable=SC2119,SC2154
 # The driver reads the free-running counters of Intel's client parts.
-# machines: skylake raptorlake
+# machines: skylake
+# more-machines: raptorlake
 # kernels: 6.12
 # every-machine: yes
 

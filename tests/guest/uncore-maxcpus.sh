@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=bash disable=SC2016
 # A socket whose CPUs never came up.
-# machines: cascadelake graniterapids zen4
+# machines: cascadelake zen4
+# more-machines: graniterapids
 # kernels: 6.12
 # boot: --sockets 2 --threads 2 --append maxcpus=1
 # every-machine: yes

@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=bash
 # The driver reads the set traffic on each server.
-# machines: cascadelake icelake sapphirerapids graniterapids zen2 zen4
+# machines: cascadelake icelake sapphirerapids zen2 zen4
+# more-machines: graniterapids
 # kernels: 6.12
 # boot: --sockets 2 --threads 2
 # every-machine: yes
